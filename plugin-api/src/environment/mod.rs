@@ -1,0 +1,172 @@
+//! Environments: a model to declare, a simulator to step, or a recording to replay.
+
+mod description;
+mod features;
+pub(crate) mod glue;
+mod stream;
+
+pub use features::Features;
+pub use stream::Simulator;
+use stream::{Recording, Source};
+
+use crate::abi::{self, Outcome, Transition};
+use crate::{Parameters, Result};
+
+/// A family of problems, of which the settings pick one.
+pub trait Environment: 'static {
+    /// What a scenario writes after `use:`.
+    const NAME: &str;
+    /// One line for `tdlab plugin list`.
+    const SUMMARY: &str;
+    /// A structure from [`parameters!`](crate::parameters), or `()`.
+    type Settings: Parameters;
+
+    /// Builds the problem, or says what is wrong with the settings.
+    fn build(settings: Self::Settings) -> Result<World>;
+}
+
+/// One problem. States and actions are numbered from 0, and terminal states are not among them.
+#[derive(Default)]
+pub struct World {
+    states: u32,
+    actions: u32,
+    flags: u32,
+    gamma: Option<f64>,
+    start: Vec<f64>,
+    offsets: Vec<usize>,
+    outcomes: Vec<Outcome>,
+    source: Option<Box<dyn Source>>,
+    recorded_steps: u64,
+    recorded_episodes: u64,
+    target: Vec<f64>,
+    behaviour: Vec<f64>,
+    dimensions: u32,
+    coordinates: Vec<f64>,
+    features: Features,
+    feature_choice: String,
+    state_names: Vec<String>,
+    action_names: Vec<String>,
+}
+
+impl World {
+    /// The most states that an environment may have.
+    pub const MAX_STATES: u32 = 10_000_000;
+    /// The most state-action pairs, and the most outcomes, that an environment may have.
+    pub const MAX_OUTCOMES: u64 = 100_000_000;
+
+    /// A problem given by its model, from which the host samples experience and solves exact
+    /// values. An action with no outcomes is one that the state does not offer.
+    pub fn from_model<I: IntoIterator<Item = Outcome>>(
+        states: u32,
+        actions: u32,
+        mut outcomes: impl FnMut(u32, u32) -> I,
+    ) -> Self {
+        let mut world = Self { states, actions, offsets: vec![0], ..Self::default() };
+        for state in 0..states {
+            for action in 0..actions {
+                world.outcomes.extend(outcomes(state, action));
+                world.offsets.push(world.outcomes.len());
+            }
+        }
+        world.start_in([0])
+    }
+
+    /// An episodic problem with no model. Only model-free metrics apply to it.
+    pub fn from_simulator(states: u32, actions: u32, simulator: impl Simulator) -> Self {
+        Self { states, actions, flags: abi::EPISODIC, ..Self::default() }.simulated_by(simulator)
+    }
+
+    /// Logged experience, which every run replays.
+    pub fn from_recording(states: u32, transitions: Vec<Transition>) -> Self {
+        let episodes = transitions.iter().filter(|step| step.ending != abi::CONTINUING).count();
+        let off_policy = transitions.iter().any(|step| step.rho != 1.0);
+        Self {
+            states,
+            actions: transitions.iter().map(|step| step.action + 1).max().unwrap_or(1),
+            flags: (u32::from(episodes > 0) * abi::EPISODIC)
+                | (u32::from(off_policy) * abi::OFF_POLICY),
+            recorded_steps: transitions.len() as u64,
+            recorded_episodes: episodes as u64,
+            source: Some(Box::new(Recording(transitions))),
+            ..Self::default()
+        }
+    }
+
+    /// Takes experience from a simulator, and uses the model only for exact values.
+    pub fn simulated_by(self, simulator: impl Simulator) -> Self {
+        Self { source: Some(Box::new(simulator)), ..self }
+    }
+
+    /// Says that a simulator's episodes never end.
+    pub fn continuing(self) -> Self {
+        Self { flags: self.flags & !abi::EPISODIC, ..self }
+    }
+
+    /// Has a model start in any of these states with equal chance, and not in state 0.
+    pub fn start_in(self, states: impl IntoIterator<Item = u32>) -> Self {
+        let states: Vec<u32> = states.into_iter().collect();
+        let mut start = vec![0.0; self.states as usize];
+        for &state in &states {
+            start[state as usize] += 1.0 / states.len() as f64;
+        }
+        Self { start, ..self }
+    }
+
+    /// Sets the discount. Without one it is 1, or average reward if episodes never end.
+    pub fn discount(self, gamma: f64) -> Self {
+        Self { gamma: Some(gamma), ..self }
+    }
+
+    /// Sets the default target policy: one row of action probabilities, or a row for each state.
+    pub fn target(self, target: impl Into<Vec<f64>>) -> Self {
+        Self { target: target.into(), ..self }
+    }
+
+    /// Sets the default behaviour policy, likewise.
+    pub fn behaviour(self, behaviour: impl Into<Vec<f64>>) -> Self {
+        Self { behaviour: behaviour.into(), ..self }
+    }
+
+    /// Places each state in the unit cube, for features such as tiles to work on.
+    pub fn coordinates<const N: usize>(self, place: impl FnMut(u32) -> [f64; N]) -> Self {
+        let coordinates = (0..self.states).flat_map(place).collect();
+        Self { dimensions: N as u32, coordinates, ..self }
+    }
+
+    /// Sets the default features.
+    pub fn features(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    /// Picks the default features among the host's, such as `{use: tiles, tilings: 4}`.
+    pub fn feature_choice(self, yaml: &str) -> Self {
+        Self { feature_choice: yaml.to_owned(), ..self }
+    }
+
+    /// Names the states and the actions. Either list may be empty.
+    pub fn names(self, state_names: Vec<String>, action_names: Vec<String>) -> Self {
+        Self { state_names, action_names, ..self }
+    }
+}
+
+impl Outcome {
+    /// A certain move to `next`, with no reward.
+    pub const fn to(next: u32) -> Self {
+        Self { probability: 1.0, reward: 0.0, next, ending: abi::CONTINUING }
+    }
+
+    /// The certain end of the episode, with no reward.
+    pub const fn end() -> Self {
+        Self { ending: abi::TERMINATED, ..Self::to(0) }
+    }
+
+    /// The same outcome with this reward.
+    pub const fn paying(self, reward: f64) -> Self {
+        Self { reward, ..self }
+    }
+
+    /// The same outcome with this probability.
+    pub const fn with_chance(self, probability: f64) -> Self {
+        Self { probability, ..self }
+    }
+}

@@ -1,0 +1,89 @@
+//! A [`Learner`] behind the ABI's functions.
+
+use std::slice::from_raw_parts_mut;
+
+use super::bank::{AllSettings, AnyShape, Bank, Query};
+use super::{Learner, Shape};
+use crate::abi::{
+    FeatureTable, LearnerTable, Opaque, Plugin, Problem, Slice, Statistic, Status, Transition,
+    Value,
+};
+use crate::export;
+
+/// A learner in every shape. `export!` implements it.
+pub trait Family: 'static {
+    /// The learner in one shape.
+    type In<S: Shape>: Learner<S>;
+}
+
+/// The ABI's view of a learner.
+pub fn plugin<F: Family>() -> Plugin {
+    let table = const {
+        &LearnerTable {
+            flags: F::In::<AnyShape>::ABILITIES.flags,
+            create: Some(create::<F>),
+            reset: Some(reset),
+            learn: Some(learn),
+            predict: Some(predict),
+            weights: Some(weights),
+            statistic: Some(statistic),
+            adjust: Some(adjust),
+            destroy: Some(export::destroy::<Bank>),
+        }
+    };
+    let parameters = AllSettings::<AnyShape, F::In<AnyShape>>::declare();
+    let plugin = export::plugin(F::In::<AnyShape>::NAME, F::In::<AnyShape>::SUMMARY, parameters);
+    Plugin { learner: Some(table), ..plugin }
+}
+
+unsafe extern "C" fn create<F: Family>(
+    problem: *const Problem,
+    lanes: usize,
+    values: Slice<'_, Value<'_>>,
+    handle: *mut *mut Opaque,
+) -> Status {
+    // SAFETY: the host passes a problem, and a place for the handle.
+    unsafe { export::create(handle, || Bank::new::<F>(*problem, lanes, values.get())) }
+}
+
+unsafe extern "C" fn reset(handle: *mut Opaque, table: *const FeatureTable<'static>) -> Status {
+    // SAFETY: the handle is from `create`. The table's arrays last until the bank next replaces
+    // it, and the learner sees them only for the length of a call.
+    unsafe { export::with(handle, |bank: &mut Bank| bank.reset(*table)) }
+}
+
+unsafe extern "C" fn learn(handle: *mut Opaque, transitions: Slice<'_, Transition>) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe { export::with(handle, |bank: &mut Bank| bank.learn(transitions.get())) }
+}
+
+unsafe extern "C" fn adjust(handle: *mut Opaque, values: Slice<'_, Value<'_>>) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe { export::with(handle, |bank: &mut Bank| bank.adjust(values.get())) }
+}
+
+unsafe extern "C" fn predict(handle: *mut Opaque, states: Slice<'_, u32>, out: *mut f64) -> Status {
+    // SAFETY: the host passes a row for each state.
+    unsafe { answer(handle, Query::Values(states.get()), states.get().len(), out) }
+}
+
+unsafe extern "C" fn weights(handle: *mut Opaque, first: u32, count: u32, out: *mut f64) -> Status {
+    // SAFETY: the host passes a row for each feature.
+    unsafe { answer(handle, Query::Weights(first as usize), count as usize, out) }
+}
+
+unsafe extern "C" fn statistic(handle: *mut Opaque, which: Statistic, out: *mut f64) -> Status {
+    // SAFETY: the host passes one row.
+    unsafe { answer(handle, Query::Statistic(which), 1, out) }
+}
+
+/// # Safety
+/// The handle is from `create`, and `out` has `rows` numbers for each of its lanes.
+unsafe fn answer(handle: *mut Opaque, query: Query<'_>, rows: usize, out: *mut f64) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        export::with(handle, |bank: &mut Bank| {
+            bank.answer(query, from_raw_parts_mut(out, rows * bank.lanes));
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! A number for each configuration in a bank.
+
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use super::shape::{Shape, Vector};
+use crate::abi::{self, Parameter};
+use crate::{Column, Field};
+
+/// A number for each of the configurations that run side by side. It does arithmetic like an
+/// `f64`, and mixes with one.
+#[derive(Clone, Copy)]
+pub struct Lanes<S: Shape>(S::Vector);
+
+impl<S: Shape> Lanes<S> {
+    /// The same number in every lane.
+    #[inline(always)]
+    pub fn splat(value: f64) -> Self {
+        Self(S::Vector::splat(value))
+    }
+
+    /// Zero in every lane.
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self::splat(0.0)
+    }
+
+    /// Fills each lane in turn. Slower than arithmetic.
+    #[inline(always)]
+    pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
+        let mut lanes = Self::zero();
+        for lane in 0..S::LANES {
+            lanes.set(lane, value(lane));
+        }
+        lanes
+    }
+
+    /// Applies any function to each lane in turn. Slower than arithmetic.
+    #[inline(always)]
+    pub fn map(self, mut function: impl FnMut(f64) -> f64) -> Self {
+        Self::from_fn(|lane| function(self.get(lane)))
+    }
+
+    /// One lane's number.
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> f64 {
+        self.0.get(lane)
+    }
+
+    /// Changes one lane's number.
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, value: f64) {
+        self.0.set(lane, value);
+    }
+
+    /// Rounds away what is below 1e-216, so that a fading number never becomes subnormal, where
+    /// many CPUs slow to a crawl. Numbers above 1e-184 are unchanged.
+    #[inline(always)]
+    pub(super) fn flushed(self) -> Self {
+        (self + 1e-200) - 1e-200
+    }
+
+    #[inline(always)]
+    pub(super) fn any_smaller_than(self, size: f64) -> bool {
+        self.0.any_smaller_than(size)
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&self, out: &mut [f64]) {
+        self.0.store(out);
+    }
+
+    /// The number that all lanes have, if they agree.
+    pub(super) fn common(&self) -> Option<f64> {
+        (1..S::LANES).all(|lane| self.get(lane) == self.get(0)).then(|| self.get(0))
+    }
+}
+
+impl<S: Shape> Field for Lanes<S> {
+    fn declare(name: &'static str, help: &'static str) -> Parameter {
+        Parameter::new(name, help, abi::REAL).with(abi::PER_LANE)
+    }
+
+    fn read(column: Column<'_>) -> Self {
+        Self::from_fn(|lane| column.lane(lane).number)
+    }
+}
+
+impl<S: Shape> From<f64> for Lanes<S> {
+    #[inline(always)]
+    fn from(value: f64) -> Self {
+        Self::splat(value)
+    }
+}
+
+impl<S: Shape> Neg for Lanes<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        0.0 - self
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $assigning_trait:ident $assigning_method:ident),*) => {$(
+        impl<S: Shape, T: Into<Self>> $trait<T> for Lanes<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: T) -> Self {
+                Self(self.0.$method(other.into().0))
+            }
+        }
+
+        impl<S: Shape> $trait<Lanes<S>> for f64 {
+            type Output = Lanes<S>;
+
+            #[inline(always)]
+            fn $method(self, other: Lanes<S>) -> Lanes<S> {
+                Lanes::splat(self).$method(other)
+            }
+        }
+
+        impl<S: Shape, T: Into<Self>> $assigning_trait<T> for Lanes<S> {
+            #[inline(always)]
+            fn $assigning_method(&mut self, other: T) {
+                *self = self.$method(other);
+            }
+        }
+    )*};
+}
+
+operators!(
+    Add add AddAssign add_assign,
+    Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign,
+    Div div DivAssign div_assign
+);

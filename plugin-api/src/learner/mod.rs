@@ -1,0 +1,150 @@
+//! Learners, written once against [`Lanes`] and run on whole vectors of configurations.
+
+mod bank;
+pub(crate) mod glue;
+mod lanes;
+mod rows;
+mod schedule;
+mod shape;
+mod traced;
+mod weights;
+mod window;
+
+pub use lanes::Lanes;
+pub use rows::Row;
+pub use shape::Shape;
+pub use traced::{Decay, Lambda, Traced};
+pub use weights::{Linear, Shrinking, Weights};
+pub use window::{Return, Window};
+
+use crate::abi::{self, Problem};
+use crate::{Parameters, Result};
+
+/// A prediction method. `S` says how many configurations run side by side: write the update for
+/// one, and use [`Lanes<S>`] for every number that can differ between them.
+pub trait Learner<S: Shape>: Sized + Send + 'static {
+    /// What a scenario writes after `use:`.
+    const NAME: &str;
+    /// One line for `tdlab plugin list`.
+    const SUMMARY: &str;
+    /// The problems that it is meant for. The host refuses others by name.
+    const ABILITIES: Abilities;
+    /// A structure from [`parameters!`](crate::parameters), or `()`. The SDK adds `initial`, and
+    /// `alpha` with its schedule.
+    type Settings: Parameters + Send;
+
+    /// Says why these settings cannot be used on this problem, before any work starts.
+    fn check(_settings: &Self::Settings, _problem: &Problem) -> Result<()> {
+        Ok(())
+    }
+
+    /// Starts a run with nothing learned.
+    fn new(setup: &Setup<'_, S>) -> Self;
+
+    /// Learns from one transition. Mark it, and every helper that it calls, `#[inline(always)]`:
+    /// only inlined code is compiled for the CPU's vector instructions.
+    fn update(&mut self, settings: &Self::Settings, step: &mut Step<'_, S>);
+
+    /// The weights that predict. The SDK clears their trace after each episode.
+    fn weights(&mut self) -> &mut impl Linear<S>;
+
+    /// Brings the weights up to date before they are read, for a method that solves on demand.
+    fn solve(&mut self, _settings: &Self::Settings) {}
+
+    /// The estimate of the reward rate.
+    fn reward_rate(&self) -> Lanes<S> {
+        Lanes::splat(f64::NAN)
+    }
+
+    /// The λ of the TD fixed point that the method aims at, which `fixed-point-error` needs.
+    fn fixed_point(_settings: &Self::Settings) -> Option<Lanes<S>> {
+        None
+    }
+}
+
+/// What a learner is meant for, such as `Abilities::DISCOUNTED.off_policy()`.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    flags: u32,
+    step_size: bool,
+}
+
+impl Abilities {
+    /// Discounted and episodic problems, on-policy.
+    pub const DISCOUNTED: Self = Self { flags: abi::REPORTS_ERRORS, step_size: true };
+    /// Average-reward problems, on-policy.
+    pub const AVERAGE_REWARD: Self =
+        Self { flags: abi::AVERAGE_REWARD | abi::REPORTS_ERRORS, step_size: true };
+
+    /// Off-policy experience too: the update uses [`Step::rho`].
+    pub const fn off_policy(self) -> Self {
+        Self { flags: self.flags | abi::OFF_POLICY, ..self }
+    }
+
+    /// No `alpha`, no `initial` and no errors of its own: the method gathers statistics and solves them.
+    pub const fn least_squares(self) -> Self {
+        Self { flags: self.flags & !abi::REPORTS_ERRORS, step_size: false }
+    }
+}
+
+impl Problem {
+    /// Whether episodes end.
+    pub fn is_episodic(&self) -> bool {
+        self.flags & abi::EPISODIC != 0
+    }
+
+    /// Whether the experience has ratios other than 1.
+    pub fn is_off_policy(&self) -> bool {
+        self.flags & abi::OFF_POLICY != 0
+    }
+
+    /// Whether values are relative to the reward rate.
+    pub fn is_average_reward(&self) -> bool {
+        self.flags & abi::AVERAGE_REWARD != 0
+    }
+
+    /// Whether every feature is 0 or 1.
+    pub fn has_binary_features(&self) -> bool {
+        self.flags & abi::BINARY_FEATURES != 0
+    }
+}
+
+/// What a run starts from.
+pub struct Setup<'a, S: Shape> {
+    /// The problem.
+    pub problem: Problem,
+    initial_weights: &'a [f64],
+    initial: Option<Lanes<S>>,
+}
+
+/// One transition, as a learner sees it.
+pub struct Step<'a, S: Shape> {
+    /// The features of the state left.
+    pub x: Row<'a, S>,
+    /// The features of the state reached.
+    pub next_x: Row<'a, S>,
+    /// The reward.
+    pub reward: f64,
+    /// The importance ratio; 1 on-policy.
+    pub rho: f64,
+    /// The problem's discount, by which traces fade; 1 under average reward.
+    pub gamma: f64,
+    /// The discount on the next state's value: `gamma`, or 0 if the episode terminated.
+    pub discount: f64,
+    /// Whether the episode ends here, terminated or truncated.
+    pub is_last: bool,
+    /// The step size now, from `alpha` and its schedule.
+    pub alpha: Lanes<S>,
+    squared_errors: Lanes<S>,
+    error_count: u64,
+}
+
+impl<S: Shape> Step<'_, S> {
+    /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
+    #[inline(always)]
+    pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
+        self.squared_errors += error * error;
+        self.error_count += 1;
+        error
+    }
+}

@@ -1,0 +1,71 @@
+//! The step size α, and how it falls.
+
+use super::{Lanes, Shape};
+
+crate::parameters! {
+    pub struct StepSize<S> {
+        /// Step size.
+        alpha: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        /// The step size is multiplied by this after each step.
+        alpha_decay: Lanes<S> = default(1).above(0).at_most(1),
+        /// t0 in the further factor (t0 / (t0 + t))^p, which meets the Robbins-Monro conditions.
+        alpha_offset: Option<f64> = above(0),
+        /// p in that factor. Default: 1, if alpha_offset is given.
+        alpha_power: Option<f64> = between(0, 1),
+    }
+}
+
+crate::parameters! {
+    pub struct Start<S> {
+        /// The value that every weight starts with. Default: 0, or the environment's own weights.
+        initial: Option<Lanes<S>>,
+    }
+}
+
+/// The step size at each step of a run.
+#[derive(Clone, Copy)]
+pub(super) struct Schedule<S: Shape> {
+    alpha: Lanes<S>,
+    decay: Lanes<S>,
+    /// Whether the step size changes from step to step.
+    falls: bool,
+    /// The product of the decays so far.
+    decayed: Lanes<S>,
+}
+
+impl<S: Shape> Schedule<S> {
+    pub fn new(settings: Option<&StepSize<S>>) -> Self {
+        let one = Lanes::splat(1.0);
+        let falls =
+            |it: &StepSize<S>| it.alpha_decay.common() != Some(1.0) || it.robbins_monro().is_some();
+        Self {
+            alpha: settings.map_or(one, |it| it.alpha),
+            decay: settings.map_or(one, |it| it.alpha_decay),
+            falls: settings.is_some_and(falls),
+            decayed: one,
+        }
+    }
+
+    pub fn adjust(&mut self, settings: Option<&StepSize<S>>) {
+        *self = Self { decayed: self.decayed, ..Self::new(settings) };
+    }
+
+    /// The step size for the step at `index` in a chunk that has these Robbins-Monro factors, if any.
+    #[inline(always)]
+    pub fn next(&mut self, factors: &[f64], index: usize) -> Lanes<S> {
+        if !self.falls {
+            return self.alpha;
+        }
+        let alpha = self.alpha * self.decayed * *factors.get(index).unwrap_or(&1.0);
+        self.decayed = (self.decayed * self.decay).flushed();
+        alpha
+    }
+}
+
+impl<S: Shape> StepSize<S> {
+    /// The offset and power, if either is given.
+    pub fn robbins_monro(&self) -> Option<(f64, f64)> {
+        let given = self.alpha_offset.is_some() || self.alpha_power.is_some();
+        given.then(|| (self.alpha_offset.unwrap_or(1.0), self.alpha_power.unwrap_or(1.0)))
+    }
+}

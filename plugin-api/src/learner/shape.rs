@@ -1,0 +1,202 @@
+//! The vectors behind [`Lanes`](super::Lanes), and the instruction sets that run them.
+
+use std::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, f64x8};
+
+use crate::abi::Layout;
+
+/// How a learner is compiled: its number of lanes, instruction set and layout of features.
+/// The SDK picks one at run time.
+pub trait Shape: Copy + Send + 'static {
+    /// The number of configurations side by side.
+    const LANES: usize;
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+    #[doc(hidden)]
+    type Vector: Vector;
+}
+
+#[derive(Clone, Copy)]
+pub struct Shaped<V, const LAYOUT: Layout>(PhantomData<V>);
+
+impl<V: Vector, const LAYOUT: Layout> Shape for Shaped<V, LAYOUT> {
+    const LANES: usize = V::LANES;
+    const LAYOUT: Layout = LAYOUT;
+    type Vector = V;
+}
+
+/// There is no fused multiply-add here, so that every CPU rounds alike.
+pub trait Vector: Copy + Send + 'static {
+    const LANES: usize;
+    fn splat(value: f64) -> Self;
+    fn get(&self, lane: usize) -> f64;
+    fn set(&mut self, lane: usize, value: f64);
+    /// Writes the first `out.len()` lanes.
+    fn store(&self, out: &mut [f64]);
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn div(self, other: Self) -> Self;
+    fn any_smaller_than(self, size: f64) -> bool;
+    /// Runs inlined code with the instruction set switched on.
+    fn run<R>(code: impl FnOnce() -> R) -> R;
+}
+
+pub trait InstructionSet: Copy + Send + 'static {
+    type Token: Simd;
+    fn token() -> Self::Token;
+}
+
+macro_rules! instruction_set {
+    ($name:ident, $token:ty) => {
+        #[derive(Clone, Copy)]
+        pub struct $name;
+
+        impl InstructionSet for $name {
+            type Token = $token;
+
+            #[inline(always)]
+            #[allow(unused_unsafe, reason = "a set that the target always has needs none")]
+            fn token() -> $token {
+                // SAFETY: plugins cannot name this type, and `bank::block` runs code of a shape
+                // with it only after `Level::new` has found the instructions.
+                unsafe { <$token>::assume_supported() }
+            }
+        }
+    };
+}
+
+std::cfg_select! {
+    target_arch = "x86_64" => {
+        instruction_set!(Baseline, fearless_simd::Sse2);
+        instruction_set!(Avx2, fearless_simd::Avx2);
+        instruction_set!(Avx512, fearless_simd::Avx512);
+    }
+    target_arch = "aarch64" => {
+        instruction_set!(Baseline, fearless_simd::Neon);
+    }
+    _ => {
+        #[derive(Clone, Copy)]
+        pub struct Baseline;
+
+        impl InstructionSet for Baseline {
+            type Token = fearless_simd::Fallback;
+
+            fn token() -> Self::Token {
+                fearless_simd::Fallback::new()
+            }
+        }
+    }
+}
+
+/// A lone configuration. The instruction set serves loops along dense features.
+#[derive(Clone, Copy)]
+pub struct Single<I>(f64, PhantomData<I>);
+
+/// `N` vectors of eight configurations, which hide one another's latency.
+#[derive(Clone, Copy)]
+pub struct Pack<I: InstructionSet, const N: usize>([f64x8<I::Token>; N]);
+
+macro_rules! arithmetic {
+    (single: $($name:ident $operator:tt)*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            Self(self.0 $operator other.0, PhantomData)
+        }
+    )*};
+    (pack: $($name:ident $operator:tt)*) => {$(
+        #[inline(always)]
+        fn $name(mut self, other: Self) -> Self {
+            for part in 0..N {
+                self.0[part] $operator other.0[part];
+            }
+            self
+        }
+    )*};
+}
+
+impl<I: InstructionSet> Vector for Single<I> {
+    const LANES: usize = 1;
+
+    arithmetic!(single: add + sub - mul * div /);
+
+    #[inline(always)]
+    fn splat(value: f64) -> Self {
+        Self(value, PhantomData)
+    }
+
+    #[inline(always)]
+    fn get(&self, _: usize) -> f64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn set(&mut self, _: usize, value: f64) {
+        self.0 = value;
+    }
+
+    #[inline(always)]
+    fn store(&self, out: &mut [f64]) {
+        out[0] = self.0;
+    }
+
+    #[inline(always)]
+    fn any_smaller_than(self, size: f64) -> bool {
+        self.0.abs() < size
+    }
+
+    #[inline(always)]
+    fn run<R>(code: impl FnOnce() -> R) -> R {
+        I::token().vectorize(code)
+    }
+}
+
+impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
+    const LANES: usize = 8 * N;
+
+    arithmetic!(pack: add += sub -= mul *= div /=);
+
+    #[inline(always)]
+    fn splat(value: f64) -> Self {
+        Self([f64x8::splat(I::token(), value); N])
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> f64 {
+        self.0[lane / 8][lane % 8]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, value: f64) {
+        self.0[lane / 8][lane % 8] = value;
+    }
+
+    #[inline(always)]
+    fn store(&self, out: &mut [f64]) {
+        if out.len() == Self::LANES {
+            for part in 0..N {
+                self.0[part].store_slice(&mut out[8 * part..][..8]);
+            }
+        } else {
+            for (part, out) in self.0.iter().zip(out.chunks_mut(8)) {
+                out.copy_from_slice(&part.as_slice()[..out.len()]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn any_smaller_than(self, size: f64) -> bool {
+        let mut any = false;
+        for part in self.0 {
+            any |= part.abs().simd_lt(size).any_true();
+        }
+        any
+    }
+
+    #[inline(always)]
+    fn run<R>(code: impl FnOnce() -> R) -> R {
+        I::token().vectorize(code)
+    }
+}

@@ -1,0 +1,113 @@
+//! Weight vectors without a trace.
+
+use super::shape::Vector;
+use super::{Lanes, Row, Setup, Shape};
+
+/// A linear value function.
+pub trait Linear<S: Shape> {
+    /// w · x
+    fn value(&self, x: Row<'_, S>) -> Lanes<S>;
+    /// One feature's weight.
+    fn weight(&self, feature: usize) -> Lanes<S>;
+    /// Forgets the trace, if there is one.
+    #[inline(always)]
+    fn end_episode(&mut self) {}
+}
+
+/// A weight for each feature. It can be used as a slice.
+pub struct Weights<S: Shape>(Vec<Lanes<S>>);
+
+impl<S: Shape> Weights<S> {
+    /// The weights that a run starts with.
+    pub fn new(setup: &Setup<'_, S>) -> Self {
+        let start = |&weight: &f64| setup.initial.unwrap_or(Lanes::splat(weight));
+        Self(setup.initial_weights.iter().map(start).collect())
+    }
+
+    /// All zeros, as auxiliary weights start.
+    pub fn zeros(setup: &Setup<'_, S>) -> Self {
+        Self(vec![Lanes::zero(); setup.initial_weights.len()])
+    }
+
+    /// w += amount × x
+    #[inline(always)]
+    pub fn add(&mut self, amount: Lanes<S>, x: Row<'_, S>) {
+        x.add_to(&mut self.0, amount);
+    }
+}
+
+impl<S: Shape> Linear<S> for Weights<S> {
+    #[inline(always)]
+    fn value(&self, x: Row<'_, S>) -> Lanes<S> {
+        x.dot(&self.0)
+    }
+
+    #[inline(always)]
+    fn weight(&self, feature: usize) -> Lanes<S> {
+        self.0[feature]
+    }
+}
+
+impl<S: Shape> std::ops::Deref for Weights<S> {
+    type Target = [Lanes<S>];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Lanes<S>] {
+        &self.0
+    }
+}
+
+impl<S: Shape> std::ops::DerefMut for Weights<S> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Lanes<S>] {
+        &mut self.0
+    }
+}
+
+/// Auxiliary weights, starting at 0, that can all be scaled without visiting each one.
+pub struct Shrinking<S: Shape> {
+    /// The weights over `scale`.
+    pub(super) unscaled: Weights<S>,
+    pub(super) scale: Lanes<S>,
+}
+
+impl<S: Shape> Shrinking<S> {
+    /// All zeros.
+    pub fn zeros(setup: &Setup<'_, S>) -> Self {
+        Self { unscaled: Weights::zeros(setup), scale: Lanes::splat(1.0) }
+    }
+
+    /// h · x
+    #[inline(always)]
+    pub fn value(&self, x: Row<'_, S>) -> Lanes<S> {
+        self.scale * self.unscaled.value(x)
+    }
+
+    /// h += amount × x
+    #[inline(always)]
+    pub fn add(&mut self, amount: Lanes<S>, x: Row<'_, S>) {
+        self.unscaled.add(amount / self.scale, x);
+    }
+
+    /// h ← factor × h
+    #[inline(always)]
+    pub fn shrink(&mut self, factor: Lanes<S>) {
+        self.scale *= factor;
+        if self.scale.any_smaller_than(1e-100) {
+            apply_scale(&mut self.unscaled, self.scale);
+            self.scale = Lanes::splat(1.0);
+        }
+    }
+}
+
+#[inline(never)]
+fn apply_scale<S: Shape>(weights: &mut [Lanes<S>], scale: Lanes<S>) {
+    S::Vector::run(
+        #[inline(always)]
+        || {
+            for weight in weights {
+                *weight = (*weight * scale).flushed();
+            }
+        },
+    );
+}

@@ -1,0 +1,43 @@
+//! Write environments, learners and selection strategies for tdlab.
+//!
+//! Implement [`Environment`], [`Learner`] or [`Strategy`], declare its settings with
+//! [`parameters!`], and name it in [`export!`]. `tdlab plugin new` writes a working example of
+//! each. [`abi`] is the binary interface underneath, which plugin authors need not read.
+
+pub mod abi;
+mod environment;
+#[doc(hidden)]
+pub mod export;
+mod learner;
+mod parameters;
+mod strategy;
+#[cfg(feature = "table")]
+pub mod table;
+
+pub use abi::{Observation, Outcome, Parameter, Problem, Request, Transition};
+pub use environment::{Environment, Features, Simulator, World};
+pub use export::{diagnostic, log};
+pub use learner::{
+    Abilities, Decay, Lambda, Lanes, Learner, Linear, Return, Row, Setup, Shape, Shrinking, Step,
+    Traced, Weights, Window,
+};
+pub use parameters::{Choice, Column, Field, File, Parameters};
+pub use rand;
+pub use strategy::{Search, Strategy};
+
+/// The random generator to use: its values are the same in every version of `rand`.
+pub type Generator = rand::rngs::Xoshiro256PlusPlus;
+
+/// A value, or the reason to show the user.
+pub type Result<T> = std::result::Result<T, String>;
+
+/// Everything that a typical plugin needs.
+pub mod prelude {
+    pub use rand::{RngExt, SeedableRng};
+
+    pub use crate::{
+        Abilities, Choice, Environment, Features, File, Generator, Lambda, Lanes, Learner, Linear,
+        Observation, Outcome, Problem, Request, Result, Search, Setup, Shape, Shrinking, Simulator,
+        Step, Strategy, Traced, Weights, Window, World, diagnostic, export, parameters,
+    };
+}

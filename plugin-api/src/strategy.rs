@@ -1,0 +1,133 @@
+//! Strategies: searches for the best value of one of a learner's parameters.
+
+use rand::SeedableRng;
+
+use crate::abi::{self, Observation, Opaque, Plugin, Request, Slice, Status, StrategyTable, Value};
+use crate::{Column, Generator, Parameters, Result, export};
+
+/// What a strategy is to search.
+pub struct Search {
+    /// Whether requests are segments for living learners, and not trials of fresh ones.
+    pub online: bool,
+    /// The values to choose among, increasing. A request names one by its index.
+    pub candidates: Vec<f64>,
+    /// The number of trials allowed or, online, the number of segments.
+    pub budget: usize,
+    /// The only randomness that a strategy may use.
+    pub generator: Generator,
+}
+
+/// One search. The host calls [`ask`](Self::ask) and [`tell`](Self::tell) in turn until the budget
+/// is spent. A strategy never sees a learner.
+pub trait Strategy: Sized + Send + 'static {
+    /// What a scenario writes after `use:`.
+    const NAME: &str;
+    /// One line for `tdlab plugin list`.
+    const SUMMARY: &str;
+    /// A structure from [`parameters!`](crate::parameters), or `()`.
+    type Settings: Parameters;
+
+    /// Starts a search, or says why this one cannot be made.
+    fn new(settings: Self::Settings, search: Search) -> Result<Self>;
+
+    /// The next requests. In trials, no more than the budget has left, and none to finish early.
+    /// Online, one for each slot that is to live through the next segment.
+    fn ask(&mut self) -> Vec<Request>;
+
+    /// Takes losses. In trials they answer the last requests, in order. Online a loss can come a
+    /// segment late or not at all, so go by the request that it carries.
+    fn tell(&mut self, observations: &[Observation]);
+
+    /// The best candidate so far and, online, the living slot to use.
+    fn recommend(&self) -> Request;
+
+    /// Streams the search's state with [`diagnostic`](crate::diagnostic), about 100 times a search.
+    fn diagnose(&self) {}
+}
+
+impl Request {
+    /// Asks for the candidate with this index, on a stream in trials or in a slot online.
+    pub fn new(candidate: usize, place: usize) -> Self {
+        let narrow = |index: usize| u32::try_from(index).expect("an index below 2^32");
+        Self { candidate: narrow(candidate), place: narrow(place), tag: 0 }
+    }
+
+    /// Adds a note that comes back with the loss.
+    pub fn tagged(self, tag: u64) -> Self {
+        Self { tag, ..self }
+    }
+}
+
+struct Instance<T> {
+    strategy: T,
+    requests: Vec<Request>,
+}
+
+/// The ABI's view of a strategy.
+pub fn plugin<T: Strategy>() -> Plugin {
+    let table = const {
+        &StrategyTable {
+            create: Some(create::<T>),
+            ask: Some(ask::<T>),
+            tell: Some(tell::<T>),
+            recommend: Some(recommend::<T>),
+            diagnose: Some(diagnose::<T>),
+            destroy: Some(export::destroy::<Instance<T>>),
+        }
+    };
+    Plugin { strategy: Some(table), ..export::plugin(T::NAME, T::SUMMARY, T::Settings::declare()) }
+}
+
+unsafe extern "C" fn create<T: Strategy>(
+    values: Slice<'_, Value<'_>>,
+    search: *const abi::Search<'_>,
+    handle: *mut *mut Opaque,
+) -> Status {
+    // SAFETY: the host passes a search that lasts for the call.
+    let search = unsafe { &*search };
+    let make = || {
+        let search = Search {
+            online: search.mode == abi::ONLINE,
+            candidates: search.candidates.get().to_vec(),
+            budget: search.budget as usize,
+            generator: Generator::seed_from_u64(search.seed),
+        };
+        let settings = T::Settings::read(&mut Column::split(values.get(), 1));
+        Ok(Instance { strategy: T::new(settings, search)?, requests: Vec::new() })
+    };
+    // SAFETY: the host passes a place for the handle.
+    unsafe { export::create(handle, make) }
+}
+
+unsafe extern "C" fn ask<T: Strategy>(
+    handle: *mut Opaque,
+    out: *mut Slice<'static, Request>,
+) -> Status {
+    // SAFETY: the handle is from `create`, and the host reads the requests before its next call.
+    unsafe {
+        export::with(handle, |instance: &mut Instance<T>| {
+            instance.requests = instance.strategy.ask();
+            out.cast::<Slice<'_, Request>>().write(Slice::new(&instance.requests));
+        })
+    }
+}
+
+unsafe extern "C" fn tell<T: Strategy>(
+    handle: *mut Opaque,
+    seen: Slice<'_, Observation>,
+) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe { export::with(handle, |instance: &mut Instance<T>| instance.strategy.tell(seen.get())) }
+}
+
+unsafe extern "C" fn recommend<T: Strategy>(handle: *const Opaque, out: *mut Request) -> Status {
+    // SAFETY: the handle is from `create` and on one thread, and `out` can be written to.
+    unsafe {
+        export::with(handle.cast_mut(), |it: &mut Instance<T>| out.write(it.strategy.recommend()))
+    }
+}
+
+unsafe extern "C" fn diagnose<T: Strategy>(handle: *const Opaque) -> Status {
+    // SAFETY: the handle is from `create` and on one thread.
+    unsafe { export::with(handle.cast_mut(), |it: &mut Instance<T>| it.strategy.diagnose()) }
+}

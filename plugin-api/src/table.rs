@@ -1,0 +1,308 @@
+//! Users' CSV files, as people and spreadsheets save them.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use csv::{ReaderBuilder, StringRecord};
+
+use crate::Result;
+
+/// How far down a header is looked for, under titles and comments.
+const HEADER_LINES: usize = 20;
+
+/// A table whose columns are found by name, in any order and letter case.
+pub struct Table<'a> {
+    name: &'a str,
+    /// From the header on.
+    text: &'a str,
+    lines_skipped: usize,
+    delimiter: u8,
+    /// Empty if the table has no header.
+    header: Vec<String>,
+}
+
+/// One row of a [`Table`]. Its errors name the file, line and column.
+pub struct Record<'a> {
+    table: &'a Table<'a>,
+    cells: &'a StringRecord,
+}
+
+impl<'a> Table<'a> {
+    /// Reads a table that must have the columns `required`, and finds their positions.
+    pub fn with_columns<const N: usize>(
+        name: &'a str,
+        text: &'a str,
+        required: [&str; N],
+    ) -> Result<(Self, [usize; N])> {
+        let has_all = |table: &Self| required.iter().all(|it| table.header.iter().any(|h| h == it));
+        let table = Self::starts(name, text).find(has_all).ok_or_else(|| {
+            let first = text.trim_start().lines().next().unwrap_or("");
+            let (first, required) =
+                (String::from_iter(first.chars().take(80)), required.join(", "));
+            format!("{name}: no header has the columns {required}; the file begins {first:?}")
+        })?;
+        let mut positions = [0; N];
+        for (position, column) in positions.iter_mut().zip(required) {
+            *position = table.optional_column(column, &[])?.unwrap_or_default();
+        }
+        Ok((table, positions))
+    }
+
+    /// Reads a table of numbers, whose first line is a header if any of it is not a number.
+    pub fn of_numbers(name: &'a str, text: &'a str) -> Result<Self> {
+        let mut table = Self::starts(name, text)
+            .find(|table| table.header.iter().any(|cell| !cell.is_empty()))
+            .ok_or_else(|| format!("{name}: the file is empty"))?;
+        if table.header.iter().all(|cell| table.parse_number(cell).is_some()) {
+            table.header.clear();
+        }
+        Ok(table)
+    }
+
+    /// The table as it would be if each of the first lines were its header.
+    fn starts(name: &'a str, text: &'a str) -> impl Iterator<Item = Self> {
+        let line_starts = text.match_indices(['\n', '\r']).map(|(end, _)| end + 1);
+        let line_starts = line_starts.filter(|&start| !text[start - 1..].starts_with("\r\n"));
+        let starts = [0].into_iter().chain(line_starts).take(HEADER_LINES);
+        starts.enumerate().map(move |(lines_skipped, start)| {
+            let text = &text[start..];
+            let line = text.split(['\n', '\r']).next().unwrap_or("");
+            let delimiter = [b';', b'\t'].into_iter().find(|d| line.as_bytes().contains(d));
+            let delimiter = delimiter.unwrap_or(b',');
+            let cells = reader(line, delimiter).records().flatten().next().unwrap_or_default();
+            let header = cells.iter().map(column_name).collect();
+            Self { name, text, lines_skipped, delimiter, header }
+        })
+    }
+
+    /// The columns' names, in lower case with underscores. Empty if there is no header.
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    /// The position of a column that may be missing. Other columns are ignored, so one that looks
+    /// like this column misspelt, or has one of the names `lookalikes`, is an error.
+    pub fn optional_column(&self, name: &str, lookalikes: &[&str]) -> Result<Option<usize>> {
+        let mut positions = (0..self.header.len()).filter(|&at| self.header[at] == name);
+        let similar = |other: &&String| {
+            lookalikes.contains(&other.as_str())
+                || strsim::normalized_damerau_levenshtein(name, other) >= 0.75
+        };
+        match (positions.next(), positions.next(), self.header.iter().find(similar)) {
+            (Some(_), Some(_), _) => Err(format!("{}: two columns are called `{name}`", self.name)),
+            (None, _, Some(other)) => Err(format!(
+                "{}: the column `{other}` would be ignored; if it means `{name}`, call it that",
+                self.name
+            )),
+            (position, _, _) => Ok(position),
+        }
+    }
+
+    /// Visits every row that is not blank.
+    pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> Result<()>) -> Result<()> {
+        let (mut reader, mut cells) = (reader(self.text, self.delimiter), StringRecord::new());
+        let mut read = |cells: &mut StringRecord| {
+            reader.read_record(cells).map_err(|error| format!("{}: {error}", self.name))
+        };
+        if !self.header.is_empty() {
+            read(&mut cells)?;
+        }
+        let filled = |cell: &str| !cell.trim().is_empty();
+        let mut rows = 0_u64;
+        while read(&mut cells)? {
+            if !cells.iter().any(filled) {
+                continue;
+            }
+            let (record, columns) = (Record { table: self, cells: &cells }, self.header.len());
+            if columns > 0 && cells.len() > columns && cells.iter().skip(columns).any(filled) {
+                return Err(record.error("more cells than the header has; is a comma in a number?"));
+            }
+            visit(&record)?;
+            rows += 1;
+        }
+        if rows == 0 { Err(format!("{}: the table has no rows", self.name)) } else { Ok(()) }
+    }
+
+    fn parse_number(&self, cell: &str) -> Option<f64> {
+        let respelt = || {
+            let cell = cell.replace('−', "-");
+            // Only where cells are divided by semicolons can a comma be nothing but a decimal point.
+            let cell = if self.delimiter == b';' { cell.replace(',', ".") } else { cell };
+            let part = |text: &str| text.trim().parse::<f64>().ok();
+            match (cell.split_once('/'), cell.strip_suffix('%')) {
+                (Some((above, below)), _) => Some(part(above)? / part(below)?),
+                (_, Some(percent)) => Some(part(percent)? / 100.0),
+                _ => part(&cell),
+            }
+        };
+        cell.parse().ok().or_else(respelt).filter(|number: &f64| number.is_finite())
+    }
+}
+
+fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
+}
+
+fn column_name(cell: &str) -> String {
+    let name = cell.trim().trim_matches('"').to_lowercase();
+    // A leading hyphen is a number's sign.
+    if name.starts_with(char::is_alphabetic) { name.replace([' ', '-'], "_") } else { name }
+}
+
+impl Record<'_> {
+    /// A cell's text, trimmed. Empty if the row stops short of it.
+    pub fn text(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or("").trim()
+    }
+
+    /// The number of cells, up to the last that is not blank.
+    pub fn width(&self) -> usize {
+        (0..self.cells.len()).rfind(|&column| !self.text(column).is_empty()).map_or(0, |at| at + 1)
+    }
+
+    /// A finite number, which may be written as a fraction or a percentage.
+    pub fn number(&self, column: usize) -> Result<f64> {
+        self.table.parse_number(self.text(column)).ok_or_else(|| self.invalid(column, "a number"))
+    }
+
+    /// A number from 0 to 1.
+    pub fn probability(&self, column: usize) -> Result<f64> {
+        let number = self.number(column)?;
+        let valid = (0.0..=1.0 + 1e-9).contains(&number);
+        if valid { Ok(number) } else { Err(self.invalid(column, "a number from 0 to 1")) }
+    }
+
+    /// True or false. A blank cell and a missing column are false.
+    pub fn flag(&self, column: Option<usize>) -> Result<bool> {
+        let Some(column) = column else { return Ok(false) };
+        let is =
+            |words: [&str; 5]| words.iter().any(|it| it.eq_ignore_ascii_case(self.text(column)));
+        if is(["0", "false", "no", "f", ""]) {
+            return Ok(false);
+        } else if is(["1", "true", "yes", "t", "y"]) {
+            return Ok(true);
+        }
+        match self.number(column) {
+            Ok(number @ (0.0 | 1.0)) => Ok(number == 1.0),
+            _ => Err(self.invalid(column, "true, false, 1 or 0")),
+        }
+    }
+
+    /// The error for a cell that is not what was `expected`.
+    pub fn invalid(&self, column: usize, expected: &str) -> String {
+        let name = self.table.header.get(column).cloned();
+        let name = name.unwrap_or_else(|| format!("column {}", column + 1));
+        let cell: String = self.text(column).chars().take(40).collect();
+        self.error(format_args!("{name} is `{}`, but must be {expected}", cell.escape_debug()))
+    }
+
+    /// A message with this row's file and line before it.
+    pub fn error(&self, message: impl Display) -> String {
+        // The reader's own count of lines lags behind blank lines and carriage returns.
+        let rest = self.cells.position().map_or(0, |position| position.byte() as usize);
+        let start =
+            self.table.text.len() - self.table.text[rest..].trim_start_matches(['\r', '\n']).len();
+        let before = &self.table.text[..start];
+        let line = before.matches('\n').count().max(before.matches('\r').count()) + 1;
+        format!("{}:{}: {message}", self.table.name, self.table.lines_skipped + line)
+    }
+}
+
+/// Numbers for the states, or the actions, in a table. While every cell is a whole number, each
+/// stands for itself. Otherwise they are all names, numbered in order of first appearance.
+#[derive(Default)]
+pub struct Labels {
+    /// By order of first appearance.
+    names: Vec<String>,
+    positions: HashMap<String, u32>,
+    /// A shortcut past the hashing, for names that are small numbers: one more than the position.
+    numbered: Vec<u32>,
+}
+
+impl Labels {
+    /// A provisional number for a cell, to be looked up in [`finish`](Self::finish)'s result.
+    pub fn note(&mut self, record: &Record<'_>, column: usize) -> Result<u32> {
+        let text = record.text(column);
+        if text.is_empty() {
+            return Err(record.invalid(column, "a number from 0 or a name"));
+        }
+        let add = |names: &mut Vec<String>, name: String| {
+            names.push(name);
+            names.len() as u32 - 1
+        };
+        // A number too large to be an index, such as a hash, serves as a name.
+        let Some(number) = whole_number(text).filter(|&it| it < crate::World::MAX_STATES.into())
+        else {
+            if let Some(&position) = self.positions.get(text) {
+                return Ok(position);
+            }
+            self.positions.insert(text.to_owned(), self.names.len() as u32);
+            return Ok(add(&mut self.names, text.to_owned()));
+        };
+        let number = number as usize;
+        self.numbered.resize(self.numbered.len().max(number + 1), 0);
+        if self.numbered[number] == 0 {
+            self.numbered[number] = add(&mut self.names, number.to_string()) + 1;
+        }
+        Ok(self.numbered[number] - 1)
+    }
+
+    /// Settles whether the cells of the file called `file` were numbers or names.
+    pub fn finish(self, file: &str) -> Result<Numbering> {
+        let (count, limit) = (self.names.len() as u32, crate::World::MAX_STATES);
+        if self.positions.is_empty() {
+            let numbers = self.names.iter().flat_map(|name| name.parse()).collect();
+            return Ok(Numbering { count: self.numbered.len() as u32, numbers, names: Vec::new() });
+        }
+        if count > limit {
+            return Err(format!("{file}: {count} names are over the limit of {limit}"));
+        }
+        Ok(Numbering { count, numbers: (0..count).collect(), names: self.names })
+    }
+}
+
+/// The settled numbers of a table's states or actions.
+pub struct Numbering {
+    /// One more than the greatest number.
+    pub count: u32,
+    /// The final number for each provisional one.
+    pub numbers: Vec<u32>,
+    /// The name for each final number, or none if the cells were numbers.
+    pub names: Vec<String>,
+}
+
+impl Numbering {
+    /// The number of the state or action that a user calls `text`.
+    pub fn find(&self, text: &str) -> Option<u32> {
+        if self.names.is_empty() {
+            return whole_number(text).filter(|&it| it < self.count.into()).map(|it| it as u32);
+        }
+        self.names.iter().position(|name| name == text).map(|position| position as u32)
+    }
+
+    /// What a user calls this state or action.
+    pub fn name(&self, number: u32) -> String {
+        self.names.get(number as usize).cloned().unwrap_or_else(|| number.to_string())
+    }
+}
+
+/// Reads `3`, and also `3.0` and `3.0e+00`, which is how pandas and NumPy may save it.
+pub fn whole_number(text: &str) -> Option<u64> {
+    let whole = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
+    text.parse().ok().or_else(|| text.parse().ok().filter(whole).map(|number| number as u64))
+}
+
+/// Scales probabilities to sum to 1, if they were only rounded, as in 0.333 three times.
+/// Otherwise returns their sum.
+pub fn normalise<'a>(
+    probabilities: impl IntoIterator<Item = &'a mut f64>,
+) -> std::result::Result<(), f64> {
+    let probabilities: Vec<&mut f64> = probabilities.into_iter().collect();
+    let sum: f64 = probabilities.iter().map(|it| **it).sum();
+    if (sum - 1.0).abs() > 0.0101 {
+        return Err((sum * 1e9).round() / 1e9);
+    }
+    probabilities.into_iter().for_each(|probability| *probability /= sum);
+    Ok(())
+}
