@@ -1,0 +1,49 @@
+//! Tsitsiklis and Van Roy, *Average cost temporal-difference learning* (1999).
+
+use tdlab_plugin_api::prelude::*;
+
+parameters! {
+    pub struct Settings<S> {
+        /// Step size of the reward rate, as a multiple of alpha.
+        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        lambda: Lambda<S>,
+    }
+}
+
+pub struct AverageCostTdLambda<S: Shape> {
+    w: Traced<S>,
+    rate: Lanes<S>,
+}
+
+impl<S: Shape> Learner<S> for AverageCostTdLambda<S> {
+    const NAME: &str = "average-cost-td-lambda";
+    const SUMMARY: &str =
+        "Average-reward TD with eligibility traces; the rate averages the rewards";
+    const ABILITIES: Abilities = Abilities::AVERAGE_REWARD;
+    type Settings = Settings<S>;
+
+    fn new(setup: &Setup<S>) -> Self {
+        Self { w: Traced::new(setup), rate: Lanes::zero() }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, Settings { eta, lambda }: &Settings<S>, step: &mut Step<S>) {
+        let Step { x, next_x, reward, alpha, .. } = *step;
+        let delta = step.record(reward + self.w.value(next_x) - self.w.value(x) - self.rate);
+        self.w.accumulate(1.0 * lambda, 1.0, x);
+        self.w.add_along_trace(alpha * delta);
+        self.rate += *eta * alpha * (reward - self.rate);
+    }
+
+    fn weights(&mut self) -> &mut impl Linear<S> {
+        &mut self.w
+    }
+
+    fn reward_rate(&self) -> Lanes<S> {
+        self.rate
+    }
+
+    fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
+        Some(settings.lambda.value)
+    }
+}

@@ -1,0 +1,11 @@
+//! Learners for continuing problems without a discount.
+
+mod average_cost_td_lambda;
+mod differential_n_step_td;
+mod differential_td_lambda;
+
+tdlab_plugin_api::export!(
+    learner differential_td_lambda::DifferentialTdLambda,
+    learner average_cost_td_lambda::AverageCostTdLambda,
+    learner differential_n_step_td::DifferentialNStepTd,
+);

@@ -1,0 +1,54 @@
+//! Sutton and Barto, *Reinforcement Learning*, sections 12.2, 12.6 and 12.9.
+
+use tdlab_plugin_api::prelude::*;
+
+parameters! {
+    pub struct Settings<S> {
+        lambda: Lambda<S>,
+        /// Whether a visit adds to a feature's trace or replaces it.
+        trace: Choice = one_of(["accumulating", "replacing"]),
+    }
+}
+
+const REPLACING: Choice = Choice(1);
+
+pub struct TdLambda<S: Shape> {
+    w: Traced<S>,
+}
+
+impl<S: Shape> Learner<S> for TdLambda<S> {
+    const NAME: &str = "td-lambda";
+    const SUMMARY: &str = "TD with accumulating or replacing eligibility traces";
+    const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
+    type Settings = Settings<S>;
+
+    fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
+        if settings.trace == REPLACING && !problem.has_binary_features() {
+            return Err("replacing traces need features that are all 0 or 1".into());
+        }
+        Ok(())
+    }
+
+    fn new(setup: &Setup<S>) -> Self {
+        Self { w: Traced::new(setup) }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, Settings { lambda, trace }: &Settings<S>, step: &mut Step<S>) {
+        let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
+        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        match *trace {
+            REPLACING => self.w.replace(rho * gamma * lambda, rho, x),
+            _ => self.w.accumulate(rho * gamma * lambda, rho, x),
+        }
+        self.w.add_along_trace(alpha * delta);
+    }
+
+    fn weights(&mut self) -> &mut impl Linear<S> {
+        &mut self.w
+    }
+
+    fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
+        (settings.trace != REPLACING).then_some(settings.lambda.value)
+    }
+}

@@ -1,0 +1,87 @@
+//! The user's own model, from a CSV file.
+
+use tdlab_plugin_api::prelude::*;
+use tdlab_plugin_api::table::{Labels, Numbering, Table, normalise};
+
+parameters! {
+    pub struct Settings {
+        /// A CSV file with the columns state, action, probability, next_state, reward, terminated.
+        file: File,
+        /// The first state, or a list of equally likely ones. Default: 0, or the first named.
+        start: Option<Vec<String>>,
+    }
+}
+
+/// Names under which other tools save the end of an episode.
+pub const ENDING_NAMES: &[&str] = &["done", "dones", "terminal", "is_terminal", "end"];
+
+struct Line {
+    state: u32,
+    action: u32,
+    outcome: Outcome,
+}
+
+pub struct FiniteMdp;
+
+impl Environment for FiniteMdp {
+    const NAME: &str = "finite-mdp";
+    const SUMMARY: &str = "Your own MDP, from a table of its transitions";
+    type Settings = Settings;
+
+    fn build(Settings { file, start }: Settings) -> Result<World> {
+        let (mut lines, states, actions) = read(&file)?;
+        let name = &file.name;
+        if u64::from(states.count) * u64::from(actions.count) > World::MAX_OUTCOMES {
+            let limit = World::MAX_OUTCOMES;
+            return Err(format!("{name}: states × actions is over the limit of {limit}"));
+        }
+        lines.sort_by_key(|line| (line.state, line.action));
+        for pair in lines.chunk_by_mut(|a, b| (a.state, a.action) == (b.state, b.action)) {
+            let (state, action) = (pair[0].state, pair[0].action);
+            normalise(pair.iter_mut().map(|line| &mut line.outcome.probability)).map_err(|sum| {
+                let (state, action) = (states.name(state), actions.name(action));
+                format!("{name}: the probabilities of state {state}, action {action} sum to {sum}, not 1")
+            })?;
+        }
+        let find =
+            |it: &String| states.find(it).ok_or(format!("{name} has no state `{it}` to start in"));
+        let start = start.map_or(Ok(vec![0]), |start| start.iter().map(find).collect())?;
+
+        let mut rest = lines.as_slice();
+        let world = World::from_model(states.count, actions.count, |state, action| {
+            let count =
+                rest.iter().take_while(|it| (it.state, it.action) == (state, action)).count();
+            rest.split_off(..count).unwrap_or_default().iter().map(|line| line.outcome)
+        });
+        Ok(world.start_in(start).names(states.names, actions.names))
+    }
+}
+
+fn read(file: &File) -> Result<(Vec<Line>, Numbering, Numbering)> {
+    let required = ["state", "action", "probability", "next_state", "reward"];
+    let (table, [state, action, probability, next, reward]) =
+        Table::with_columns(&file.name, &file.text, required)?;
+    let terminated = table.optional_column("terminated", ENDING_NAMES)?;
+
+    let (mut lines, mut states, mut actions) = (Vec::new(), Labels::default(), Labels::default());
+    table.for_each(|row| {
+        let (state, action) = (states.note(row, state)?, actions.note(row, action)?);
+        // The flag belongs to the transition: the state that it names may have moves of its own.
+        let outcome = match row.flag(terminated)? {
+            true => Outcome::end(),
+            false => Outcome::to(states.note(row, next)?),
+        };
+        let outcome =
+            outcome.paying(row.number(reward)?).with_chance(row.probability(probability)?);
+        lines.push(Line { state, action, outcome });
+        Ok(())
+    })?;
+
+    let (states, actions) = (states.finish(&file.name)?, actions.finish(&file.name)?);
+    for Line { state, action, outcome } in &mut lines {
+        *state = states.numbers[*state as usize];
+        *action = actions.numbers[*action as usize];
+        outcome.next = states.numbers[outcome.next as usize];
+    }
+    Ok((lines, states, actions))
+}

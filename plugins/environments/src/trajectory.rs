@@ -1,0 +1,69 @@
+//! The user's own logged experience, from a CSV file.
+
+use tdlab_plugin_api::prelude::*;
+use tdlab_plugin_api::table::{Labels, Table};
+use tdlab_plugin_api::{Transition, abi};
+
+use crate::finite_mdp::ENDING_NAMES;
+
+parameters! {
+    pub struct Settings {
+        /// A CSV file with state, reward, next_state; optionally terminated, truncated, rho, action.
+        file: File,
+        /// The number of states. Default: as many as the file shows.
+        states: Option<u32> = between(1, World::MAX_STATES),
+    }
+}
+
+pub struct Trajectory;
+
+impl Environment for Trajectory {
+    const NAME: &str = "trajectory";
+    const SUMMARY: &str = "Your own logged experience, replayed; it has no model";
+    type Settings = Settings;
+
+    fn build(Settings { file, states: declared }: Settings) -> Result<World> {
+        let (table, [state, reward, next]) =
+            Table::with_columns(&file.name, &file.text, ["state", "reward", "next_state"])?;
+        let terminated = table.optional_column("terminated", ENDING_NAMES)?;
+        let truncated = table.optional_column("truncated", &["timeout", "timeouts"])?;
+        let rho = table.optional_column("rho", &["ρ", "ratio", "importance_ratio"])?;
+        let action = table.optional_column("action", &[])?;
+
+        let (mut states, mut actions) = (Labels::default(), Labels::default());
+        let mut log: Vec<Transition> = Vec::new();
+        table.for_each(|row| {
+            let state = states.note(row, state)?;
+            if log.last().is_some_and(|last| last.ending == abi::CONTINUING && last.next != state) {
+                return Err(row.error(
+                    "state is not the previous row's next_state; if an episode ended there, \
+                     mark that row as terminated or truncated",
+                ));
+            }
+            let (ending, next) = match (row.flag(terminated)?, row.flag(truncated)?) {
+                (true, _) => (abi::TERMINATED, state),
+                (false, true) => (abi::TRUNCATED, states.note(row, next)?),
+                (false, false) => (abi::CONTINUING, states.note(row, next)?),
+            };
+            let action = action.map_or(Ok(0), |column| actions.note(row, column))?;
+            let rho = rho.map_or(Ok(1.0), |column| match row.number(column)? {
+                ratio @ 0.0.. => Ok(ratio),
+                _ => Err(row.invalid(column, "0 or more")),
+            })?;
+            log.push(Transition { state, action, next, ending, reward: row.number(reward)?, rho });
+            Ok(())
+        })?;
+
+        let (states, actions) = (states.finish(&file.name)?, actions.finish(&file.name)?);
+        let (shown, count) = (states.count, declared.unwrap_or(states.count));
+        if shown > count {
+            return Err(format!("{} needs {shown} states, but `states` is {count}", file.name));
+        }
+        for step in &mut log {
+            step.state = states.numbers[step.state as usize];
+            step.next = states.numbers[step.next as usize];
+            step.action = actions.numbers.get(step.action as usize).copied().unwrap_or(0);
+        }
+        Ok(World::from_recording(count, log).names(states.names, actions.names))
+    }
+}

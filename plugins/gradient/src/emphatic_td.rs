@@ -1,0 +1,42 @@
+//! Sutton, Mahmood and White, *An emphatic approach to the problem of off-policy
+//! temporal-difference learning* (2016), with an interest of 1 in every state.
+
+use tdlab_plugin_api::prelude::*;
+
+parameters! {
+    pub struct Settings<S> {
+        lambda: Lambda<S>,
+    }
+}
+
+pub struct EmphaticTd<S: Shape> {
+    w: Traced<S>,
+    /// γρF of the previous step, where F is the follow-on trace.
+    carried: f64,
+}
+
+impl<S: Shape> Learner<S> for EmphaticTd<S> {
+    const NAME: &str = "emphatic-td";
+    const SUMMARY: &str = "TD(λ) with updates weighted by the follow-on trace";
+    const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
+    type Settings = Settings<S>;
+
+    fn new(setup: &Setup<S>) -> Self {
+        Self { w: Traced::new(setup), carried: 0.0 }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, Settings { lambda }: &Settings<S>, step: &mut Step<S>) {
+        let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
+        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        let follow_on = 1.0 + self.carried;
+        let emphasis = lambda.value + (1.0 - lambda.value) * follow_on;
+        self.w.accumulate(rho * gamma * lambda, rho * emphasis, x);
+        self.w.add_along_trace(alpha * delta);
+        self.carried = if step.is_last { 0.0 } else { gamma * rho * follow_on };
+    }
+
+    fn weights(&mut self) -> &mut impl Linear<S> {
+        &mut self.w
+    }
+}

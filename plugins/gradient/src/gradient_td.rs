@@ -1,0 +1,118 @@
+//! GTD2 and TDC (Sutton and others, 2009) with Maei's traces (2011), and TDRC (Ghiassian and
+//! others, 2020). They share auxiliary weights h, which predict the TD error.
+
+use tdlab_plugin_api::prelude::*;
+
+parameters! {
+    pub struct TwoSteps<S> {
+        /// Step size of the auxiliary weights.
+        beta: Lanes<S> = default(0.05).at_least(0).adjustable(),
+        lambda: Lambda<S>,
+    }
+}
+
+parameters! {
+    pub struct Regularised<S> {
+        /// κ, the pull of the auxiliary weights towards 0.
+        regularisation: Lanes<S> = default(1).at_least(0).adjustable(),
+        lambda: Lambda<S>,
+    }
+}
+
+struct Corrected<S: Shape> {
+    w: Traced<S>,
+    h: Shrinking<S>,
+}
+
+/// What the three methods need of a step, from the weights before it.
+struct Errors<S: Shape> {
+    delta: Lanes<S>,
+    /// h · x
+    predicted: Lanes<S>,
+}
+
+impl<S: Shape> Corrected<S> {
+    /// z ← ρ(γλz + x), and the gradient correction w −= αγ(1 − λ)(h · z)x′.
+    #[inline(always)]
+    fn correct(&mut self, lambda: &Lambda<S>, step: &mut Step<S>) -> Errors<S> {
+        let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
+        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        self.w.accumulate(rho * gamma * lambda, rho, x);
+        let correction = discount * (1.0 - lambda.value) * self.w.trace_dot_weights(&self.h);
+        self.w.add(-alpha * correction, next_x);
+        Errors { delta, predicted: self.h.value(x) }
+    }
+
+    /// h += β(δz − (h · x)x)
+    #[inline(always)]
+    fn follow(&mut self, beta: Lanes<S>, errors: &Errors<S>, step: &Step<S>) {
+        self.w.add_trace_to(&mut self.h, beta * errors.delta);
+        self.h.add(-beta * errors.predicted, step.x);
+    }
+}
+
+/// All of a `Learner` that the three have in common.
+macro_rules! corrected_learner {
+    ($settings:ident) => {
+        const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
+        type Settings = $settings<S>;
+
+        fn new(setup: &Setup<S>) -> Self {
+            Self(Corrected { w: Traced::new(setup), h: Shrinking::zeros(setup) })
+        }
+
+        fn weights(&mut self) -> &mut impl Linear<S> {
+            &mut self.0.w
+        }
+
+        fn fixed_point(settings: &Self::Settings) -> Option<Lanes<S>> {
+            Some(settings.lambda.value)
+        }
+    };
+}
+
+pub struct Gtd2<S: Shape>(Corrected<S>);
+
+impl<S: Shape> Learner<S> for Gtd2<S> {
+    const NAME: &str = "gtd2";
+    const SUMMARY: &str = "Gradient TD: descends the projected Bellman error";
+    corrected_learner!(TwoSteps);
+
+    #[inline(always)]
+    fn update(&mut self, settings: &TwoSteps<S>, step: &mut Step<S>) {
+        let errors = self.0.correct(&settings.lambda, step);
+        self.0.w.add(step.alpha * errors.predicted, step.x);
+        self.0.follow(settings.beta, &errors, step);
+    }
+}
+
+pub struct Tdc<S: Shape>(Corrected<S>);
+
+impl<S: Shape> Learner<S> for Tdc<S> {
+    const NAME: &str = "tdc";
+    const SUMMARY: &str = "TD with a gradient correction";
+    corrected_learner!(TwoSteps);
+
+    #[inline(always)]
+    fn update(&mut self, settings: &TwoSteps<S>, step: &mut Step<S>) {
+        let errors = self.0.correct(&settings.lambda, step);
+        self.0.w.add_along_trace(step.alpha * errors.delta);
+        self.0.follow(settings.beta, &errors, step);
+    }
+}
+
+pub struct Tdrc<S: Shape>(Corrected<S>);
+
+impl<S: Shape> Learner<S> for Tdrc<S> {
+    const NAME: &str = "tdrc";
+    const SUMMARY: &str = "TD with a regularised gradient correction, and one step size";
+    corrected_learner!(Regularised);
+
+    #[inline(always)]
+    fn update(&mut self, settings: &Regularised<S>, step: &mut Step<S>) {
+        let errors = self.0.correct(&settings.lambda, step);
+        self.0.w.add_along_trace(step.alpha * errors.delta);
+        self.0.h.shrink(1.0 - step.alpha * settings.regularisation);
+        self.0.follow(step.alpha, &errors, step);
+    }
+}

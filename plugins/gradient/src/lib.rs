@@ -1,0 +1,11 @@
+//! Learners that stay stable off-policy with linear features.
+
+mod emphatic_td;
+mod gradient_td;
+
+tdlab_plugin_api::export!(
+    learner gradient_td::Gtd2,
+    learner gradient_td::Tdc,
+    learner gradient_td::Tdrc,
+    learner emphatic_td::EmphaticTd,
+);

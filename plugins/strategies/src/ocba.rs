@@ -1,0 +1,142 @@
+//! Optimal computing budget allocation: Chen and Lee, *Stochastic Simulation Optimization* (2010).
+
+use tdlab_plugin_api::prelude::*;
+
+use crate::equal::check_every_candidate_gets_a_trial;
+use crate::sample::{Sample, least};
+
+parameters! {
+    pub struct Settings {
+        /// Trials of each candidate before any allocation.
+        n0: u32 = default(10).at_least(2),
+        /// Δ, the trials shared out in each round. Default: 20, or 0.5% of the budget if more.
+        increment: Option<u32> = at_least(1),
+        /// Try candidates on the same streams, and judge them by their differences from the best.
+        paired: bool = default(false),
+    }
+}
+
+pub struct Ocba {
+    settings: Settings,
+    budget: usize,
+    samples: Vec<Sample>,
+    /// When paired, each candidate's loss on the streams 0, 1, 2 and so on.
+    losses: Vec<Vec<f64>>,
+}
+
+impl Strategy for Ocba {
+    const NAME: &str = "ocba";
+    const SUMMARY: &str = "Optimal computing budget allocation: trials go to close, noisy rivals";
+    type Settings = Settings;
+
+    fn new(settings: Settings, search: Search) -> Result<Self> {
+        check_every_candidate_gets_a_trial(&search)?;
+        let count = search.candidates.len();
+        let (samples, losses) = (vec![Sample::default(); count], vec![Vec::new(); count]);
+        Ok(Self { settings, budget: search.budget, samples, losses })
+    }
+
+    fn ask(&mut self) -> Vec<Request> {
+        let counts: Vec<usize> = self.samples.iter().map(|sample| sample.count).collect();
+        let spent: usize = counts.iter().sum();
+        let increment = self.settings.increment.map_or(20.max(self.budget / 200), |it| it as usize);
+        let additions = if counts.iter().any(|&count| count < self.settings.n0 as usize) {
+            vec![1; counts.len()]
+        } else {
+            let (best, shares) = self.shares();
+            allocate(&counts, &shares, best, increment.min(self.budget - spent))
+        };
+        let trials = additions.iter().enumerate().flat_map(|(candidate, &added)| {
+            (counts[candidate]..counts[candidate] + added).map(move |nth| (candidate, nth))
+        });
+        let request = |((candidate, nth), trial)| {
+            Request::new(candidate, if self.settings.paired { nth } else { trial })
+        };
+        trials.zip(spent..self.budget).map(request).collect()
+    }
+
+    fn tell(&mut self, observations: &[Observation]) {
+        for seen in observations {
+            self.samples[seen.request.candidate as usize].add(seen.loss);
+            if self.settings.paired {
+                self.losses[seen.request.candidate as usize].push(seen.loss);
+            }
+        }
+    }
+
+    fn recommend(&self) -> Request {
+        Request::new(self.best(), 0)
+    }
+
+    fn diagnose(&self) {
+        diagnostic(
+            "allocation",
+            &self.samples.iter().map(|it| it.count as f64).collect::<Vec<_>>(),
+        );
+    }
+}
+
+impl Ocba {
+    /// Each candidate's losses or, when paired, their differences from those of `reference`.
+    fn compared_with(&self, reference: usize) -> Vec<Sample> {
+        let compare = |(sample, losses): (&Sample, &Vec<f64>)| {
+            if !self.settings.paired || sample.mean().is_infinite() {
+                return *sample;
+            }
+            losses.iter().zip(&self.losses[reference]).map(|(own, other)| own - other).collect()
+        };
+        self.samples.iter().zip(&self.losses).map(compare).collect()
+    }
+
+    fn best(&self) -> usize {
+        let scarcity = |it: &Sample| if it.mean().is_finite() { -(it.count as f64) } else { 0.0 };
+        let most_tried = least(self.samples.iter().map(scarcity));
+        least(self.compared_with(most_tried).iter().map(Sample::mean))
+    }
+
+    /// The best candidate b, and numbers in proportion to the trials that each should have had:
+    /// N_i ∝ σ_i² / (μ_i − μ_b)², and N_b = σ_b √(Σ N_i² / σ_i²).
+    fn shares(&self) -> (usize, Vec<f64>) {
+        let best = self.best();
+        let samples = self.compared_with(best);
+        let share = |sample: &Sample| {
+            // A gap of under a millionth of a deviation is a tie, which must not divide by zero.
+            let gap = (sample.mean() - samples[best].mean()).powi(2);
+            let share = sample.variance() / gap.max(1e-12 * sample.variance());
+            if share.is_finite() { share } else { 0.0 }
+        };
+        let mut shares: Vec<f64> = samples.iter().map(share).collect();
+        shares[best] = 0.0;
+        let rivals = shares.iter().zip(&samples).filter(|(share, _)| **share > 0.0);
+        shares[best] = if self.settings.paired {
+            // A rival's trial tells nothing unless the best has run on the same stream.
+            shares.iter().copied().fold(0.0, f64::max)
+        } else {
+            let variance = samples[best].variance();
+            rivals
+                .map(|(share, rival)| share * share * (variance / rival.variance()))
+                .sum::<f64>()
+                .sqrt()
+        };
+        (best, shares)
+    }
+}
+
+/// Shares out `increment` more trials. Candidates already over their share are frozen and the
+/// rest is shared again; what rounding down leaves goes to the best.
+fn allocate(counts: &[usize], shares: &[f64], best: usize, increment: usize) -> Vec<usize> {
+    let mut open: Vec<usize> = (0..counts.len()).filter(|&at| shares[at] > 0.0).collect();
+    let mut additions = vec![0; counts.len()];
+    loop {
+        let trials = (increment + open.iter().map(|&at| counts[at]).sum::<usize>()) as f64;
+        let total: f64 = open.iter().map(|&at| shares[at]).sum();
+        let due = |at: usize| (trials * (shares[at] / total)) as usize;
+        let before = open.len();
+        open.retain(|&at| due(at) >= counts[at]);
+        if open.len() == before {
+            open.iter().for_each(|&at| additions[at] = due(at) - counts[at]);
+            additions[best] += increment.saturating_sub(additions.iter().sum());
+            return additions;
+        }
+    }
+}
