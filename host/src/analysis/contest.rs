@@ -1,0 +1,134 @@
+//! Picking the winner of each entry's sweep.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::Table;
+use crate::plan::Role;
+use crate::results::Results;
+use crate::text::{self, rounded};
+
+/// One entry's configurations on one problem.
+pub struct Contest {
+    pub problem: usize,
+    pub configurations: Vec<usize>,
+    /// `None` if each of them diverged, failed or has not run.
+    pub winner: Option<usize>,
+}
+
+/// In the scenario's order.
+pub fn contests(results: &Results) -> Vec<Contest> {
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for (index, row) in
+        results.manifest.configurations[..results.manifest.studied].iter().enumerate()
+    {
+        groups.entry((row.problem, &row.label)).or_default().push(index);
+    }
+    let contest = |((problem, _), configurations): ((usize, _), Vec<usize>)| {
+        let winner = best_first(results, configurations.iter().copied())
+            .next()
+            .filter(|&it| can_win(results, it));
+        Contest { problem, configurations, winner }
+    };
+    groups.into_iter().map(contest).sorted_by_key(|contest| contest.configurations[0]).collect()
+}
+
+fn can_win(results: &Results, configuration: usize) -> bool {
+    results.ledger.tallies[configuration].mean(0).is_finite()
+        && results.unfinished(configuration).0 == 0
+}
+
+fn best_first(
+    results: &Results,
+    configurations: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = usize> {
+    let keyed = configurations
+        .map(|it| (!can_win(results, it), results.ledger.tallies[it].mean(0).abs(), it));
+    keyed.sorted_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|it| it.2)
+}
+
+impl Contest {
+    /// The swept columns in which its configurations differ.
+    pub fn varied(&self, results: &Results) -> Vec<usize> {
+        let rows =
+            || self.configurations.iter().map(|&index| &results.manifest.configurations[index]);
+        results
+            .manifest
+            .swept()
+            .filter(|&at| !rows().map(|row| &row.values[at]).all_equal())
+            .collect()
+    }
+
+    /// The parameters whose winning value is the least or greatest of three or more.
+    pub(super) fn edges(&self, results: &Results) -> Vec<String> {
+        let (manifest, Some(winner)) = (&results.manifest, self.winner) else { return Vec::new() };
+        let on_edge = |&at: &usize| {
+            let value = |index: usize| manifest.configurations[index].values[at].as_f64();
+            let all = self
+                .configurations
+                .iter()
+                .filter_map(|&it| value(it))
+                .sorted_by(f64::total_cmp)
+                .dedup()
+                .collect_vec();
+            // Beyond a bound of the parameter itself there is nothing to try.
+            let is_open = |value: &f64| !manifest.columns[at].bounds.contains(&Some(*value));
+            all.len() >= 3
+                && value(winner)
+                    .filter(is_open)
+                    .is_some_and(|it| it == all[0] || it == all[all.len() - 1])
+        };
+        let named = |at: usize| {
+            format!("{}={}", manifest.columns[at].name, manifest.configurations[winner].show(at))
+        };
+        self.varied(results).into_iter().filter(on_edge).map(named).collect()
+    }
+}
+
+/// The best `most` configurations by the study's own runs.
+pub fn ranking(results: &Results, most: usize) -> Table {
+    let (manifest, studied) = (&results.manifest, results.manifest.studied);
+    let metrics = &manifest.protocol.metrics;
+    let mut header = results.heading(&["rank", "label"]);
+    header.extend([metrics[0].name(), "stderr", "final"].map(str::to_owned));
+    header.extend(metrics[1..].iter().map(ToString::to_string).chain(["runs".to_owned()]));
+    let row = |(rank, index): (usize, usize)| {
+        let (tally, (failed, missing)) =
+            (&results.ledger.tallies[index], results.unfinished(index));
+        let mut cells =
+            vec![if can_win(results, index) { (rank + 1).to_string() } else { "-".to_owned() }];
+        cells.extend(results.identify(index, &["label"]));
+        cells.extend([
+            rounded(tally.mean(0), 4),
+            rounded(tally.standard_error(0), 2),
+            rounded(tally.last(0), 4),
+        ]);
+        cells.extend((1..metrics.len()).map(|metric| rounded(tally.mean(metric), 4)));
+        cells.push(run_counts(tally.runs, tally.diverged, failed, missing));
+        cells
+    };
+    let shown = if studied > most { format!("The best {most} of ") } else { String::new() };
+    let title = format!(
+        "{shown}{}, by mean {} on the study's runs",
+        text::count(studied as u64, "configuration"),
+        metrics[0]
+    );
+    Table {
+        title,
+        header,
+        rows: best_first(results, 0..studied).take(most).enumerate().map(row).collect(),
+    }
+}
+
+/// "30", or "28, 1 diverged, 2 missing".
+pub(super) fn run_counts(runs: u64, diverged: u64, failed: u64, missing: u64) -> String {
+    let others = [(diverged, "diverged"), (failed, "failed"), (missing, "missing")];
+    let others =
+        others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}"));
+    [runs.to_string()].into_iter().chain(others).join(", ")
+}
+
+/// The roles whose parameters make a problem, and those that a winner is picked over.
+pub(super) const PROBLEM_ROLES: [Role; 2] = [Role::Scenario, Role::Environment];
+pub(super) const METHOD_ROLES: [Role; 3] = [Role::Features, Role::Learner, Role::Strategy];

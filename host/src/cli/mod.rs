@@ -1,0 +1,149 @@
+//! The command line: parsed here, and carried out by the layers below.
+
+mod example;
+mod inspect;
+mod logging;
+mod plugin;
+mod run;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use crate::analysis::Format;
+use crate::error::Refusal;
+use crate::plugins::Registry;
+use crate::plugins::loader::crash;
+use crate::scenario::{Document, Scenario, schema};
+
+const EXAMPLES: &str = "Examples:
+  tdlab example optimal-n > optimal-n.yaml      Start from a bundled scenario
+  tdlab run optimal-n.yaml                      Run it; results go to results/optimal-n
+  tdlab compare results/a results/b             Set two studies side by side
+  tdlab plugin new learner my-td                Start an algorithm of your own
+
+Exit status: 0 done, 1 something failed, 2 bad usage or a bad scenario.";
+
+/// A laboratory for temporal-difference learning
+#[derive(Parser)]
+#[command(name = "tdlab", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Also load the plugins in this folder, as with TDLAB_PLUGINS
+    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    plugins: Vec<PathBuf>,
+    /// Log more; repeat for still more. RUST_LOG overrides this
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 100)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scenario, or go on with it
+    Run(run::Run),
+    /// Compare the entries of one or more results folders
+    #[command(
+        after_help = "Example:\n  tdlab compare results/mine results/theirs --baseline td-lambda --format latex"
+    )]
+    Compare {
+        #[arg(required = true, value_name = "DIR")]
+        folders: Vec<PathBuf>,
+        /// The entry to take differences from [default: the best]
+        #[arg(long, value_name = "LABEL")]
+        baseline: Option<String>,
+        #[arg(long, value_enum, default_value_t = Format::Table)]
+        format: Format,
+    },
+    /// Rebuild the summary, report and figures from stored runs, such as those of shards
+    Report {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        #[command(flatten)]
+        effort: run::Effort,
+    },
+    /// Print a scenario's exact values as CSV: state, value, weight
+    Solve(Source),
+    /// Count the runs that are done, missing, diverged and failed
+    Status {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// List the bundled scenarios, or print one
+    Example { name: Option<String> },
+    /// List, describe, start or check plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    /// Print a JSON Schema of scenarios, for editors
+    Schema,
+    /// Print a script that completes tdlab's commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct Source {
+    /// A YAML file
+    scenario: PathBuf,
+    /// Change a value, such as learner.alpha=[0.1,0.2]
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    assignments: Vec<String>,
+}
+
+impl Source {
+    fn read(&self, places: &[PathBuf]) -> Result<Scenario> {
+        Scenario::read(
+            &Document::read(&self.scenario, &self.assignments)?,
+            &Registry::load(places)?,
+        )
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(cli.verbose);
+    crash::watch();
+    let Err(error) = dispatch(cli) else { return ExitCode::SUCCESS };
+    let io = error.downcast_ref::<std::io::Error>();
+    if io.is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(std::io::stderr(), "error: {error:#}");
+    ExitCode::from(if error.is::<Refusal>() { 2 } else { 1 })
+}
+
+fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
+    let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
+    // An empty entry would mean the current folder, whose code must never run unasked.
+    for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {
+        if place.exists() {
+            places.push(place);
+        } else {
+            tracing::warn!("TDLAB_PLUGINS names {}, which does not exist", place.display());
+        }
+    }
+    match command {
+        Command::Run(run) => run.execute(&places),
+        Command::Compare { folders, baseline, format } => {
+            inspect::compare(&folders, baseline.as_deref(), format)
+        }
+        Command::Report { folder, effort } => run::report(&folder, &effort, &places),
+        Command::Solve(source) => inspect::solve(&source.read(&places)?),
+        Command::Status { folder } => inspect::status(&folder),
+        Command::Example { name } => example::execute(name.as_deref()),
+        Command::Plugin(command) => command.execute(&places),
+        Command::Schema => print(format!("{:#}\n", schema::schema(&Registry::load(&places)?))),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tdlab", &mut script);
+            print(script)
+        }
+    }
+}
+
+/// Unlike `print!`, it does not panic when the reader has gone.
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    Ok(std::io::stdout().write_all(text.as_ref())?)
+}

@@ -1,0 +1,97 @@
+//! `tdlab plugin`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use itertools::Itertools;
+use tdlab_plugin_api::abi::{self, Parameter};
+
+use super::print;
+use crate::analysis::Table;
+use crate::plugins::{Kind, Plugin, Registry, Setting};
+use crate::scenario::{Declared, FeatureKind, allowed};
+use crate::text;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// List the plugins that are found
+    List,
+    /// Describe a plugin, or a kind of features, and its parameters
+    Show {
+        name: String,
+        /// Print only the parameters, as a Markdown table for your docs
+        #[arg(long)]
+        markdown: bool,
+    },
+}
+
+impl Command {
+    pub fn execute(self, places: &[PathBuf]) -> Result<()> {
+        match self {
+            Self::List => list(&Registry::load(places)?),
+            Self::Show { name, markdown } => show(&Registry::load(places)?, &name, markdown),
+        }
+    }
+}
+
+fn list(registry: &Registry) -> Result<()> {
+    let sorted = registry.all().iter().sorted_by_key(|plugin| (plugin.kind, plugin.name));
+    let width = sorted.clone().map(|plugin| plugin.name.len()).max().unwrap_or(0);
+    print(
+        sorted
+            .map(|it| {
+                format!("{:12} {:width$}  {}\n", it.kind, it.name, text::printable(it.summary))
+            })
+            .join(""),
+    )
+}
+
+fn show(registry: &Registry, name: &str, markdown: bool) -> Result<()> {
+    let features = FeatureKind::ALL.iter().find(|kind| kind.0 == text::hyphenated(name));
+    let (heading, parameters) = match (registry.find(None, name), features) {
+        (Ok(plugin), _) => (heading(plugin), plugin.parameters),
+        (Err(_), Some((name, kind))) => (format!("{name} (features)\n"), kind.parameters()),
+        (Err(error), None) => return Err(error),
+    };
+    let header = ["parameter", "default", "allowed", "meaning"].map(str::to_owned).to_vec();
+    let table = Table {
+        title: "Parameters".to_owned(),
+        header,
+        rows: parameters.iter().map(describe).collect(),
+    };
+    print(match (markdown, parameters) {
+        (true, []) => "No parameters.\n".to_owned(),
+        (true, _) => table.to_markdown().split_once("\n\n").unwrap_or_default().1.to_owned(),
+        (false, []) => format!("{heading}\nNo parameters.\n"),
+        (false, _) => format!("{heading}\n{}", table.to_terminal()),
+    })
+}
+
+fn heading(plugin: &Plugin) -> String {
+    let Plugin { name, version, kind, summary, file, .. } = plugin;
+    let problems =
+        if plugin.has(abi::AVERAGE_REWARD) { "average-reward" } else { "discounted and episodic" };
+    let policies = if plugin.has(abi::OFF_POLICY) { "on- or off-policy" } else { "on-policy only" };
+    let suits = if *kind == Kind::Learner {
+        format!("For {problems} problems, {policies}.\n")
+    } else {
+        String::new()
+    };
+    format!("{name} {version} ({kind})\n{summary}.\n{suits}From {}\n", file.display())
+}
+
+fn describe(parameter: &Parameter) -> Vec<String> {
+    let default = if parameter.has(abi::REQUIRED) {
+        "required".to_owned()
+    } else {
+        Setting::default_of(parameter).to_string()
+    };
+    let selectable = if parameter.has(abi::ADJUSTABLE) { " A strategy can select it." } else { "" };
+    vec![
+        parameter.name.get().to_owned(),
+        default,
+        allowed(parameter),
+        format!("{}{selectable}", parameter.help.get()),
+    ]
+}

@@ -1,0 +1,118 @@
+//! The queue of jobs. A job is one run of a few banks, which share its stream of experience.
+
+use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{RunId, Work};
+use crate::plan::most_lanes;
+
+/// Past this many banks, sharing a stream saves nothing more and the weights leave the cache.
+const BANKS_IN_A_JOB: usize = 16;
+
+/// One of `count` parts of a study, counting from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// Whole runs where they divide evenly enough, which keeps banks together on their stream.
+    fn has(self, bank: usize, banks: usize, run: u64, runs: u64) -> bool {
+        let by_run = runs.is_multiple_of(self.count) || runs / self.count >= 8;
+        let position = if by_run { run } else { run * banks as u64 + bank as u64 };
+        position % self.count == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let shard = parsed
+            .map(|(index, count)| Self { index, count })
+            .filter(|shard| shard.index < shard.count);
+        shard.ok_or("write I/N, where I counts from 0 and is less than N")
+    }
+}
+
+pub(super) struct Jobs<'a> {
+    work: &'a Work<'a>,
+    banks: Vec<Vec<usize>>,
+    /// Ranges of `banks`.
+    pub groups: Vec<std::ops::Range<usize>>,
+    pub runs: u64,
+    next: AtomicU64,
+}
+
+impl<'a> Jobs<'a> {
+    pub fn new(work: &'a Work<'a>) -> Self {
+        let plan = work.plan;
+        let banks = plan.banks(work.configurations.iter().copied());
+        let runs = work.configurations.first().map_or(0, |&first| plan.runs(first));
+        // Grouping changes no result, so it may suit the threads: each should get several jobs.
+        let spread = banks.len() as u64 * runs / work.shard.count / (8 * work.threads as u64);
+        let mut groups: Vec<std::ops::Range<usize>> = Vec::new();
+        for (index, bank) in banks.iter().enumerate() {
+            let it = &plan.configurations[bank[0]];
+            let most = most_lanes(&plan.situations[it.situation].task, &plan.protocol);
+            let joins = |group: &std::ops::Range<usize>| {
+                let lanes: usize = banks[group.start..=index].iter().map(Vec::len).sum();
+                let same = it.strategy.is_none()
+                    && plan.configurations[banks[group.start][0]].situation == it.situation;
+                same && group.len() < BANKS_IN_A_JOB.min(spread as usize)
+                    && lanes <= most * most / 16
+            };
+            match groups.last_mut() {
+                Some(group) if joins(group) => group.end += 1,
+                _ => groups.push(index..index + 1),
+            }
+        }
+        Self { work, banks, groups, runs, next: AtomicU64::new(0) }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.groups.len() as u64 * self.runs
+    }
+
+    /// The next job that has anything left to do: its run, and its banks' configurations.
+    pub fn take(&self) -> Option<(u64, Vec<Vec<usize>>)> {
+        let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed))
+            .take_while(|&it| it < self.count());
+        let mut jobs = indices.map(|index| {
+            (index % self.runs, self.job((index / self.runs) as usize, index % self.runs))
+        });
+        jobs.find(|(_, banks)| !banks.is_empty())
+    }
+
+    pub fn job(&self, group: usize, run: u64) -> Vec<Vec<usize>> {
+        let lanes =
+            self.groups[group].clone().map(|bank| self.wanted(bank, run).collect::<Vec<usize>>());
+        lanes.filter(|lanes| !lanes.is_empty()).collect()
+    }
+
+    /// The runs left to do in these banks.
+    pub fn remaining_in(&self, banks: std::ops::Range<usize>) -> u64 {
+        itertools::iproduct!(banks, 0..self.runs)
+            .map(|(bank, run)| self.wanted(bank, run).count() as u64)
+            .sum()
+    }
+
+    pub fn remaining(&self) -> u64 {
+        self.remaining_in(0..self.banks.len())
+    }
+
+    fn wanted(&self, bank: usize, run: u64) -> impl Iterator<Item = usize> {
+        let ours = self.work.shard.has(bank, self.banks.len(), run, self.runs);
+        let lanes = if ours { &self.banks[bank][..] } else { &[] };
+        lanes
+            .iter()
+            .copied()
+            .filter(move |&configuration| !(self.work.is_done)(RunId { configuration, run }))
+    }
+}

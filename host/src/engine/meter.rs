@@ -1,0 +1,207 @@
+//! Reading metrics off a bank, for all its lanes at once.
+
+use anyhow::{Result, ensure};
+use fearless_simd::{Level, dispatch};
+use tdlab_plugin_api::abi;
+
+use super::lesson::Pupil;
+use crate::metric::Metric;
+use crate::problem::{Space, Task};
+use crate::truth::Truth;
+
+/// A weight or a metric larger than this has diverged.
+pub(super) const DIVERGED: f64 = 1e100;
+/// The numbers fetched from a bank at once, which should stay in the cache.
+const FETCH: usize = 1 << 14;
+/// The most states whose learned values are kept for the report.
+const SAMPLED_STATES: usize = 200;
+
+/// Evenly spread positions in [`Truth::states`], for plotting values.
+pub fn sampled_positions(truth: &Truth) -> impl Iterator<Item = usize> {
+    (0..truth.states.len()).step_by(truth.states.len().div_ceil(SAMPLED_STATES))
+}
+
+/// A metric's value in each lane is its sum over its count. Only pooled metrics have counts but 1.
+#[derive(Clone, Default)]
+pub(super) struct Reading {
+    pub sums: Vec<f64>,
+    pub counts: Vec<f64>,
+}
+
+/// Scratch space for measuring.
+#[derive(Default)]
+pub(super) struct Meter {
+    rows: Vec<f64>,
+    offsets: Vec<f64>,
+}
+
+impl Meter {
+    /// Reading a pooled metric starts its sums afresh.
+    pub fn read(
+        &mut self,
+        metric: Metric,
+        task: &Task,
+        space: &Space,
+        pupil: &mut Pupil,
+        out: &mut Reading,
+    ) -> Result<()> {
+        let (bank, Reading { sums, counts }) = (&mut pupil.bank, out);
+        let lanes = bank.lanes();
+        counts.clear();
+        counts.resize(lanes, 1.0);
+        match metric {
+            Metric::TdError => {
+                bank.statistic(abi::SQUARED_ERRORS, sums)?;
+                bank.statistic(abi::ERROR_COUNT, counts)?;
+                let valid = counts.iter().all(|count| (0.0..f64::INFINITY).contains(count));
+                ensure!(valid, "the learner's count of its errors is not a number from 0");
+                return Ok(());
+            }
+            Metric::ReturnError => {
+                sums.clone_from(&pupil.return_squares);
+                counts.fill(std::mem::take(&mut pupil.return_count));
+                pupil.return_squares.fill(0.0);
+                return Ok(());
+            }
+            _ => {}
+        }
+        let truth = task.problem.truth()?;
+        if metric == Metric::RewardRateError {
+            let rate = truth.reward_rate()?;
+            bank.statistic(abi::REWARD_RATE, sums)?;
+            sums.iter_mut().for_each(|estimate| *estimate = (*estimate - rate).powi(2));
+            return Ok(());
+        }
+        bank.predict(&truth.states, &mut self.rows)?;
+        sums.resize(lanes, 0.0);
+        let (rows, offsets) = (&self.rows, &mut self.offsets);
+        let column =
+            |lane: usize| rows[lane..].iter().step_by(lanes).copied().collect::<Vec<f64>>();
+        match metric {
+            Metric::Rmse => distances(rows, truth.values()?, &truth.uniform, false, offsets, sums),
+            Metric::Rmsve => {
+                distances(rows, truth.values()?, truth.visits()?, false, offsets, sums)
+            }
+            Metric::RmsveTvr => {
+                distances(rows, truth.values()?, truth.stationary()?, true, offsets, sums)
+            }
+            Metric::Rmspbe => {
+                for (lane, sum) in sums.iter_mut().enumerate() {
+                    *sum = space.projection(truth)?.bellman_error(truth, &column(lane))?;
+                }
+            }
+            _ => {
+                bank.statistic(abi::FIXED_POINT_LAMBDA, sums)?;
+                for (lane, sum) in sums.chunks_mut(1).enumerate() {
+                    ensure!(
+                        (0.0..=1.0).contains(&sum[0]),
+                        "the learner's fixed point has λ = {}",
+                        sum[0]
+                    );
+                    let aim = space.projection(truth)?.fixed_point(truth, sum[0])?;
+                    distances(
+                        &column(lane),
+                        &aim,
+                        truth.visits()?,
+                        task.problem.gamma.is_none(),
+                        offsets,
+                        sum,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks the lanes that have a weight that is too large or not finite.
+    pub fn check_weights(
+        &mut self,
+        task: &Task,
+        pupil: &mut Pupil,
+        diverged: &mut [bool],
+    ) -> Result<()> {
+        let (features, lanes) = (task.shape.features, diverged.len());
+        for first in (0..features).step_by(FETCH / lanes) {
+            pupil
+                .bank
+                .weights(first..features.min(first + (FETCH / lanes) as u32), &mut self.rows)?;
+            dispatch!(Level::new(), _ => mark_diverged(&self.rows, diverged));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_sound(number: f64) -> bool {
+    number.abs() <= DIVERGED
+}
+
+#[inline(always)]
+fn mark_diverged(rows: &[f64], diverged: &mut [bool]) {
+    if rows.iter().fold(true, |sound, &weight| sound & is_sound(weight)) {
+        return;
+    }
+    for row in rows.chunks_exact(diverged.len()) {
+        diverged.iter_mut().zip(row).for_each(|(diverged, &weight)| *diverged |= !is_sound(weight));
+    }
+}
+
+/// Each lane's weighted distance from `aim`; if `centred`, after its mean error is taken away.
+fn distances(
+    rows: &[f64],
+    aim: &[f64],
+    weights: &[f64],
+    centred: bool,
+    offsets: &mut Vec<f64>,
+    out: &mut [f64],
+) {
+    offsets.clear();
+    offsets.resize(out.len(), 0.0);
+    dispatch!(Level::new(), _ => {
+        if centred {
+            weighted_sums(rows, aim, weights, None, offsets);
+        }
+        weighted_sums(rows, aim, weights, Some(offsets), out);
+        out.iter_mut().for_each(|squares| *squares = squares.sqrt());
+    });
+}
+
+/// Sums each lane's errors or, given offsets, the squares of its errors less its offset.
+/// Every lane adds in the order of the states, however many lanes there are.
+#[inline(always)]
+fn weighted_sums(
+    rows: &[f64],
+    aim: &[f64],
+    weights: &[f64],
+    offsets: Option<&[f64]>,
+    out: &mut [f64],
+) {
+    #[inline(always)]
+    fn block<const N: usize>(
+        rows: &[f64],
+        lanes: usize,
+        aim: &[f64],
+        weights: &[f64],
+        offsets: Option<&[f64]>,
+    ) -> [f64; N] {
+        let mut sums = [0.0; N];
+        for (state, (aim, weight)) in aim.iter().zip(weights).enumerate() {
+            let row = &rows[state * lanes..][..N];
+            for lane in 0..N {
+                let error = row[lane] - aim;
+                sums[lane] += weight
+                    * offsets
+                        .map_or(error, |offsets| (error - offsets[lane]) * (error - offsets[lane]));
+            }
+        }
+        sums
+    }
+    let lanes = out.len();
+    let (whole, rest) = out.as_chunks_mut::<8>();
+    for (index, out) in whole.iter_mut().enumerate() {
+        *out =
+            block(&rows[8 * index..], lanes, aim, weights, offsets.map(|it| &it[8 * index..][..8]));
+    }
+    for (lane, out) in (lanes - rest.len()..).zip(rest) {
+        [*out] = block(&rows[lane..], lanes, aim, weights, offsets.map(|it| &it[lane..][..1]));
+    }
+}

@@ -1,0 +1,161 @@
+//! A scenario made definite: every default filled in, every sweep expanded, and all of it checked.
+
+mod banks;
+mod checks;
+mod identity;
+mod labels;
+mod protocol;
+mod situation;
+mod size;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+pub use banks::{can_mix, most_lanes};
+pub use protocol::{Protocol, Selection};
+pub use situation::{Role, Situation, situations};
+
+use crate::limits;
+use crate::plugins::{Plugin, Setting};
+use crate::scenario::{Entry, Scenario};
+
+pub struct Plan {
+    pub scenario: Scenario,
+    pub protocol: Protocol,
+    pub situations: Vec<Situation>,
+    /// The study's own, and then the reference sweep's.
+    pub configurations: Vec<Configuration>,
+    /// How many of the configurations are the study's own.
+    pub studied: usize,
+}
+
+/// A plugin with a value for each of its parameters.
+#[derive(Clone)]
+pub struct Method {
+    pub plugin: &'static Plugin,
+    pub settings: Vec<Setting>,
+    /// Its position in the scenario's list of learners or strategies.
+    entry: usize,
+}
+
+#[derive(Clone)]
+pub struct Configuration {
+    /// A hash of all that determines its results.
+    pub key: u64,
+    pub label: Arc<str>,
+    pub situation: usize,
+    pub learner: Method,
+    pub strategy: Option<Method>,
+    /// With a strategy, the first of the configurations that hold each candidate fixed.
+    pub reference: Option<usize>,
+}
+
+impl Method {
+    fn all(entries: &[Entry<&'static Plugin>], entry: usize) -> impl Iterator<Item = Self> {
+        let plugin = entries[entry].what;
+        entries[entry].points().map(move |settings| Self { plugin, settings, entry })
+    }
+
+    /// The position of a parameter.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.plugin.parameters.iter().position(|parameter| parameter.name.get() == name)
+    }
+
+    /// The same method with one parameter changed.
+    pub fn with(&self, name: &str, setting: Setting) -> Self {
+        let mut method = self.clone();
+        self.position(name).into_iter().for_each(|at| method.settings[at] = setting.clone());
+        method
+    }
+}
+
+impl Plan {
+    pub fn new(scenario: Scenario) -> Result<Self> {
+        if scenario.learners.is_empty() {
+            return Err(scenario.place.refusal("a scenario needs a `learner`"));
+        }
+        check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
+        let situations = situations(&scenario)?;
+        let protocol = Protocol::new(&scenario, &situations)?;
+        let (configurations, studied) = expand(&scenario, situations.len());
+        let mut plan = Self { scenario, protocol, situations, configurations, studied };
+        let all_runs = (0..plan.configurations.len()).map(|index| plan.runs(index) as f64).sum();
+        limits::RUNS
+            .check(all_runs)
+            .map_err(|error| plan.scenario.place.key("runs").blame(error))?;
+        plan.check()?;
+        plan.assign_keys();
+        Ok(plan)
+    }
+
+    /// How many runs a configuration gets.
+    pub fn runs(&self, configuration: usize) -> u64 {
+        self.protocol.runs_of(configuration >= self.studied)
+    }
+
+    pub fn references(&self) -> Range<usize> {
+        self.studied..self.configurations.len()
+    }
+
+    /// Whether some entry has several configurations on one problem, so that a winner is picked.
+    pub fn has_contest(&self) -> bool {
+        let Scenario { learners, strategies, .. } = &self.scenario;
+        let mut sizes = learners.iter().chain(strategies).map(Entry::size);
+        sizes.any(|size| size > 1.0)
+            || self.scenario.features.as_ref().is_some_and(|it| it.size() > 1.0)
+    }
+}
+
+/// Before anything is built, so that a huge sweep is refused at once.
+fn check_size(scenario: &Scenario) -> Result<()> {
+    let sum = |entries: &[Entry<&'static Plugin>]| entries.iter().map(Entry::size).sum::<f64>();
+    let candidates = scenario.select.as_ref().map_or(0, |select| select.candidates.len());
+    let each = sum(&scenario.strategies).max(1.0) + candidates as f64;
+    limits::CONFIGURATIONS.check(situation::count(scenario) * sum(&scenario.learners) * each)
+}
+
+fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize) {
+    let labels = labels::labels(scenario);
+    let (mut studied, mut references) = (Vec::new(), Vec::new());
+    for (situation, entry) in itertools::iproduct!(0..situations, 0..scenario.learners.len()) {
+        let plain = |learner: Method, label: Arc<str>| Configuration {
+            key: 0,
+            label,
+            situation,
+            learner,
+            strategy: None,
+            reference: None,
+        };
+        let learners = || Method::all(&scenario.learners, entry);
+        let Some(select) = &scenario.select else {
+            studied.extend(learners().map(|learner| plain(learner, labels[entry][0].clone())));
+            continue;
+        };
+        for (strategy_entry, label) in labels[entry].iter().enumerate() {
+            for (point, learner) in learners().enumerate() {
+                let reference = Some(references.len() + point * select.candidates.len());
+                let open = plain(learner.with(&select.parameter, Setting::Unset), label.clone());
+                let search = |strategy| Configuration {
+                    strategy: Some(strategy),
+                    reference,
+                    ..open.clone()
+                };
+                studied.extend(Method::all(&scenario.strategies, strategy_entry).map(search));
+            }
+        }
+        for learner in learners() {
+            let fixed = |&value: &f64| learner.with(&select.parameter, Setting::Number(value));
+            references.extend(
+                select
+                    .candidates
+                    .iter()
+                    .map(|value| plain(fixed(value), learner.plugin.name.into())),
+            );
+        }
+    }
+    let count = studied.len();
+    studied.iter_mut().filter_map(|it| it.reference.as_mut()).for_each(|first| *first += count);
+    studied.extend(references);
+    (studied, count)
+}

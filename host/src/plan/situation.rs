@@ -1,0 +1,113 @@
+//! The situations that a scenario's learners face: each environment, discount and set of features.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::limits;
+use crate::plugins::Setting;
+use crate::plugins::loader::Environment;
+use crate::problem::{FeatureSource, Problem, Task};
+use crate::scenario::{Entry, FeatureKind, Scenario, read_features};
+
+/// Whose parameter a setting is.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Scenario,
+    Environment,
+    Features,
+    Learner,
+    Strategy,
+}
+
+impl Role {
+    pub const ALL: [Self; 5] =
+        [Self::Scenario, Self::Environment, Self::Features, Self::Learner, Self::Strategy];
+}
+
+pub struct Situation {
+    pub task: Task,
+    /// Situations with the same number differ only in their features, and see the same streams.
+    pub problem: usize,
+    /// The kind of features, or `None` for the environment's own table.
+    pub features: Option<&'static str>,
+    pub settings: Vec<(Role, &'static str, Setting)>,
+}
+
+pub(super) fn count(scenario: &Scenario) -> f64 {
+    let features = scenario.features.as_ref().map_or(1.0, Entry::size);
+    scenario.environment.size() * scenario.gamma.len().max(1) as f64 * features
+}
+
+pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
+    let entry = &scenario.environment;
+    limits::PROBLEMS.check(count(scenario)).map_err(|error| entry.place.blame(error))?;
+    let gammas =
+        scenario.gamma.iter().copied().map(Some).chain(scenario.gamma.is_empty().then_some(None));
+    let (mut situations, mut problems) = (Vec::new(), 0..);
+    for point in entry.points() {
+        let environment = Arc::new(
+            Environment::new(entry.what, &point).map_err(|error| entry.place.blame(error))?,
+        );
+        let features = scenario
+            .features
+            .clone()
+            .map_or_else(|| own_choice(&environment), |it| Ok(Some(it)))?;
+        for (gamma, number) in gammas.clone().zip(&mut problems) {
+            let problem = Arc::new(Problem::new(environment.clone(), gamma, scenario)?);
+            let gamma = gamma.map(|gamma| (Role::Scenario, "gamma", Setting::Number(gamma)));
+            let shared: Vec<_> =
+                gamma.into_iter().chain(named(Role::Environment, entry, point.clone())).collect();
+            let mut add = |source, features, settings| {
+                situations.push(Situation {
+                    task: Task::new(problem.clone(), source),
+                    problem: number,
+                    features,
+                    settings,
+                });
+            };
+            let Some(features) = &features else {
+                add(FeatureSource::own(problem.description()), None, shared);
+                continue;
+            };
+            for point in features.points() {
+                let source = FeatureSource::new(problem.description(), features.what, &point);
+                let settings =
+                    shared.iter().cloned().chain(named(Role::Features, features, point)).collect();
+                add(
+                    source.map_err(|error| features.place.blame(error))?,
+                    Some(features.name()),
+                    settings,
+                );
+            }
+        }
+    }
+    Ok(situations)
+}
+
+/// The features that an environment asks for, or `None` if it has a table of its own.
+fn own_choice(environment: &Environment) -> Result<Option<Entry<FeatureKind>>> {
+    let description = environment.description();
+    if !description.features.offsets.get().is_empty() {
+        return Ok(None);
+    }
+    let choice = Some(description.feature_choice.get()).filter(|yaml| !yaml.is_empty());
+    let entry = read_features(environment.plugin.name, choice.unwrap_or("tabular"))?;
+    anyhow::ensure!(
+        entry.size() == 1.0,
+        "{}: its own features must not be a sweep",
+        environment.plugin.name
+    );
+    Ok(Some(entry))
+}
+
+fn named<T>(
+    role: Role,
+    entry: &Entry<T>,
+    point: Vec<Setting>,
+) -> impl Iterator<Item = (Role, &'static str, Setting)> {
+    entry.axes.iter().zip(point).map(move |(axis, setting)| (role, axis.name(), setting))
+}

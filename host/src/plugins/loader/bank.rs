@@ -1,0 +1,105 @@
+//! A learner plugin's bank of configurations.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use tdlab_plugin_api::Features;
+use tdlab_plugin_api::abi::{LearnerTable, Opaque, Problem, Slice, Statistic, Transition};
+
+use super::Plugin;
+use crate::plugins::Setting;
+
+/// Callers pass only states and features of the problem: streams and tables are checked on entry.
+pub struct Bank {
+    plugin: &'static Plugin,
+    table: &'static LearnerTable,
+    handle: *mut Opaque,
+    lanes: usize,
+    /// Kept for as long as the plugin may read it.
+    features: Option<Arc<Features>>,
+}
+
+impl Bank {
+    /// `settings` has each lane's parameters, lane after lane.
+    pub fn new(
+        plugin: &'static Plugin,
+        problem: &Problem,
+        lanes: usize,
+        settings: &[Setting],
+    ) -> Result<Self> {
+        let table = plugin.raw.learner.context("not a learner")?;
+        assert!(lanes > 0 && settings.len() == lanes * plugin.parameters.len());
+        let mut handle = std::ptr::null_mut();
+        Setting::lend(settings, plugin.parameters, |values| {
+            // SAFETY: there is a value for each lane and parameter, and all outlive the call.
+            plugin
+                .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
+        })?;
+        Ok(Self { plugin, table, handle, lanes, features: None })
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.lanes
+    }
+
+    pub fn reset(&mut self, features: &Arc<Features>) -> Result<()> {
+        let (table, _old) = (features.table(), self.features.replace(features.clone()));
+        let table = std::ptr::from_ref(&table).cast();
+        // SAFETY: `self.features` keeps the arrays until the next reset has returned.
+        self.plugin.call(self.table.reset, |reset| unsafe { reset(self.handle, table) })
+    }
+
+    pub fn learn(&mut self, transitions: &[Transition]) -> Result<()> {
+        let (handle, transitions) = (self.started()?, Slice::new(transitions));
+        // SAFETY: the handle is live and reset, and the slice outlives the call.
+        self.plugin.call(self.table.learn, |learn| unsafe { learn(handle, transitions) })
+    }
+
+    /// Makes `out` a row of lanes for each state.
+    pub fn predict(&mut self, states: &[u32], out: &mut Vec<f64>) -> Result<()> {
+        out.resize(states.len() * self.lanes, 0.0);
+        let (handle, states, out) = (self.started()?, Slice::new(states), out.as_mut_ptr());
+        // SAFETY: the handle is live and reset, and `out` has just been given its size.
+        self.plugin.call(self.table.predict, |predict| unsafe { predict(handle, states, out) })
+    }
+
+    /// Makes `out` a row of lanes for each feature.
+    pub fn weights(&mut self, features: Range<u32>, out: &mut Vec<f64>) -> Result<()> {
+        out.resize(features.len() * self.lanes, 0.0);
+        let (handle, out) = (self.started()?, out.as_mut_ptr());
+        let (first, count) = (features.start, features.len() as u32);
+        // SAFETY: as in `predict`.
+        self.plugin
+            .call(self.table.weights, |weights| unsafe { weights(handle, first, count, out) })
+    }
+
+    /// Makes `out` one row of lanes.
+    pub fn statistic(&mut self, which: Statistic, out: &mut Vec<f64>) -> Result<()> {
+        out.resize(self.lanes, 0.0);
+        let (handle, out) = (self.started()?, out.as_mut_ptr());
+        // SAFETY: as in `predict`.
+        self.plugin.call(self.table.statistic, |statistic| unsafe { statistic(handle, which, out) })
+    }
+
+    pub fn adjust(&mut self, settings: &[Setting]) -> Result<()> {
+        assert_eq!(settings.len(), self.lanes * self.plugin.parameters.len());
+        let handle = self.started()?;
+        Setting::lend(settings, self.plugin.parameters, |values| {
+            // SAFETY: as in `new`.
+            self.plugin.call(self.table.adjust, |adjust| unsafe { adjust(handle, values) })
+        })
+    }
+
+    fn started(&self) -> Result<*mut Opaque> {
+        ensure!(self.features.is_some(), "a bank was used before its reset");
+        Ok(self.handle)
+    }
+}
+
+impl Drop for Bank {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from this table's `create`.
+        unsafe { self.plugin.free(self.table.destroy, self.handle) }
+    }
+}

@@ -1,0 +1,102 @@
+//! Checks on an environment's description.
+
+use anyhow::{Result, ensure};
+use tdlab_plugin_api::World;
+use tdlab_plugin_api::abi::{self, Description, FeatureTable, Model};
+
+pub(super) fn check(description: &Description<'_>) -> Result<()> {
+    let (states, actions) = (description.states as usize, description.actions as usize);
+    let (most_states, most_pairs) = (World::MAX_STATES as usize, World::MAX_OUTCOMES as usize);
+    ensure!(
+        (1..=most_states).contains(&states),
+        "the number of states must be from 1 to {most_states}"
+    );
+    ensure!(
+        (1..=most_pairs).contains(&(states * actions)),
+        "states × actions must be from 1 to {most_pairs}"
+    );
+    ensure!(
+        description.gamma.is_nan() || is_probability(&description.gamma),
+        "gamma must be from 0 to 1"
+    );
+    for policy in [description.target.get(), description.behaviour.get()] {
+        let shaped = [0, actions, states * actions].contains(&policy.len());
+        ensure!(shaped, "a policy needs one row of probabilities, or a row for each state");
+        ensure!(policy.chunks(actions).all(is_distribution), "a policy's row must sum to 1");
+    }
+    let coordinates = description.coordinates.get();
+    ensure!(
+        coordinates.len() == states * description.dimensions as usize,
+        "each state needs its coordinates"
+    );
+    ensure!(coordinates.iter().all(is_probability), "coordinates must be from 0 to 1");
+    ensure!(description.state_names.get().len() <= states, "there are more names than states");
+    if !description.features.offsets.get().is_empty() {
+        check_features(&description.features, states)?;
+    }
+    if description.model.offsets.get().is_empty() {
+        ensure!(description.flags & abi::HAS_STREAMS != 0, "it has neither a model nor streams");
+        return Ok(());
+    }
+    check_model(&description.model, states, actions)
+}
+
+fn check_model(model: &Model<'_>, states: usize, actions: usize) -> Result<()> {
+    let (start, offsets, outcomes) = (model.start.get(), model.offsets.get(), model.outcomes.get());
+    ensure!(
+        start.len() == states && is_distribution(start),
+        "the start probabilities must sum to 1"
+    );
+    ensure!(
+        are_offsets(offsets, states * actions, outcomes.len()),
+        "the model's offsets are out of order"
+    );
+    for (pair, span) in offsets.windows(2).enumerate() {
+        let (outcomes, state, action) =
+            (&outcomes[span[0]..span[1]], pair / actions, pair % actions);
+        for outcome in outcomes {
+            let valid = (outcome.next as usize) < states && outcome.ending <= abi::TERMINATED;
+            ensure!(
+                valid && outcome.reward.is_finite() && is_probability(&outcome.probability),
+                "with {states} states, state {state}, action {action} has the invalid {outcome:?}"
+            );
+        }
+        let sum: f64 = outcomes.iter().map(|outcome| outcome.probability).sum();
+        ensure!(
+            outcomes.is_empty() || is_one(sum),
+            "the probabilities of state {state}, action {action} sum to {sum}, not 1"
+        );
+    }
+    Ok(())
+}
+
+fn check_features(table: &FeatureTable<'_>, states: usize) -> Result<()> {
+    let (offsets, indices, values) = (table.offsets.get(), table.indices.get(), table.values.get());
+    let shaped = are_offsets(offsets, states, indices.len()) && indices.len() == values.len();
+    ensure!(shaped, "its feature table needs a row for each state");
+    let increasing = |span: &[usize]| indices[span[0]..span[1]].is_sorted_by(|a, b| a < b);
+    let in_range = indices.iter().all(|&index| (index as usize) < table.count());
+    ensure!(
+        in_range && offsets.windows(2).all(increasing),
+        "a row's features must increase, below their count"
+    );
+    let finite = values.iter().chain(table.initial_weights.get()).all(|value| value.is_finite());
+    ensure!(finite && table.count() > 0, "it needs features, all of them finite");
+    Ok(())
+}
+
+fn are_offsets(offsets: &[usize], rows: usize, entries: usize) -> bool {
+    offsets.len() == rows + 1 && offsets.is_sorted() && offsets[rows] == entries
+}
+
+fn is_probability(number: &f64) -> bool {
+    (0.0..=1.0 + 1e-9).contains(number)
+}
+
+fn is_one(sum: f64) -> bool {
+    (sum - 1.0).abs() <= 1e-9
+}
+
+fn is_distribution(probabilities: &[f64]) -> bool {
+    probabilities.iter().all(is_probability) && is_one(probabilities.iter().sum())
+}

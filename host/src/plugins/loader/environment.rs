@@ -1,0 +1,100 @@
+//! An environment plugin's problem, and its streams.
+
+use anyhow::{Context, Result, bail, ensure};
+use tdlab_plugin_api::abi::{self, Description, EnvironmentTable, Opaque, StreamSetup, Transition};
+
+use super::{Plugin, description};
+use crate::plugins::Setting;
+
+pub struct Environment {
+    pub plugin: &'static Plugin,
+    table: &'static EnvironmentTable,
+    handle: *mut Opaque,
+    description: *const Description<'static>,
+}
+
+// SAFETY: the ABI lets many threads read an environment at once, and any of them destroy it.
+unsafe impl Sync for Environment {}
+// SAFETY: as above.
+unsafe impl Send for Environment {}
+
+impl Environment {
+    pub fn new(plugin: &'static Plugin, settings: &[Setting]) -> Result<Self> {
+        let table = plugin.raw.environment.context("not an environment")?;
+        assert_eq!(settings.len(), plugin.parameters.len());
+        let mut handle = std::ptr::null_mut();
+        Setting::lend(settings, plugin.parameters, |values| {
+            // SAFETY: there is a value for each parameter, and all outlive the call.
+            plugin.call(table.create, |create| unsafe { create(values, &mut handle) })
+        })?;
+        let mut environment = Self { plugin, table, handle, description: std::ptr::null() };
+        plugin.call(table.describe, |describe| {
+            // SAFETY: the handle is live.
+            environment.description = unsafe { describe(handle) };
+            abi::OK
+        })?;
+        ensure!(!environment.description.is_null(), "{}: it gave no description", plugin.name);
+        description::check(environment.description()).context(plugin.name)?;
+        Ok(environment)
+    }
+
+    pub fn description(&self) -> &Description<'_> {
+        // SAFETY: it is not null, and the plugin keeps it unchanged until `destroy`.
+        unsafe { &*self.description }
+    }
+
+    pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<Stream<'a>> {
+        let (mut handle, setup) = (std::ptr::null_mut(), std::ptr::from_ref(setup).cast());
+        // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.
+        self.plugin
+            .call(self.table.open, |open| unsafe { open(self.handle, setup, &mut handle) })?;
+        Ok(Stream { environment: self, handle })
+    }
+}
+
+impl Drop for Environment {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from this table's `create`, and no stream borrows it.
+        unsafe { self.plugin.free(self.table.destroy, self.handle) }
+    }
+}
+
+pub struct Stream<'a> {
+    environment: &'a Environment,
+    handle: *mut Opaque,
+}
+
+// SAFETY: the ABI lets a stream be used by any one thread at a time.
+unsafe impl Send for Stream<'_> {}
+
+impl Stream<'_> {
+    /// Fills `out`, but stops after `episodes` ends. Returns how many it wrote.
+    pub fn fill(&mut self, out: &mut [Transition], episodes: u64) -> Result<usize> {
+        let Environment { plugin, table, .. } = *self.environment;
+        let (mut written, name) = (0, plugin.name);
+        // SAFETY: the handle is live, and `out` has the capacity that is passed with it.
+        plugin.call(table.fill, |fill| unsafe {
+            fill(self.handle, out.as_mut_ptr(), out.len(), episodes, &mut written)
+        })?;
+        ensure!(written <= out.len(), "{name}: it wrote more transitions than there was room for");
+        let &Description { states, actions, .. } = self.environment.description();
+        let valid = |step: &Transition| {
+            (step.state < states && step.next < states && step.action < actions)
+                && (step.ending <= abi::TRUNCATED && step.reward.is_finite())
+                && (0.0..f64::INFINITY).contains(&step.rho)
+        };
+        if let Some(step) = out[..written].iter().find(|step| !valid(step)) {
+            bail!(
+                "{name}: with {states} states and {actions} actions, it gave the invalid {step:?}"
+            );
+        }
+        Ok(written)
+    }
+}
+
+impl Drop for Stream<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from this table's `open`.
+        unsafe { self.environment.plugin.free(self.environment.table.close, self.handle) }
+    }
+}

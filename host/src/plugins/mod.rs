@@ -1,0 +1,84 @@
+//! Finding plugins: in the bundle, and in folders that the user names.
+
+mod bundle;
+pub mod loader;
+mod setting;
+
+use std::collections::BTreeSet;
+use std::env::consts::DLL_EXTENSION;
+use std::path::PathBuf;
+
+use anyhow::Result;
+pub use loader::{Kind, Plugin};
+pub use setting::Setting;
+
+use crate::error::{refusal, refuse};
+use crate::{files, text};
+
+/// All the plugins that are loaded. A library is never unloaded.
+pub struct Registry(Vec<&'static Plugin>);
+
+impl Registry {
+    /// Loads the bundle, `places` (folders or libraries), and the user's data folder.
+    /// A file that will not load gets a warning, and stops only the scenarios that need it.
+    pub fn load(places: &[PathBuf]) -> Result<Self> {
+        let mut registry = Self(bundle::load()?);
+        let mut libraries = BTreeSet::new();
+        let own = user_folder().filter(|folder| folder.is_dir());
+        for place in places.iter().chain(&own) {
+            let place = fs_err::canonicalize(place).map_err(refusal)?;
+            let found = if place.is_dir() {
+                files::with_extension(&place, DLL_EXTENSION)?
+            } else {
+                vec![place]
+            };
+            libraries.extend(found.into_iter().map(|path| path.canonicalize().unwrap_or(path)));
+        }
+        for path in libraries {
+            match loader::load(&path) {
+                Ok(plugins) => plugins.into_iter().try_for_each(|plugin| registry.add(plugin))?,
+                Err(error) => tracing::warn!("skipped {}: {error:#}", path.display()),
+            }
+        }
+        Ok(registry)
+    }
+
+    fn add(&mut self, plugin: &'static Plugin) -> Result<()> {
+        if let Some(other) = self.0.iter().find(|other| other.name == plugin.name) {
+            let (name, first, second) = (plugin.name, other.file.display(), plugin.file.display());
+            refuse!("two plugins are called `{name}`: one in {first}, the other in {second}");
+        }
+        self.0.push(plugin);
+        Ok(())
+    }
+
+    pub fn all(&self) -> &[&'static Plugin] {
+        &self.0
+    }
+
+    /// Finds a plugin by any spelling of its name.
+    pub fn find(&self, kind: Option<Kind>, name: &str) -> Result<&'static Plugin> {
+        let wanted = text::hyphenated(name);
+        match (self.0.iter().find(|plugin| plugin.name == wanted), kind) {
+            (Some(plugin), Some(kind)) if plugin.kind != kind => {
+                refuse!("`{name}` is a plugin of the kind {}, not {kind}", plugin.kind)
+            }
+            (Some(plugin), _) => Ok(plugin),
+            (None, _) => {
+                let known = self.0.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
+                let hint = text::suggestion(name, known.map(|plugin| plugin.name));
+                let kind = kind.map_or("plugin".to_owned(), |kind| kind.to_string());
+                refuse!("no {kind} is called `{name}`; {hint}")
+            }
+        }
+    }
+}
+
+fn project_folders() -> Option<directories::ProjectDirs> {
+    directories::ProjectDirs::from("", "", "tdlab")
+}
+
+/// Where a user's own plugins are found without being named.
+pub fn user_folder() -> Option<PathBuf> {
+    project_folders().map(|folders| folders.data_dir().join("plugins"))
+}

@@ -1,0 +1,248 @@
+//! The kinds of features, and the table that each makes of an environment's states.
+
+use std::f64::consts::PI;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::seq::index::sample;
+use tdlab_plugin_api::abi::{self, Description, FeatureTable, Layout};
+use tdlab_plugin_api::table::Table;
+use tdlab_plugin_api::{Features, Generator};
+
+use super::policy::Lookup;
+use crate::error::{refusal, refuse};
+use crate::files::Input;
+use crate::limits::{FEATURE_ENTRIES, FEATURES};
+use crate::plugins::Setting;
+use crate::scenario::FeatureKind;
+use crate::truth::{Projection, Truth};
+
+/// From this share of entries that are not 0, it is faster to visit them all than to look them up.
+const DENSE_FROM: f64 = 0.4;
+
+/// A feature table, and what has been worked out about it.
+pub struct Space {
+    pub features: Arc<Features>,
+    pub layout: Layout,
+    projection: OnceLock<Projection>,
+}
+
+impl Space {
+    fn new(features: Features) -> Arc<Self> {
+        let table = features.table();
+        let (states, count, values) =
+            (table.offsets.get().len() - 1, table.count(), table.values.get());
+        let one_each = table.offsets.get().iter().copied().eq(0..=states);
+        let (layout, features) = if one_each && values.iter().all(|&value| value == 1.0) {
+            (abi::ONE_HOT, features)
+        } else if values.len() == states * count {
+            (abi::DENSE, features)
+        } else if values.len() as f64 >= DENSE_FROM * (states * count) as f64 {
+            (abi::DENSE, with_zeros(&table, states))
+        } else {
+            (abi::SPARSE, features)
+        };
+        Arc::new(Self { features: Arc::new(features), layout, projection: OnceLock::new() })
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.features.table().values.get().iter().all(|&value| value == 0.0 || value == 1.0)
+    }
+
+    pub fn projection(&self, truth: &Truth) -> Result<&Projection> {
+        if let Some(projection) = self.projection.get() {
+            return Ok(projection);
+        }
+        let projection = Projection::new(truth, &self.features.table())?;
+        Ok(self.projection.get_or_init(|| projection))
+    }
+}
+
+fn with_zeros(table: &FeatureTable<'_>, states: usize) -> Features {
+    let row = |state| {
+        let mut values = vec![0.0; table.count()];
+        table.row(state).for_each(|(index, value)| values[index as usize] = value);
+        (0..).zip(values)
+    };
+    Features::new(table.count() as u32, (0..states).map(row))
+        .starting_from(table.initial_weights.get())
+}
+
+/// Gives each run its features.
+pub struct FeatureSource {
+    example: Arc<Space>,
+    /// For features that each run draws anew: the states, the count, and how many are active.
+    drawn: Option<[u32; 3]>,
+}
+
+impl FeatureSource {
+    /// The environment's own table.
+    pub fn own(description: &Description<'_>) -> Self {
+        let table = &description.features;
+        let rows = (0..description.states as usize)
+            .map(|state| table.row(state).filter(|entry| entry.1 != 0.0));
+        let features =
+            Features::new(table.count() as u32, rows).starting_from(table.initial_weights.get());
+        Self { example: Space::new(features), drawn: None }
+    }
+
+    pub fn new(
+        description: &Description<'_>,
+        kind: FeatureKind,
+        settings: &[Setting],
+    ) -> Result<Self> {
+        let number = |position: usize| settings[position].number().unwrap_or(1.0) as u32;
+        let (states, places, mut drawn) = (description.states, Places(description), None);
+        let features = match (kind, settings) {
+            (FeatureKind::File, [Setting::File(file)]) => {
+                read(description, file).map_err(refusal)?
+            }
+            (FeatureKind::Aggregation, _) => places.tiles(1, number(0), number(0))?,
+            // An offset tiling needs one more tile to cover the far edge.
+            (FeatureKind::Tiles, _) => places.tiles(number(0), number(1), number(1) + 1)?,
+            (FeatureKind::Fourier, _) => places.fourier(number(0))?,
+            (FeatureKind::RandomBinary, _) => {
+                let (count, active) = (number(0), number(1));
+                if active > count {
+                    refuse!("{active} features cannot be active out of {count}");
+                }
+                FEATURE_ENTRIES.check(f64::from(states) * f64::from(active))?;
+                draw(*drawn.insert([states, count, active]), 0)
+            }
+            _ => Features::new(states, (0..states).map(|state| [(state, 1.0)])),
+        };
+        Ok(Self { example: Space::new(features), drawn })
+    }
+
+    /// A table with the size and layout of every run's.
+    pub fn example(&self) -> &Space {
+        &self.example
+    }
+
+    pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Arc<Space> {
+        self.drawn.map_or_else(|| self.example.clone(), |sizes| Space::new(draw(sizes, seed())))
+    }
+}
+
+fn draw([states, count, active]: [u32; 3], seed: u64) -> Features {
+    let mut generator = Generator::seed_from_u64(seed);
+    let row = |_| {
+        let mut indices = sample(&mut generator, count as usize, active as usize).into_vec();
+        indices.sort_unstable();
+        indices.into_iter().map(|index| (index as u32, 1.0))
+    };
+    Features::new(count, (0..states).map(row))
+}
+
+/// Where states lie: at their coordinates, or else along a line by their numbers.
+#[derive(Clone, Copy)]
+struct Places<'a>(&'a Description<'a>);
+
+impl Places<'_> {
+    fn dimensions(self) -> u32 {
+        self.0.dimensions.max(1)
+    }
+
+    fn coordinate(self, state: u32, dimension: u32) -> Option<f64> {
+        self.0
+            .coordinates
+            .get()
+            .get(state as usize * self.0.dimensions as usize + dimension as usize)
+            .copied()
+    }
+
+    /// Sutton and Barto, section 9.5.4. Each tiling has `side` tiles, of width 1 / `tiles`, along
+    /// each coordinate, and is offset from the last by 1, 3, 5… steps of a tile over `tilings`.
+    fn tiles(self, tilings: u32, tiles: u32, side: u32) -> Result<Features> {
+        let (states, dimensions) = (self.0.states, self.dimensions());
+        FEATURES.check(f64::from(tilings) * f64::from(side).powf(dimensions.into()))?;
+        FEATURE_ENTRIES.check(f64::from(states) * f64::from(tilings))?;
+        let steps = u64::from(tiles) * u64::from(tilings);
+        let tile = move |state: u32, tiling: u32, dimension: u32| {
+            let step = match self.coordinate(state, dimension) {
+                Some(coordinate) => ((coordinate * steps as f64) as u64).min(steps - 1),
+                None => u64::from(state) * steps / u64::from(states),
+            };
+            let offset = u64::from(tiling) * u64::from(2 * dimension + 1) % u64::from(tilings);
+            ((step + offset) / u64::from(tilings)) as u32
+        };
+        let index = move |state, tiling| {
+            (0..dimensions).fold(tiling, |index, at| index * side + tile(state, tiling, at))
+        };
+        let rows =
+            (0..states).map(|state| (0..tilings).map(move |tiling| (index(state, tiling), 1.0)));
+        Ok(Features::new(tilings * side.pow(dimensions), rows))
+    }
+
+    /// cos(π c · s) for every vector c of whole numbers below `count`.
+    fn fourier(self, count: u32) -> Result<Features> {
+        let (states, dimensions) = (self.0.states, self.dimensions());
+        let all = f64::from(count).powf(dimensions.into());
+        FEATURES.check(all)?;
+        FEATURE_ENTRIES.check(f64::from(states) * all)?;
+        let value = move |state: u32, index: u32| {
+            let term = |dimension: u32| {
+                let frequency = index / count.pow(dimensions - 1 - dimension) % count;
+                let along_line = f64::from(state) / f64::from((states - 1).max(1));
+                f64::from(frequency) * self.coordinate(state, dimension).unwrap_or(along_line)
+            };
+            (PI * (0..dimensions).map(term).sum::<f64>()).cos()
+        };
+        let rows =
+            (0..states).map(|state| (0..all as u32).map(move |index| (index, value(state, index))));
+        Ok(Features::new(all as u32, rows))
+    }
+}
+
+/// A row of numbers for each state: in order, unless there is a `state` column.
+fn read(description: &Description<'_>, file: &Input) -> Result<Features, String> {
+    let table = Table::of_numbers(&file.name, &file.text)?;
+    let (header, states) = (table.header(), description.states as usize);
+    let state_column =
+        header.iter().position(|name| ["state", "states", "s"].contains(&name.as_str()));
+    // pandas and R save row numbers under an empty name.
+    let is_label =
+        |name: &String| name.is_empty() || name.starts_with("unnamed") || name == "index";
+    let mut columns: Vec<usize> = (0..header.len())
+        .filter(|&at| Some(at) != state_column && !is_label(&header[at]))
+        .collect();
+    let lookup = Lookup::new(description.state_names, description.states);
+    let mut rows: Vec<(usize, Vec<f64>)> = Vec::new();
+    table.for_each(|row| {
+        if header.is_empty() && rows.is_empty() {
+            columns.extend(0..row.width());
+        } else if header.is_empty() && row.width() != columns.len() {
+            return Err(row.error(format_args!(
+                "the first row has {} numbers, but this has {}",
+                columns.len(),
+                row.width()
+            )));
+        }
+        let state = state_column.map_or(Ok(rows.len()), |column| lookup.find(row, column))?;
+        rows.push((
+            state,
+            columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?,
+        ));
+        Ok(())
+    })?;
+    // pandas names columns 0, 1, 2…, which only the count of rows tells from a state's features.
+    if header.is_empty()
+        && rows.len() == states + 1
+        && (0..).zip(&rows[0].1).all(|(at, &it)| it == f64::from(at))
+    {
+        rows.remove(0);
+    }
+    rows.sort_by_key(|row| row.0);
+    if rows.len() != states
+        || rows.windows(2).any(|pair| pair[0].0 == pair[1].0)
+        || columns.is_empty()
+    {
+        let (name, found) = (&file.name, rows.len());
+        return Err(format!(
+            "{name}: each of the {states} states needs one row of features, and there are {found} rows"
+        ));
+    }
+    let entries = |(_, values): (usize, Vec<f64>)| (0..).zip(values).filter(|entry| entry.1 != 0.0);
+    Ok(Features::new(columns.len() as u32, rows.into_iter().map(entries)))
+}

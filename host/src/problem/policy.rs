@@ -1,0 +1,155 @@
+//! The target and behaviour policies, as a row of action probabilities for each state.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use tdlab_plugin_api::abi::{Description, Slice, Text};
+use tdlab_plugin_api::table::{Record, Table, normalise, whole_number};
+
+use crate::error::{refusal, refuse};
+use crate::files::Input;
+use crate::scenario::{Policy, Scenario};
+
+pub(super) fn resolve(
+    description: &Description<'_>,
+    scenario: &Scenario,
+) -> Result<(Vec<f64>, Vec<f64>)> {
+    if description.recorded_steps > 0 {
+        if scenario.target.is_some() || scenario.behaviour.is_some() {
+            refuse!(
+                "a recording's policy is in the past; give its importance ratios in a `rho` column"
+            );
+        }
+        return Ok((Vec::new(), Vec::new()));
+    }
+    let (states, actions) = (description.states as usize, description.actions as usize);
+    let choose = |given: &Option<Policy>, own: Slice<'_, f64>| match (given, own.get()) {
+        (Some(Policy::File(file)), _) => read(description, file).map(Some).map_err(refusal),
+        (Some(Policy::Everywhere(row)), _) if row.len() != actions => {
+            refuse!("{} probabilities were given, but there are {actions} actions", row.len())
+        }
+        (Some(Policy::Everywhere(row)), _) => Ok(Some(row.repeat(states))),
+        (None, []) => Ok(None),
+        (None, own) => Ok(Some(own.repeat(states * actions / own.len()))),
+    };
+    let target =
+        choose(&scenario.target, description.target)?.unwrap_or_else(|| uniform(description));
+    let behaviour =
+        choose(&scenario.behaviour, description.behaviour)?.unwrap_or_else(|| target.clone());
+    Ok((target, behaviour))
+}
+
+fn is_offered(description: &Description<'_>, state: u32, action: u32) -> bool {
+    !description.has_model() || !description.outcomes(state, action).is_empty()
+}
+
+fn uniform(description: &Description<'_>) -> Vec<f64> {
+    let row = |state| {
+        let offered = (0..description.actions)
+            .map(move |action| f64::from(is_offered(description, state, action)));
+        let count = offered.clone().sum::<f64>().max(1.0);
+        offered.map(move |offered| offered / count)
+    };
+    (0..description.states).flat_map(row).collect()
+}
+
+/// Checks the policies in the states that matter, and returns whether they differ there.
+pub(super) fn check(
+    description: &Description<'_>,
+    states: impl Iterator<Item = u32>,
+    target: &[f64],
+    behaviour: &[f64],
+) -> Result<bool> {
+    let (actions, mut differ) = (description.actions as usize, false);
+    for state in states {
+        let [target, behaviour] =
+            [target, behaviour].map(|it| &it[state as usize * actions..][..actions]);
+        let name = || description.state_name(state);
+        if !(0..description.actions).any(|action| is_offered(description, state, action)) {
+            refuse!(
+                "state {} can be reached but has no moves; if it is terminal, mark the transitions into it as terminated",
+                name()
+            );
+        }
+        if [target, behaviour].iter().any(|row| row.iter().all(|&chance| chance == 0.0)) {
+            refuse!("state {} can be reached, but the policy has no action for it", name());
+        }
+        for (action, (&wanted, &taken)) in (0..).zip(target.iter().zip(behaviour)) {
+            let pair = || format!("action {} in state {}", description.action_name(action), name());
+            if wanted + taken > 0.0 && !is_offered(description, state, action) {
+                refuse!("the policy takes {}, which that state does not offer", pair());
+            }
+            if wanted > 0.0 && taken == 0.0 {
+                refuse!(
+                    "the behaviour policy never takes {}, which the target policy takes",
+                    pair()
+                );
+            }
+            differ |= (wanted - taken).abs() > 1e-12 * wanted;
+        }
+    }
+    Ok(differ)
+}
+
+/// Finds states or actions by what a table calls them.
+pub(super) struct Lookup<'a> {
+    names: HashMap<&'a str, usize>,
+    count: u32,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(names: Slice<'a, Text<'a>>, count: u32) -> Self {
+        Self {
+            names: names
+                .get()
+                .iter()
+                .take(count as usize)
+                .map(|name| name.get())
+                .zip(0..)
+                .collect(),
+            count,
+        }
+    }
+
+    pub fn find(&self, row: &Record<'_>, column: usize) -> Result<usize, String> {
+        let text = row.text(column);
+        if self.names.is_empty() {
+            let number = whole_number(text).filter(|&number| number < self.count.into());
+            return number
+                .map(|it| it as usize)
+                .ok_or_else(|| row.invalid(column, &format!("from 0 to {}", self.count - 1)));
+        }
+        self.names
+            .get(text)
+            .copied()
+            .ok_or_else(|| row.invalid(column, "a name that the environment has"))
+    }
+}
+
+fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String> {
+    let (table, [state, action, probability]) =
+        Table::with_columns(&file.name, &file.text, ["state", "action", "probability"])?;
+    let states = Lookup::new(description.state_names, description.states);
+    let actions = Lookup::new(description.action_names, description.actions);
+    let width = description.actions as usize;
+    let mut given = vec![None; description.states as usize * width];
+    table.for_each(|row| {
+        let pair = states.find(row, state)? * width + actions.find(row, action)?;
+        match given[pair].replace(row.probability(probability)?) {
+            Some(_) => Err(row.error("this state and action are given twice")),
+            None => Ok(()),
+        }
+    })?;
+    for (state, row) in
+        (0..).zip(given.chunks_mut(width)).filter(|(_, row)| row.iter().any(Option::is_some))
+    {
+        normalise(row.iter_mut().flatten()).map_err(|sum| {
+            format!(
+                "{}: the probabilities of state {} sum to {sum}, not 1",
+                file.name,
+                description.state_name(state)
+            )
+        })?;
+    }
+    Ok(given.into_iter().map(|chance| chance.unwrap_or(0.0)).collect())
+}

@@ -1,0 +1,144 @@
+//! Experience drawn from a model: one random number and one table lookup for each step.
+
+use std::hint::select_unpredictable;
+
+use rand::distr::weighted::WeightedIndex;
+use rand::{Rng, RngExt, SeedableRng};
+use tdlab_plugin_api::Generator;
+use tdlab_plugin_api::abi::{self, Description, Transition};
+
+/// A state's slots. Their number is a power of two, so that picking one takes a mask.
+#[derive(Clone, Copy, Default)]
+struct Slots {
+    first: u32,
+    mask: u32,
+}
+
+/// One column of an alias table: the first transition if the draw is below the threshold.
+#[derive(Clone, Copy)]
+struct Slot {
+    threshold: u64,
+    transitions: [u32; 2],
+    /// Where each transition leads, kept here to save a lookup on the chain from step to step.
+    next: [Slots; 2],
+}
+
+/// Walker's alias method, over each state's actions and outcomes together.
+pub struct Sampler {
+    slots: Vec<Slot>,
+    transitions: Vec<Transition>,
+    starts: Vec<Slots>,
+    start_chances: WeightedIndex<f64>,
+}
+
+impl Sampler {
+    pub(super) fn new(
+        description: &Description<'_>,
+        reachable: &[u32],
+        target: &[f64],
+        behaviour: &[f64],
+    ) -> Self {
+        let (mut slots, mut transitions, mut chances) = (Vec::new(), Vec::new(), Vec::new());
+        let mut slots_of = vec![Slots::default(); description.states as usize];
+        for &state in reachable {
+            let first = transitions.len() as u32;
+            for (action, outcome) in description.moves(state, behaviour) {
+                let pair = state as usize * description.actions as usize + action as usize;
+                let abi::Outcome { next, ending, reward, probability } = outcome;
+                transitions.push(Transition {
+                    state,
+                    action,
+                    next,
+                    ending,
+                    reward,
+                    rho: target[pair] / behaviour[pair],
+                });
+                chances.push(probability);
+            }
+            let mask = chances.len().next_power_of_two() as u32 - 1;
+            slots_of[state as usize] = Slots { first: slots.len() as u32, mask };
+            push_aliases(&mut chances, first, &mut slots);
+        }
+        for slot in &mut slots {
+            slot.next =
+                slot.transitions.map(|index| slots_of[transitions[index as usize].next as usize]);
+        }
+        let starts =
+            slots_of.iter().zip(description.model.start.get()).filter(|start| *start.1 > 0.0);
+        let (starts, chances): (Vec<Slots>, Vec<f64>) = starts.unzip();
+        let start_chances =
+            WeightedIndex::new(chances).expect("the loader checked that they sum to 1");
+        Self { slots, transitions, starts, start_chances }
+    }
+
+    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
+        let mut generator = Generator::seed_from_u64(seed);
+        let at = self.starts[generator.sample(&self.start_chances)];
+        Walker { sampler: self, generator, at, max_episode_steps, steps_left: max_episode_steps }
+    }
+}
+
+/// Vose's construction, for transitions numbered from `first`. It empties `chances`.
+fn push_aliases(chances: &mut Vec<f64>, first: u32, slots: &mut Vec<Slot>) {
+    let (real, count, base) = (chances.len(), chances.len().next_power_of_two(), slots.len());
+    chances.resize(count, 0.0);
+    chances.iter_mut().for_each(|chance| *chance *= count as f64);
+    let whole = |index: usize| Slot {
+        threshold: u64::MAX,
+        transitions: [first + index.min(real - 1) as u32; 2],
+        next: Default::default(),
+    };
+    slots.extend((0..count).map(whole));
+    let (mut short, mut tall): (Vec<usize>, Vec<usize>) =
+        (0..count).partition(|&index| chances[index] < 1.0);
+    while let (Some(taker), Some(&giver)) = (short.pop(), tall.last()) {
+        slots[base + taker].threshold = (chances[taker] * 2_f64.powi(64)) as u64;
+        slots[base + taker].transitions[1] = first + giver as u32;
+        chances[giver] -= 1.0 - chances[taker];
+        if chances[giver] < 1.0 {
+            short.extend(tall.pop());
+        }
+    }
+    chances.clear();
+}
+
+/// One stream from a [`Sampler`].
+#[derive(Clone)]
+pub struct Walker<'a> {
+    sampler: &'a Sampler,
+    generator: Generator,
+    at: Slots,
+    max_episode_steps: u64,
+    steps_left: u64,
+}
+
+impl Walker<'_> {
+    pub(super) fn fill(&mut self, out: &mut [Transition], mut episodes: u64) -> usize {
+        // A copy stays in registers.
+        let (mut walker, mut written) = (self.clone(), 0);
+        let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
+        for out in out {
+            let draw = walker.generator.next_u64();
+            let slot = &slots[(walker.at.first + (draw as u32 & walker.at.mask)) as usize];
+            let is_first = draw < slot.threshold;
+            walker.at = select_unpredictable(is_first, slot.next[0], slot.next[1]);
+            let transition = &transitions[slot.transitions[usize::from(!is_first)] as usize];
+            *out = *transition;
+            (written, walker.steps_left) = (written + 1, walker.steps_left - 1);
+            if transition.ending != abi::CONTINUING || walker.steps_left == 0 {
+                if transition.ending == abi::CONTINUING {
+                    out.ending = abi::TRUNCATED;
+                }
+                walker.at =
+                    self.sampler.starts[walker.generator.sample(&self.sampler.start_chances)];
+                walker.steps_left = walker.max_episode_steps;
+                episodes -= 1;
+                if episodes == 0 {
+                    break;
+                }
+            }
+        }
+        *self = walker;
+        written
+    }
+}

@@ -1,0 +1,116 @@
+//! Whose folder it is. A scenario may take over a folder only from one that it extends.
+//!
+//! Shared file systems may have no locks. So each manifest is first written as the next numbered
+//! file in `claims/`, which succeeds for only one of the processes that try.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::manifest::{self, Manifest};
+use crate::error::refuse;
+use crate::files;
+
+const CLAIMS: &str = "claims";
+
+/// All that tdlab writes into a results folder. The claims come last, for [`clear`].
+#[rustfmt::skip]
+const OURS: [&str; 17] = [
+    "runs", "reference", "fresh", "failures", "damaged", "figures", "events", "events.jsonl",
+    "summary.csv", "selections.csv", "strategies.csv", "comparison.csv", "weights.csv", "curves.csv",
+    "report.html", manifest::FILE, CLAIMS,
+];
+
+fn claims(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    (1..).map(move |number: u64| folder.join(CLAIMS).join(format!("{number}.json")))
+}
+
+/// The newest claim, which `manifest.json` is a copy of.
+pub(super) fn latest(folder: &Path) -> Option<PathBuf> {
+    claims(folder).take_while(|path| path.exists()).last()
+}
+
+/// Makes the folder this manifest's, or refuses and changes nothing.
+pub fn claim(folder: &Path, manifest: &Manifest) -> Result<()> {
+    let bytes = manifest.to_bytes()?;
+    loop {
+        let next = claims(folder).find(|path| !path.exists()).unwrap_or_default();
+        let is_ours =
+            latest(folder).is_some_and(|path| std::fs::read(path).is_ok_and(|old| old == bytes));
+        if is_ours
+            || check_claim(folder, manifest).and_then(|()| files::write_new(&next, &bytes))?
+        {
+            return files::write_bytes(&folder.join(manifest::FILE), bytes);
+        }
+    }
+}
+
+/// Whether [`claim`] would succeed.
+pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
+    // Looked for first: a process that wins the folder meanwhile writes its claim before these.
+    let unclaimed = OURS.iter().find(|&&name| name != CLAIMS && folder.join(name).exists());
+    if latest(folder).is_none() && !folder.join(manifest::FILE).exists() {
+        return match unclaimed {
+            Some(name) => refuse!(
+                "{} has a `{name}` that tdlab did not write; choose another folder with --out",
+                folder.display()
+            ),
+            None => Ok(()),
+        };
+    }
+    let old = Manifest::read(folder)?;
+    let is_kept = |(index, row): (usize, &manifest::Row)| {
+        new.position(row.key).is_some_and(|at| new.runs(at) >= old.runs(index))
+    };
+    if !old.configurations.iter().enumerate().all(is_kept) {
+        refuse!(
+            "{} holds results that this scenario would not keep: {}. Choose another folder with --out, or discard them with --overwrite",
+            folder.display(),
+            differences(&old, new)
+        );
+    }
+    Ok(())
+}
+
+fn differences(old: &Manifest, new: &Manifest) -> String {
+    let rebuilt = old.plugins.iter().filter(|it| {
+        new.plugins.iter().any(|other| other.name == it.name && other.hash != it.hash)
+    });
+    let edited = old
+        .inputs
+        .iter()
+        .filter(|it| new.inputs.iter().any(|other| other.path == it.path && other.hash != it.hash));
+    let keys = old.differing_keys(new);
+    let mut all = itertools::chain!(
+        rebuilt.map(|plugin| format!("the plugin {} has been rebuilt", plugin.name)),
+        edited.map(|input| format!("{} has been edited", input.path)),
+        (!keys.is_empty()).then(|| format!("the scenario differs in `{}`", keys.join("`, `"))),
+    );
+    all.join("; ")
+}
+
+impl Manifest {
+    /// The top-level keys in which two scenarios differ.
+    pub fn differing_keys<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        let keys = [self, other]
+            .into_iter()
+            .filter_map(|it| it.scenario.as_object())
+            .flat_map(|it| it.keys());
+        keys.map(String::as_str)
+            .unique()
+            .filter(|&key| key != "name" && self.scenario[key] != other.scenario[key])
+            .collect()
+    }
+}
+
+/// Removes tdlab's files from a results folder, and leaves everything else.
+pub fn clear(folder: &Path) -> Result<()> {
+    if latest(folder).is_none() && Manifest::read(folder).is_err() {
+        return Ok(());
+    }
+    for path in OURS.map(|name| folder.join(name)).into_iter().filter(|path| path.exists()) {
+        if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;
+    }
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! A scenario's tree with the command line's `--set` applied, and typed access to it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::locate::Step;
+use super::place::{Override, Place, Source};
+use super::yaml::{self, Node};
+use crate::error::{refusal, refuse};
+use crate::files::Input;
+use crate::{limits, text};
+
+pub struct Document {
+    root: Node,
+    source: Arc<Source>,
+}
+
+impl Document {
+    pub fn read(path: &Path, assignments: &[String]) -> Result<Self> {
+        let name = path.display().to_string();
+        let input = Input::read(&name, path, &limits::SCENARIO_BYTES).map_err(refusal)?;
+        Self::parse(name, input.text, assignments)
+    }
+
+    /// `name` is the path that messages show, and that paths in the text are relative to.
+    pub fn parse(name: String, text: String, assignments: &[String]) -> Result<Self> {
+        let mut root = yaml::parse(&text).map_err(|error| {
+            let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
+            let indented_by_tab =
+                text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
+            let hint =
+                if indented_by_tab { "; YAML is indented with spaces, not tabs" } else { "" };
+            refusal(format_args!("{name}{line}: {error}{hint}"))
+        })?;
+        let mut overrides = Vec::new();
+        for assignment in assignments {
+            let context = |error| refusal(format_args!("--set {assignment}: {error}"));
+            let (keys, value) = split(assignment).map_err(context)?;
+            let mut paths = Vec::new();
+            assign(&mut root, &keys, &value, Vec::new(), &mut paths).map_err(context)?;
+            overrides.push(Override { assignment: assignment.clone(), paths });
+        }
+        Ok(Self { root, source: Arc::new(Source { name, text, overrides }) })
+    }
+
+    /// A scenario that a manifest holds.
+    pub fn from_json(name: String, scenario: &serde_json::Value) -> Result<Self> {
+        let source = Arc::new(Source { name, text: String::new(), overrides: Vec::new() });
+        Ok(Self { root: yaml::build(scenario)?, source })
+    }
+
+    pub(super) fn root(&self) -> Cursor<'_> {
+        Cursor { node: &self.root, place: Place::top(self.source.clone()) }
+    }
+
+    pub(super) fn stem(&self) -> String {
+        Path::new(&self.source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+fn split(assignment: &str) -> Result<(Vec<String>, Node)> {
+    let Some((path, value)) = assignment.split_once('=') else {
+        refuse!("write KEY=VALUE, such as learner.alpha=0.1");
+    };
+    let keys: Vec<String> = path.replace(']', "").split(['.', '[']).map(yaml::usual_key).collect();
+    limits::NESTING.check(keys.len() as f64)?;
+    Ok((keys, yaml::parse(value)?))
+}
+
+/// Sets a value, and notes the paths where it went. A key after a list goes to every entry.
+fn assign(
+    node: &mut Node,
+    keys: &[String],
+    value: &Node,
+    path: Vec<Step>,
+    paths: &mut Vec<Vec<Step>>,
+) -> Result<()> {
+    let Some((key, rest)) = keys.split_first() else {
+        *node = value.clone();
+        paths.push(path);
+        return Ok(());
+    };
+    let further = |step: Step| [path.clone(), vec![step]].concat();
+    match (&mut *node, key.parse::<usize>()) {
+        (Node::List(items), Ok(index)) => match items.get_mut(index) {
+            Some(item) => assign(item, rest, value, further(Step::Index(index)), paths),
+            None => refuse!("the list has no entry {index}; entries count from 0"),
+        },
+        (Node::List(items), Err(_)) => {
+            items.iter_mut().enumerate().try_for_each(|(index, item)| {
+                assign(item, keys, value, further(Step::Index(index)), paths)
+            })
+        }
+        (_, Ok(0)) => assign(node, rest, value, path, paths),
+        (Node::Map(pairs), _) => {
+            let position = pairs.iter().position(|(other, _)| other == key).unwrap_or(pairs.len());
+            if position == pairs.len() {
+                pairs.push((key.clone(), Node::Null));
+            }
+            assign(&mut pairs[position].1, rest, value, further(Step::Key(key.clone())), paths)
+        }
+        (scalar, _) => {
+            let short_for =
+                matches!(scalar, Node::Text(_)).then(|| ("use".to_owned(), scalar.clone()));
+            *scalar = Node::Map(short_for.into_iter().collect());
+            assign(node, keys, value, path, paths)
+        }
+    }
+}
+
+/// A value, and where it stands.
+#[derive(Clone)]
+pub(super) struct Cursor<'a> {
+    pub node: &'a Node,
+    pub place: Place,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn pairs(&self) -> Result<Vec<(&'a str, Self)>> {
+        let Node::Map(pairs) = self.node else {
+            return Err(self.invalid("a mapping of `key: value`, with a space after each colon"));
+        };
+        let pair = |(key, node): &'a (String, Node)| {
+            (key.as_str(), Self { node, place: self.place.key(key) })
+        };
+        Ok(pairs.iter().map(pair).collect())
+    }
+
+    /// The values under `keys`, which are all that the mapping may have.
+    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<Self>; N]> {
+        let mut fields = [const { None }; N];
+        // Keys such as `x-defaults` are for holding anchors.
+        for (key, value) in self.pairs()?.into_iter().filter(|(key, _)| !key.starts_with("x_")) {
+            match keys.iter().position(|&known| known == key) {
+                Some(position) => fields[position] = (*value.node != Node::Null).then_some(value),
+                None => return Err(value.unknown_key(key, keys)),
+            }
+        }
+        Ok(fields)
+    }
+
+    pub fn unknown_key<'k>(
+        &self,
+        key: &str,
+        known: impl IntoIterator<Item = &'k str>,
+    ) -> anyhow::Error {
+        self.place.refusal(match self.node {
+            Node::Null if key.contains(':') => "put a space after the colon".to_owned(),
+            Node::Null if key.parse::<f64>().is_ok() => {
+                "a stray number; write decimals with a point".to_owned()
+            }
+            _ => format!("unknown key; {}", text::suggestion(key, known)),
+        })
+    }
+
+    /// A list's items, or else the value alone.
+    pub fn items(&self) -> Vec<Self> {
+        let Node::List(items) = self.node else { return vec![self.clone()] };
+        items
+            .iter()
+            .enumerate()
+            .map(|(index, node)| Self { node, place: self.place.index(index) })
+            .collect()
+    }
+
+    pub fn text(&self) -> Result<String> {
+        Ok(match self.node {
+            Node::Text(text) => text.clone(),
+            Node::Integer(number) => number.to_string(),
+            Node::Flag(flag) => self.place.spelling().unwrap_or(flag.to_string()),
+            Node::Real(number) => self.place.spelling().unwrap_or(number.to_string()),
+            _ => return Err(self.invalid("text")),
+        })
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        let number = match self.node {
+            Node::Integer(number) => Some(*number as f64),
+            Node::Real(number) => Some(*number),
+            Node::Text(text) => text.trim().replace('_', "").replace('−', "-").parse().ok(),
+            _ => None,
+        };
+        // Adding 0 turns -0 into 0.
+        number.filter(|number| number.is_finite()).map(|number| number + 0.0)
+    }
+
+    pub fn whole(&self, least: u64, most: u64) -> Result<u64> {
+        let whole = match self.node {
+            Node::Integer(number) => Some(*number),
+            _ => self.number().filter(|number| number.fract() == 0.0).map(|number| number as i128),
+        };
+        let whole = whole
+            .and_then(|whole| u64::try_from(whole).ok())
+            .filter(|it| (least..=most).contains(it));
+        whole.ok_or_else(|| {
+            self.invalid(&format!("a whole number from {least} to the limit of {most}"))
+        })
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        match self.text().ok()?.to_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true),
+            "false" | "no" | "off" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let name = self.text()?;
+        let found =
+            choices.iter().find(|choice| text::hyphenated(choice.0) == text::hyphenated(&name));
+        found.map(|choice| choice.1).ok_or_else(|| {
+            let hint = text::suggestion(&name, choices.iter().map(|choice| choice.0));
+            self.place.refusal(format_args!("`{name}` is unknown; {hint}"))
+        })
+    }
+
+    pub fn file(&self) -> Result<Arc<Input>> {
+        let name = self.text()?;
+        let path: PathBuf = self.place.folder().join(&name);
+        let input = Input::read(&name, &path, &limits::TABLE_BYTES);
+        input.map(Arc::new).map_err(|error| self.place.refusal(error))
+    }
+
+    /// The error for a value that is not what was `expected`.
+    pub fn invalid(&self, expected: &str) -> anyhow::Error {
+        let found = match self.node {
+            Node::Null => "nothing".to_owned(),
+            Node::List(items) if items.is_empty() => "an empty list".to_owned(),
+            Node::List(_) => "a list".to_owned(),
+            Node::Map(_) => "a mapping".to_owned(),
+            _ => {
+                format!("`{}`", String::from_iter(self.text().unwrap_or_default().chars().take(60)))
+            }
+        };
+        let has_comma = matches!(self.node, Node::Text(text) if text.contains(','));
+        let hint =
+            if has_comma { "; write decimals with a point, and lists in [brackets]" } else { "" };
+        self.place.refusal(format_args!("expected {expected}, found {found}{hint}"))
+    }
+}

@@ -1,0 +1,192 @@
+//! The keys of a scenario.
+
+use anyhow::Result;
+use itertools::Itertools;
+use tdlab_plugin_api::abi::{self, Parameter};
+use tdlab_plugin_api::table::normalise;
+
+use super::document::{Cursor, Document};
+use super::yaml::{Node, usual_key};
+use super::{Entry, FeatureKind, Length, Output, Policy, Scenario, Select, Unit, sweep};
+use crate::metric::Metric;
+use crate::plugins::{Kind, Plugin, Registry, Setting};
+use crate::{limits, text};
+
+/// The longest run: counts up to here are exact as floats.
+const MAX_LENGTH: u64 = 1_000_000_000_000_000;
+
+#[rustfmt::skip]
+pub(super) const KEYS: [&str; 15] = [
+    "name", "seed", "runs", "steps", "episodes", "gamma", "max_episode_steps", "environment",
+    "features", "policy", "learner", "measure", "select", "strategy", "sinks",
+];
+
+type Field<'a> = Option<Cursor<'a>>;
+
+impl Scenario {
+    pub fn read(document: &Document, registry: &Registry) -> Result<Self> {
+        let root = document.root();
+        #[rustfmt::skip]
+        let [
+            name, seed, runs, steps, episodes, gamma, max_episode_steps, environment,
+            features, policy, learner, measure, select, strategy, sinks,
+        ] = root.fields(KEYS)?;
+        let [target, behaviour] = section(policy, ["target", "behaviour"])?;
+        let [metrics, every, horizon] = section(measure, ["metrics", "every", "horizon"])?;
+        let plugins = |list: &Cursor<'_>, kind: Kind, selected: Option<&str>| {
+            Entry::read_all(list, selected, |name| {
+                registry.find(Some(kind), &name.text()?).map_err(|error| name.place.refusal(error))
+            })
+        };
+        let environment =
+            environment.ok_or_else(|| root.place.refusal("a scenario needs an `environment`"))?;
+        let selected = select.as_ref().map(selected_parameter).transpose()?;
+        let learners = learner
+            .map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Learner, selected.as_deref()))?;
+        match (&select, &strategy) {
+            (Some(select), None) => {
+                return Err(select.place.refusal("it needs a `strategy` to do the selecting"));
+            }
+            (None, Some(strategy)) => {
+                return Err(strategy.place.refusal("it needs `select`, to say what to choose"));
+            }
+            _ => {}
+        }
+        Ok(Self {
+            name: name.map_or(Ok(document.stem()), |name| name.text())?,
+            seed: seed.map_or(Ok(0), |seed| seed.whole(0, u64::MAX))?,
+            runs: positive(runs, limits::RUNS.most)?,
+            length: length(steps, episodes)?,
+            gamma: gamma.map_or(Ok(Vec::new()), |gamma| discounts(&gamma))?,
+            max_episode_steps: positive(max_episode_steps, MAX_LENGTH)?,
+            environment: only(&environment, plugins(&environment, Kind::Environment, None)?)?,
+            features: features.as_ref().map(features_at).transpose()?,
+            target: target.as_ref().map(read_policy).transpose()?,
+            behaviour: behaviour.as_ref().map(read_policy).transpose()?,
+            metrics: choices(metrics, &Metric::ALL)?,
+            every: positive(every, MAX_LENGTH)?,
+            horizon: positive(horizon, limits::HELD_STEPS.most / 2)?,
+            select: select.map(|select| read_select(&select, &learners)).transpose()?,
+            strategies: strategy.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Strategy, None))?,
+            learners,
+            sinks: choices(sinks, &Output::ALL)?,
+            place: root.place,
+        })
+    }
+}
+
+/// Reads an environment's own choice of features.
+pub fn read_features(environment: &str, yaml: &str) -> Result<Entry<FeatureKind>> {
+    let document = Document::parse(format!("the features of {environment}"), yaml.to_owned(), &[])?;
+    features_at(&document.root())
+}
+
+fn features_at(value: &Cursor<'_>) -> Result<Entry<FeatureKind>> {
+    only(value, Entry::read_all(value, None, |name| name.choice(&FeatureKind::ALL))?)
+}
+
+fn only<T>(list: &Cursor<'_>, entries: Vec<T>) -> Result<T> {
+    let message = "a scenario has only one; its parameters can be swept";
+    entries.into_iter().exactly_one().map_err(|_| list.place.refusal(message))
+}
+
+fn section<'a, const N: usize>(value: Field<'a>, keys: [&str; N]) -> Result<[Field<'a>; N]> {
+    value.map_or(Ok([const { None }; N]), |value| value.fields(keys))
+}
+
+fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
+    value.map(|value| value.whole(1, most)).transpose()
+}
+
+fn choices<T: Copy + PartialEq>(list: Field<'_>, all: &[(&str, T)]) -> Result<Vec<T>> {
+    let mut chosen = Vec::new();
+    for item in list.iter().flat_map(Cursor::items) {
+        let choice = item.choice(all)?;
+        if !chosen.contains(&choice) {
+            chosen.push(choice);
+        }
+    }
+    Ok(chosen)
+}
+
+fn length(steps: Field<'_>, episodes: Field<'_>) -> Result<Option<Length>> {
+    let (unit, count) = match (steps, episodes) {
+        (Some(_), Some(episodes)) => {
+            return Err(episodes.place.refusal("give `steps` or `episodes`, not both"));
+        }
+        (Some(steps), None) => (Unit::Steps, Some(steps)),
+        (None, episodes) => (Unit::Episodes, episodes),
+    };
+    Ok(positive(count, MAX_LENGTH)?.map(|count| Length { unit, count }))
+}
+
+fn numbers(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<f64>> {
+    Ok(sweep::values(value, parameter)?.iter().filter_map(Setting::number).collect())
+}
+
+fn discounts(value: &Cursor<'_>) -> Result<Vec<f64>> {
+    numbers(value, &Parameter::new("gamma", "", abi::REAL).between(0, 1))
+}
+
+fn read_policy(value: &Cursor<'_>) -> Result<Policy> {
+    if !matches!(value.node, Node::List(_)) {
+        return value.file().map(Policy::File);
+    }
+    let probability = |item: &Cursor<'_>| {
+        let number = item.number().filter(|number| (0.0..=1.0).contains(number));
+        number.ok_or_else(|| item.invalid("a number from 0 to 1"))
+    };
+    let mut row: Vec<f64> = value.items().iter().map(probability).try_collect()?;
+    normalise(&mut row)
+        .map_err(|sum| value.place.refusal(format_args!("these sum to {sum}, not 1")))?;
+    Ok(Policy::Everywhere(row))
+}
+
+const SELECT_KEYS: [&str; 7] =
+    ["parameter", "among", "mode", "budget", "segment", "objective", "reference_runs"];
+
+fn selected_parameter(select: &Cursor<'_>) -> Result<String> {
+    let [parameter, ..] = select.fields(SELECT_KEYS)?;
+    let parameter =
+        parameter.ok_or_else(|| select.place.refusal("say which `parameter` to choose"))?;
+    Ok(usual_key(&parameter.text()?))
+}
+
+fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Result<Select> {
+    let [_, among, mode, budget, segment, objective, reference_runs] =
+        select.fields(SELECT_KEYS)?;
+    let parameter = selected_parameter(select)?;
+    let among = among.ok_or_else(|| select.place.refusal("list the candidates in `among`"))?;
+    let mut candidates = Vec::new();
+    for learner in learners {
+        let mut adjustable = learner.axes.iter().filter(|axis| axis.parameter.has(abi::ADJUSTABLE));
+        let Some(axis) = adjustable.clone().find(|axis| axis.name() == parameter) else {
+            let hint = text::suggestion(&parameter, adjustable.by_ref().map(|axis| axis.name()));
+            let message =
+                format!("{} has no adjustable parameter `{parameter}`; {hint}", learner.name());
+            return Err(select.place.key("parameter").refusal(message));
+        };
+        let overruled =
+            || learner.place.key(&parameter).refusal("the strategy chooses this, so leave it out");
+        if axis.swept {
+            return Err(overruled());
+        } else if axis.given {
+            tracing::warn!("{}", overruled());
+        }
+        candidates = numbers(&among, axis.parameter)?;
+    }
+    limits::CANDIDATES
+        .check(candidates.len() as f64)
+        .map_err(|error| among.place.refusal(error))?;
+    candidates.sort_by(f64::total_cmp);
+    Ok(Select {
+        parameter,
+        candidates,
+        online: mode
+            .map_or(Ok(false), |mode| mode.choice(&[("trials", false), ("online", true)]))?,
+        budget: positive(budget, 1_000_000_000)?,
+        segment: positive(segment, MAX_LENGTH)?,
+        objective: objective.map(|objective| objective.choice(&Metric::ALL)).transpose()?,
+        reference_runs: reference_runs.map(|runs| runs.whole(0, limits::RUNS.most)).transpose()?,
+    })
+}

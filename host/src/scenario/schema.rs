@@ -1,0 +1,112 @@
+//! A JSON Schema of scenarios, for editors.
+
+use serde_json::{Map, Value as Json, json};
+use tdlab_plugin_api::abi::{self, Parameter};
+
+use super::entry::Declared;
+use super::{FeatureKind, Output, read, sweep};
+use crate::metric::Metric;
+use crate::plugins::{Kind, Registry, Setting};
+
+pub fn schema(registry: &Registry) -> Json {
+    let plugins = |kind: Kind| entry(registry.all().iter().copied().filter(|it| it.kind == kind));
+    let count =
+        |help: &str| json!({"description": help, "type": ["number", "string"], "minimum": 1});
+    let metric = json!({"enum": Metric::ALL.map(|it| it.0)});
+    let policy = json!({"type": ["array", "string"], "items": {"type": "number"}});
+    let real = |help| parameter(&Parameter::new("", help, abi::REAL));
+    let properties: [Json; read::KEYS.len()] = [
+        json!({"description": "The study's name. Default: the file's stem."}),
+        json!({"description": "The seed of all randomness.", "type": "integer", "minimum": 0, "default": 0}),
+        count("Independent runs of each configuration. Default: 50."),
+        count("The length of a run, in steps."),
+        count("The length of a run, in episodes."),
+        real("Overrides the environment's discount."),
+        count("Truncates episodes."),
+        plugins(Kind::Environment),
+        entry(FeatureKind::ALL.map(|it| it.1)),
+        object(json!({"target": policy, "behaviour": policy, "behavior": policy})),
+        one_or_more(plugins(Kind::Learner)),
+        object(json!({
+            "metrics": one_or_more(metric.clone()),
+            "every": count("Steps or episodes between measurements."),
+            "horizon": count("Rewards in a truncated return, for return-error."),
+        })),
+        object(json!({
+            "parameter": {"description": "The learner's parameter to choose.", "type": "string"},
+            "among": real("The candidates."),
+            "mode": {"enum": ["trials", "online"]},
+            "budget": count("Trials for each strategy in each run."),
+            "segment": count("Online, steps or episodes between decisions."),
+            "objective": metric,
+            "reference_runs": {"description": "Runs of the sweep behind the regret.", "minimum": 0},
+        })),
+        one_or_more(plugins(Kind::Strategy)),
+        one_or_more(json!({"enum": Output::ALL.map(|it| it.0)})),
+    ];
+    let number = json!({"type": ["number", "string"]});
+    let scale = json!({"enum": ["linear", "log"]});
+    let range =
+        named(sweep::RANGE_KEYS, [number.clone(), number.clone(), number.clone(), number, scale]);
+    let mut schema = object(named(read::KEYS, properties));
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = "tdlab scenario".into();
+    schema["required"] = json!(["environment"]);
+    schema["patternProperties"] = json!({"^x-": {}});
+    schema["definitions"] = json!({"range": object(range)});
+    schema
+}
+
+fn named<const N: usize>(keys: [&str; N], values: [Json; N]) -> Json {
+    keys.into_iter().zip(values).collect()
+}
+
+fn object(properties: Json) -> Json {
+    json!({"type": "object", "properties": properties, "additionalProperties": false})
+}
+
+fn one_or_more(item: Json) -> Json {
+    json!({"anyOf": [item, {"type": "array", "items": item}]})
+}
+
+fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
+    let forms = all.into_iter().flat_map(|what| {
+        let mut properties = Map::from_iter([("use".to_owned(), json!({"const": what.name()}))]);
+        properties
+            .insert("label".to_owned(), json!({"description": "The name to show in results."}));
+        properties
+            .extend(what.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))));
+        let mut long = object(properties.into());
+        long["required"] = json!(["use"]);
+        [json!({"const": what.name()}), long]
+    });
+    json!({"anyOf": forms.collect::<Vec<_>>()})
+}
+
+fn parameter(parameter: &Parameter) -> Json {
+    let choices: Vec<&str> = parameter.choices.get().iter().map(|choice| choice.get()).collect();
+    let single = match parameter.kind {
+        abi::REAL | abi::INTEGER => {
+            let mut number =
+                json!({"type": if parameter.kind == abi::REAL { "number" } else { "integer" }});
+            let lower =
+                if parameter.has(abi::ABOVE_MINIMUM) { "exclusiveMinimum" } else { "minimum" };
+            for (key, bound) in [(lower, parameter.minimum), ("maximum", parameter.maximum)] {
+                if bound.is_finite() {
+                    number[key] = bound.into();
+                }
+            }
+            let spelt = json!({"type": "string", "pattern": "^[-+0-9._eE]+$"});
+            json!({"anyOf": [number, spelt, {"$ref": "#/definitions/range"}]})
+        }
+        abi::BOOLEAN => json!({"type": "boolean"}),
+        _ if choices.is_empty() => json!({"type": ["string", "number"]}),
+        _ => json!({"enum": choices}),
+    };
+    let mut schema = one_or_more(single);
+    schema["description"] = parameter.help.get().into();
+    if parameter.fallback.is_set != 0 {
+        schema["default"] = Setting::default_of(parameter).to_json();
+    }
+    schema
+}

@@ -1,0 +1,65 @@
+//! Events as lines in the `tracing` log.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use tracing::Level;
+
+use crate::engine::{Event, RunId, Sink};
+use crate::results::Manifest;
+
+/// A sweep of a broken plugin would otherwise bury the terminal.
+const FAILURES_SHOWN: usize = 20;
+
+pub struct Log<'a> {
+    manifest: &'a Manifest,
+    failed: HashSet<usize>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(manifest: &'a Manifest) -> Self {
+        Self { manifest, failed: HashSet::new() }
+    }
+
+    fn name(&self, id: RunId) -> String {
+        format!("{}, run {}", self.manifest.title(id.configuration), id.run)
+    }
+}
+
+impl Sink for Log<'_> {
+    fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
+        for event in batch.iter() {
+            match event {
+                Event::Progress(_) => {}
+                Event::Said { message, .. } => message.trace(),
+                Event::Measured { run, at, values } => {
+                    tracing::trace!("{}: {values:?} at {at}", self.name(*run))
+                }
+                Event::Recommended { run, spent, value } => {
+                    tracing::trace!("{}: recommends {value} at {spent}", self.name(*run))
+                }
+                Event::Finished(record) => match (record.diverged_at, &record.search) {
+                    (Some(at), _) => tracing::debug!("{}: diverged by {at}", self.name(record.id)),
+                    (None, Some(search)) => {
+                        tracing::debug!("{}: selected {}", self.name(record.id), search.selected)
+                    }
+                    (None, None) => {
+                        tracing::trace!("{}: scored {}", self.name(record.id), record.scores[0])
+                    }
+                },
+                Event::Failed { run, reason } => {
+                    if self.failed.insert(run.configuration) && self.failed.len() <= FAILURES_SHOWN
+                    {
+                        tracing::error!("{} failed: {reason}", self.name(*run));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn wants_detail(&self) -> bool {
+        tracing::enabled!(Level::TRACE)
+    }
+}

@@ -1,0 +1,88 @@
+//! Finished runs: counted at once towards the summary, and stored as Parquet a file at a time.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::engine::{Event, Sink};
+use crate::results::{Ledger, Store};
+
+const FILE_BYTES: usize = 16 << 20;
+/// A kill loses the runs that are still waiting. They wait a twentieth of the time so far, within
+/// these bounds, so that a long study does not leave a vast number of files.
+const SHORTEST_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+pub struct Recorder<'a> {
+    store: Store<'a>,
+    ledger: &'a mut Ledger,
+    waiting: Vec<Arc<Vec<Event>>>,
+    bytes: usize,
+    began: Instant,
+    written: Instant,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(store: Store<'a>, ledger: &'a mut Ledger) -> Result<Self> {
+        store.open()?;
+        Ok(Self {
+            store,
+            ledger,
+            waiting: Vec::new(),
+            bytes: 0,
+            began: Instant::now(),
+            written: Instant::now(),
+        })
+    }
+}
+
+impl Sink for Recorder<'_> {
+    fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
+        let mut has_records = false;
+        for event in batch.iter() {
+            match event {
+                Event::Finished(record) => {
+                    has_records |= self.ledger.add(self.store.manifest, record)
+                }
+                Event::Failed { run, reason } => {
+                    if self.ledger.tallies[run.configuration]
+                        .failure
+                        .replace(reason.clone())
+                        .is_none()
+                    {
+                        self.store.note_failure(run.configuration, reason)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        if has_records {
+            self.bytes += batch.iter().map(Event::bytes).sum::<usize>();
+            self.waiting.push(batch.clone());
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        let wait = (self.began.elapsed() / 20).clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        if self.bytes >= FILE_BYTES || self.written.elapsed() >= wait {
+            self.close()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let waiting = std::mem::take(&mut self.waiting);
+        if !waiting.is_empty() {
+            let events = waiting.iter().flat_map(|batch| batch.iter());
+            let records = events.filter_map(|event| {
+                if let Event::Finished(record) = event { Some(record) } else { None }
+            });
+            self.ledger.files.insert(self.store.write(records.collect())?);
+            (self.bytes, self.written) = (0, Instant::now());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Names and numbers as people write and read them.
+
+use itertools::Itertools;
+
+/// The usual spelling of a plugin's or metric's name: `N_Step_TD` is `n-step-td`.
+pub fn hyphenated(name: &str) -> String {
+    name.trim().to_lowercase().replace(['_', ' '], "-")
+}
+
+/// The end of a message about an unknown name: the nearest known one, or else all of them.
+pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |other: &str| {
+        let (name, other) = (hyphenated(name), hyphenated(other));
+        strsim::normalized_damerau_levenshtein(&name, &other)
+            .max(strsim::jaro_winkler(&name, &other) - 0.25)
+    };
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) >= 0.6 => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("expected one of: {}", known.iter().join(", ")),
+        None => "none is expected here".to_owned(),
+    }
+}
+
+/// The shortest text that reads back as the same number. Empty for NaN, which means "no value".
+pub fn exact(number: f64) -> String {
+    match number.abs() {
+        size if size.is_nan() => String::new(),
+        0.0 => "0".to_owned(),
+        1e-5..1e16 => number.to_string(),
+        _ => format!("{number:e}"),
+    }
+}
+
+/// A number to `digits` significant digits, for reading.
+pub fn rounded(number: f64, digits: usize) -> String {
+    match number.abs() {
+        size if size.is_nan() => "-".to_owned(),
+        0.0 => "0".to_owned(),
+        size @ 1e-4..1e6 => {
+            let decimals = digits as f64 - 1.0 - size.log10().floor();
+            format!("{number:.0$}", decimals.max(0.0) as usize)
+        }
+        _ => format!("{number:.0$e}", digits - 1),
+    }
+}
+
+/// "1 run", "2,000 runs".
+pub fn count(amount: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(amount), if amount == 1 { "" } else { "s" })
+}
+
+/// Keeps a spreadsheet from taking a user's text for a formula.
+pub fn inert(text: &str) -> std::borrow::Cow<'_, str> {
+    let formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    if formula { format!("'{text}").into() } else { text.into() }
+}
+
+/// Text that stays on one line and cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// A user's text as the name of one file or folder, which cannot lead anywhere else.
+pub fn file_name(text: &str) -> String {
+    let kept = text
+        .chars()
+        .take(60)
+        .map(|it| if it.is_alphanumeric() || "._-".contains(it) { it } else { '-' });
+    let name = String::from_iter(kept);
+    Some(name.trim_matches(['.', '-'])).filter(|it| !it.is_empty()).unwrap_or("study").to_owned()
+}
+
+/// A path or any other text as one word of a shell command.
+pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
+    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
+}
