@@ -1,6 +1,9 @@
 //! Parameters, declared once as the fields of a structure.
 
-use crate::abi::{self, Parameter, Slice, Text, Value};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::abi::{self, Parameter, Problem, Slice, Text, Value};
 
 /// Declares a plugin's parameters. A field's doc comment is its help, its type says what it
 /// holds, and what follows `=` are methods of [`Parameter`].
@@ -36,6 +39,10 @@ macro_rules! parameters {
                 ),*]
             }
 
+            fn mixes(_problem: &$crate::Problem, _agreeing: usize) -> bool {
+                true $(&& <$type as $crate::Field>::mixes(_problem, _agreeing))*
+            }
+
             fn read(_columns: &mut dyn Iterator<Item = $crate::Column<'_>>) -> Self {
                 Self { $($field: $crate::Field::read(_columns.next().expect("a column each")),)* }
             }
@@ -47,6 +54,10 @@ macro_rules! parameters {
 pub trait Parameters: Sized {
     /// The fields' declarations.
     fn declare() -> Vec<Parameter>;
+    /// Whether every field [`mixes`](Field::mixes).
+    fn mixes(_problem: &Problem, _agreeing: usize) -> bool {
+        true
+    }
     /// Takes a column for each field.
     fn read(columns: &mut dyn Iterator<Item = Column<'_>>) -> Self;
 }
@@ -85,6 +96,11 @@ pub trait Field {
     fn declare(name: &'static str, help: &'static str) -> Parameter;
     /// Reads values that the host has checked.
     fn read(column: Column<'_>) -> Self;
+    /// For a grouped parameter: whether so few lanes that agree on it are better off in a vector
+    /// with others that do not.
+    fn mixes(_problem: &Problem, _agreeing: usize) -> bool {
+        true
+    }
 }
 
 /// A text file that the scenario names. The host has read it, and notes its hash in the results.
@@ -169,8 +185,12 @@ impl Parameter {
 
     /// Allows only these texts, of which the first is the default.
     pub fn one_of<const N: usize>(self, choices: [&'static str; N]) -> Self {
-        // Declarations are made once and last as long as the library.
-        let choices = Vec::from(choices.map(Text::new)).leak();
+        // Declarations last as long as the library, so each list is kept only once.
+        static LISTS: Mutex<BTreeMap<Vec<&str>, &[Text<'_>]>> = Mutex::new(BTreeMap::new());
+        let mut lists = LISTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let choices = *lists
+            .entry(choices.into())
+            .or_insert_with(|| Vec::from(choices.map(Text::new)).leak());
         let fallback = Value { is_set: 1, text: choices[0], ..Value::UNSET };
         Self { choices: Slice::new(choices), fallback, ..self.optional() }
     }

@@ -11,7 +11,7 @@ use crate::scenario::{Length, Unit};
 /// The steps sampled at once: few enough to stay in the cache while each bank reads them.
 const CHUNK: usize = 1024;
 /// The steps that a sampling thread hands over at once: enough to make the handover cheap.
-const HANDOVER: usize = 8192;
+const HANDOVER: usize = 32_768;
 
 /// Transitions, of which the first so many are valid.
 type Filled = Result<(Vec<Transition>, usize)>;

@@ -66,7 +66,7 @@ impl<'a> Jobs<'a> {
                 let same = it.strategy.is_none()
                     && plan.configurations[banks[group.start][0]].situation == it.situation;
                 same && group.len() < BANKS_IN_A_JOB.min(spread as usize)
-                    && lanes <= most * most / 16
+                    && lanes <= most * most / 64
             };
             match groups.last_mut() {
                 Some(group) if joins(group) => group.end += 1,

@@ -9,7 +9,7 @@ use tdlab_plugin_api::abi::{self, Observation, Request};
 use super::events::{Event, Outbox, Record, RunId, Search};
 use super::lesson::{Pupil, Syllabus};
 use super::worker::Worker;
-use crate::plan::{Method, Plan, Selection, can_mix, most_lanes};
+use crate::plan::{Method, Plan, Selection, most_lanes};
 use crate::plugins::Setting;
 use crate::plugins::loader::{Bank, Strategy};
 
@@ -100,9 +100,7 @@ impl Worker<'_> {
         let (selection, learner) = (searcher.selection, searcher.learner);
         let parameter =
             learner.position(&selection.parameter).map(|at| &learner.plugin.parameters[at]);
-        let per_lane = parameter.is_some_and(|it| {
-            it.has(abi::PER_LANE) && (!it.has(abi::GROUPED) || can_mix(syllabus.task, 1))
-        });
+        let per_lane = parameter.is_some_and(|it| it.has(abi::PER_LANE));
         let most = most_lanes(syllabus.task, syllabus.protocol);
         let (lanes, banks) = if per_lane { (most, 1) } else { (1, most) };
         let mut stable = Stable { pupils: HashMap::new(), lanes, banks };

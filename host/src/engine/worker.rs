@@ -12,14 +12,14 @@ use super::meter::{Meter, Reading, sampled_positions};
 use super::scorecard::Scorecard;
 use super::seeds::{Seeds, Stage};
 use crate::plan::{Plan, Protocol};
-use crate::plugins::loader::listen;
+use crate::plugins::loader::{Message, listen};
 use crate::problem::Task;
 use crate::scenario::{Output, Unit};
 
 /// Learned values are kept for this many runs, which is plenty for a figure.
 const RUNS_WITH_VALUES: u64 = 100;
 /// A second thread pays for its start only in a long run.
-const LONG_RUN_STEPS: u64 = 100_000;
+const LONG_RUN_STEPS: u64 = 1_000_000;
 
 pub(super) struct Worker<'a> {
     pub plan: &'a Plan,
@@ -29,6 +29,8 @@ pub(super) struct Worker<'a> {
     pub reading: Reading,
     pub buffer: Vec<Transition>,
     samples_ahead: bool,
+    /// Whether the user has been told of a failure.
+    has_reported: bool,
     /// The last job's banks, which the next run can reset and use again.
     kept: (Vec<Vec<usize>>, Vec<Pupil>),
 }
@@ -37,7 +39,7 @@ impl<'a> Worker<'a> {
     pub fn new(plan: &'a Plan, stage: Stage, outbox: Outbox<'a>, has_spare_core: bool) -> Self {
         let length = plan.protocol.length;
         let steps = length.count * if length.unit == Unit::Episodes { 100 } else { 1 };
-        let (meter, reading, buffer, kept) = Default::default();
+        let (meter, reading, buffer, has_reported, kept) = Default::default();
         Self {
             plan,
             stage,
@@ -45,6 +47,7 @@ impl<'a> Worker<'a> {
             meter,
             reading,
             buffer,
+            has_reported,
             samples_ahead: has_spare_core && steps >= LONG_RUN_STEPS,
             kept,
         }
@@ -70,21 +73,34 @@ impl<'a> Worker<'a> {
             Some(_) => self.search(id).map(|record| vec![record]),
             None => self.sweep(run, banks),
         };
-        match (outcome, banks) {
-            (Ok(records), _) => {
-                records.into_iter().for_each(|record| self.outbox.push(Event::Finished(record)))
+        let error = match outcome {
+            Ok(records) => {
+                records.into_iter().for_each(|record| self.outbox.push(Event::Finished(record)));
+                return self.outbox.pulse(0).map_err(|_| Stopped);
             }
-            (Err(error), _) if error.is::<Stopped>() => return Err(Stopped),
-            (Err(error), [lanes]) if lanes.len() == 1 => {
-                self.outbox.push(Event::Failed { run: id, reason: format!("{error:#}") });
+            Err(error) if error.is::<Stopped>() => return Err(Stopped),
+            Err(error) => format!("{error:#}"),
+        };
+        match banks {
+            [lanes] if lanes.len() == 1 => {
+                self.has_reported = true;
+                self.outbox.push(Event::Failed { run: id, reason: error.clone() });
                 self.outbox.add_progress(1.0);
             }
-            (Err(_), [lanes]) => lanes
+            [lanes] => lanes
                 .chunks(lanes.len().div_ceil(2))
                 .try_for_each(|half| self.attempt(run, &[half.to_vec()]))?,
-            (Err(_), _) => banks
+            _ => banks
                 .chunks(banks.len().div_ceil(2))
                 .try_for_each(|half| self.attempt(run, half))?,
+        }
+        if !std::mem::replace(&mut self.has_reported, true) {
+            let (plugin, level) =
+                (self.plan.configurations[id.configuration].learner.plugin.name, abi::WARNING);
+            let text =
+                format!("a bank failed, though none of its configurations fails alone: {error}");
+            self.outbox
+                .push(Event::Said { search: None, message: Message::Log { plugin, level, text } });
         }
         self.outbox.pulse(0).map_err(|_| Stopped)
     }

@@ -8,7 +8,7 @@ use tdlab_plugin_api::abi;
 use super::{Method, Plan, Protocol};
 use crate::problem::Task;
 
-const MOST_LANES: usize = 64;
+const MOST_LANES: usize = 160;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
 
@@ -18,15 +18,9 @@ pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
         + task.shape.states as usize
         + 2 * protocol.points() * protocol.metrics.len();
     match BANK_BYTES / (8 * numbers) {
-        fitting @ 8.. => MOST_LANES.min(1 << fitting.ilog2()),
+        fitting @ 8.. => MOST_LANES.min(fitting / 8 * 8),
         _ => 1,
     }
-}
-
-/// Whether `lanes` lanes that agree on λ should join others that do not. Lanes that differ in it
-/// pay for every feature at every step.
-pub fn can_mix(task: &Task, lanes: usize) -> bool {
-    task.shape.layout == abi::DENSE || lanes * task.shape.features as usize <= 64
 }
 
 impl Plan {
@@ -42,16 +36,22 @@ impl Plan {
                 values(&it.learner, |flags| flags & abi::PER_LANE == 0),
             )
         };
-        let mut banks = Vec::new();
+        let mut banks = Vec::<Vec<usize>>::new();
         for family in groups(configurations, compatible) {
             let task = &self.situations[self.configurations[family[0]].situation].task;
             let grouped = |index: usize| {
                 values(&self.configurations[index].learner, |flags| flags & abi::GROUPED != 0)
             };
-            let (mixed, apart): (Vec<_>, Vec<_>) =
-                groups(family, grouped).into_iter().partition(|group| can_mix(task, group.len()));
-            for group in apart.into_iter().chain([mixed.concat()]) {
-                banks.extend(group.chunks(most_lanes(task, &self.protocol)).map(<[usize]>::to_vec));
+            let most = most_lanes(task, &self.protocol);
+            // A lone run needs two banks to use two threads. Groups stay whole where they fit.
+            let aim =
+                if self.runs(family[0]) > 1 { most } else { most.min(family.len().div_ceil(2)) };
+            let first = banks.len();
+            for lanes in groups(family, grouped).iter().flat_map(|group| group.chunks(aim)) {
+                match banks[first..].last_mut() {
+                    Some(bank) if bank.len() + lanes.len() <= aim => bank.extend(lanes),
+                    _ => banks.push(lanes.to_vec()),
+                }
             }
         }
         banks

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use banks::{can_mix, most_lanes};
+pub use banks::most_lanes;
 pub use protocol::{Protocol, Selection};
 pub use situation::{Role, Situation, situations};
 

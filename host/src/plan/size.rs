@@ -29,7 +29,7 @@ impl Plan {
             let (states, features) = (u64::from(task.shape.states), u64::from(task.shape.features));
             // The model, its sampler, its chains and their factors.
             size.shared += 300 * outcomes + 12 * entries + 100 * states;
-            let lanes = (4 * most_lanes(task, protocol)).min(self.configurations.len()) as u64;
+            let lanes = (2 * most_lanes(task, protocol)).min(self.configurations.len()) as u64;
             size.per_thread =
                 size.per_thread.max(8 * lanes * (2 * features + states + 2 * measurements));
             // A number takes 8 bytes in Parquet, and a line of text in CSV or JSON.

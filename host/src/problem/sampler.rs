@@ -1,17 +1,23 @@
 //! Experience drawn from a model: one random number and one table lookup for each step.
 
-use std::hint::select_unpredictable;
-
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 use tdlab_plugin_api::abi::{self, Description, Transition};
 
-/// A state's slots. Their number is a power of two, so that picking one takes a mask.
+/// A state's slots: the first, and a mask that picks among their power of two. They share a word,
+/// which one load fetches.
 #[derive(Clone, Copy, Default)]
-struct Slots {
-    first: u32,
-    mask: u32,
+struct Slots(u64);
+
+impl Slots {
+    fn new(first: usize, count: usize) -> Self {
+        Self((first as u64) << 32 | (count as u64 - 1))
+    }
+
+    fn pick(self, draw: u64) -> usize {
+        (self.0 >> 32) as usize + (self.0 as u32 & draw as u32) as usize
+    }
 }
 
 /// One column of an alias table: the first transition if the draw is below the threshold.
@@ -27,6 +33,8 @@ struct Slot {
 pub struct Sampler {
     slots: Vec<Slot>,
     transitions: Vec<Transition>,
+    /// Whether any slot has two transitions.
+    has_aliases: bool,
     starts: Vec<Slots>,
     start_chances: WeightedIndex<f64>,
 }
@@ -55,8 +63,7 @@ impl Sampler {
                 });
                 chances.push(probability);
             }
-            let mask = chances.len().next_power_of_two() as u32 - 1;
-            slots_of[state as usize] = Slots { first: slots.len() as u32, mask };
+            slots_of[state as usize] = Slots::new(slots.len(), chances.len().next_power_of_two());
             push_aliases(&mut chances, first, &mut slots);
         }
         for slot in &mut slots {
@@ -68,7 +75,8 @@ impl Sampler {
         let (starts, chances): (Vec<Slots>, Vec<f64>) = starts.unzip();
         let start_chances =
             WeightedIndex::new(chances).expect("the loader checked that they sum to 1");
-        Self { slots, transitions, starts, start_chances }
+        let has_aliases = slots.iter().any(|slot| slot.threshold != u64::MAX);
+        Self { slots, transitions, has_aliases, starts, start_chances }
     }
 
     pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
@@ -113,19 +121,32 @@ pub struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    pub(super) fn fill(&mut self, out: &mut [Transition], mut episodes: u64) -> usize {
+    pub(super) fn fill(&mut self, out: &mut [Transition], episodes: u64) -> usize {
+        if self.sampler.has_aliases {
+            self.walk::<true>(out, episodes)
+        } else {
+            self.walk::<false>(out, episodes)
+        }
+    }
+
+    fn walk<const HAS_ALIASES: bool>(
+        &mut self,
+        out: &mut [Transition],
+        mut episodes: u64,
+    ) -> usize {
         // A copy stays in registers.
         let (mut walker, mut written) = (self.clone(), 0);
         let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
         for out in out {
             let draw = walker.generator.next_u64();
-            let slot = &slots[(walker.at.first + (draw as u32 & walker.at.mask)) as usize];
-            let is_first = draw < slot.threshold;
-            walker.at = select_unpredictable(is_first, slot.next[0], slot.next[1]);
-            let transition = &transitions[slot.transitions[usize::from(!is_first)] as usize];
+            let slot = &slots[walker.at.pick(draw)];
+            let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
+            walker.at = slot.next[choice];
+            let transition = &transitions[slot.transitions[choice] as usize];
             *out = *transition;
             (written, walker.steps_left) = (written + 1, walker.steps_left - 1);
             if transition.ending != abi::CONTINUING || walker.steps_left == 0 {
+                std::hint::cold_path();
                 if transition.ending == abi::CONTINUING {
                     out.ending = abi::TRUNCATED;
                 }

@@ -78,6 +78,7 @@ pub struct LearnerTable {
     pub statistic:
         Option<unsafe extern "C" fn(bank: *mut Opaque, which: Statistic, out: *mut f64) -> Status>,
     /// Takes new values, laid out as for `create`, in which only `ADJUSTABLE` ones have changed.
+    /// A `GROUPED` one changes only if all lanes agree on it, before and after.
     pub adjust:
         Option<unsafe extern "C" fn(bank: *mut Opaque, values: Slice<'_, Value<'_>>) -> Status>,
     /// Frees a bank.

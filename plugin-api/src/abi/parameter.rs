@@ -25,7 +25,8 @@ pub const REQUIRED: u32 = 1;
 pub const ABOVE_MINIMUM: u32 = 2;
 /// Flag, learners only: lanes of one bank may differ in it.
 pub const PER_LANE: u32 = 4;
-/// Flag, with `PER_LANE`: a bank is faster when its lanes agree on it.
+/// Flag, with `PER_LANE`: lanes that agree on it are faster together, so the host puts them side
+/// by side.
 pub const GROUPED: u32 = 8;
 /// Flag, learners only: it is numeric and may change between calls, so a strategy may select it.
 pub const ADJUSTABLE: u32 = 16;

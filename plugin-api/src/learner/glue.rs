@@ -2,7 +2,8 @@
 
 use std::slice::from_raw_parts_mut;
 
-use super::bank::{AllSettings, AnyShape, Bank, Query};
+use super::bank::Bank;
+use super::block::{AllSettings, AnyShape, Query};
 use super::{Learner, Shape};
 use crate::abi::{
     FeatureTable, LearnerTable, Opaque, Plugin, Problem, Slice, Statistic, Status, Transition,

@@ -28,8 +28,8 @@ impl<S: Shape> Lanes<S> {
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
         let mut lanes = Self::zero();
-        for lane in 0..S::LANES {
-            lanes.set(lane, value(lane));
+        for (lane, number) in lanes.as_mut_slice().iter_mut().enumerate() {
+            *number = value(lane);
         }
         lanes
     }
@@ -43,13 +43,25 @@ impl<S: Shape> Lanes<S> {
     /// One lane's number.
     #[inline(always)]
     pub fn get(&self, lane: usize) -> f64 {
-        self.0.get(lane)
+        self.as_slice()[lane]
     }
 
-    /// Changes one lane's number.
+    /// Every lane's number.
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, value: f64) {
-        self.0.set(lane, value);
+    pub fn as_slice(&self) -> &[f64] {
+        self.0.as_slice()
+    }
+
+    /// Every lane's number, to change.
+    #[inline(always)]
+    pub fn as_mut_slice(&mut self) -> &mut [f64] {
+        self.0.as_mut_slice()
+    }
+
+    /// 1 in the lanes that are no more than `other`, and 0 in the rest: a condition to multiply by.
+    #[inline(always)]
+    pub fn is_at_most(self, other: impl Into<Self>) -> Self {
+        Self(self.0.is_at_most(other.into().0))
     }
 
     /// Rounds away what is below 1e-216, so that a fading number never becomes subnormal, where
@@ -64,9 +76,14 @@ impl<S: Shape> Lanes<S> {
         self.0.any_smaller_than(size)
     }
 
+    /// Writes the first `out.len()` lanes. A copy of a known length needs no call.
     #[inline(always)]
     pub(super) fn store(&self, out: &mut [f64]) {
-        self.0.store(out);
+        if out.len() == S::LANES {
+            out.copy_from_slice(self.as_slice());
+        } else {
+            out.copy_from_slice(&self.as_slice()[..out.len()]);
+        }
     }
 
     /// The number that all lanes have, if they agree.

@@ -1,6 +1,8 @@
 //! Learners, written once against [`Lanes`] and run on whole vectors of configurations.
 
 mod bank;
+mod block;
+mod cut;
 pub(crate) mod glue;
 mod lanes;
 mod rows;
@@ -15,7 +17,7 @@ pub use rows::Row;
 pub use shape::Shape;
 pub use traced::{Decay, Lambda, Traced};
 pub use weights::{Linear, Shrinking, Weights};
-pub use window::{Return, Window};
+pub use window::{Depth, Return, Window};
 
 use crate::abi::{self, Problem};
 use crate::{Parameters, Result};
@@ -135,16 +137,30 @@ pub struct Step<'a, S: Shape> {
     pub is_last: bool,
     /// The step size now, from `alpha` and its schedule.
     pub alpha: Lanes<S>,
-    squared_errors: Lanes<S>,
-    error_count: u64,
+    errors: &'a mut Errors<S>,
+}
+
+/// The sum of a learner's squared errors, and their number.
+struct Errors<S: Shape> {
+    squares: Lanes<S>,
+    /// Those that every lane had, which is cheaper to count.
+    common: u64,
+    others: Lanes<S>,
 }
 
 impl<S: Shape> Step<'_, S> {
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
-        self.squared_errors += error * error;
-        self.error_count += 1;
+        self.errors.squares += error * error;
+        self.errors.common += 1;
         error
+    }
+
+    /// Counts an error only in the lanes where `mask` is 1.
+    #[inline(always)]
+    fn record_where(&mut self, mask: Lanes<S>, error: Lanes<S>) {
+        self.errors.squares += mask * error * error;
+        self.errors.others += mask;
     }
 }

@@ -12,6 +12,8 @@ pub struct Row<'a, S: Shape> {
     indices: &'a [u32],
     values: &'a [f64],
     state: u32,
+    /// Set, as a constant, where the trace is known to be that of λ = 0.
+    pub(super) is_memoryless: bool,
     shape: PhantomData<S>,
 }
 
@@ -19,7 +21,19 @@ impl<'a, S: Shape> Row<'a, S> {
     #[inline(always)]
     pub(super) fn first(table: &FeatureTable<'a>) -> Self {
         let (offsets, indices) = (table.offsets.get(), table.indices.get());
-        Self { offsets, indices, values: table.values.get(), state: 0, shape: PhantomData }
+        Self {
+            offsets,
+            indices,
+            values: table.values.get(),
+            state: 0,
+            is_memoryless: false,
+            shape: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn memoryless(self) -> Self {
+        Self { is_memoryless: true, ..self }
     }
 
     /// The state's number, by which a learner can remember it.

@@ -31,15 +31,15 @@ impl<V: Vector, const LAYOUT: Layout> Shape for Shaped<V, LAYOUT> {
 pub trait Vector: Copy + Send + 'static {
     const LANES: usize;
     fn splat(value: f64) -> Self;
-    fn get(&self, lane: usize) -> f64;
-    fn set(&mut self, lane: usize, value: f64);
-    /// Writes the first `out.len()` lanes.
-    fn store(&self, out: &mut [f64]);
+    fn as_slice(&self) -> &[f64];
+    fn as_mut_slice(&mut self) -> &mut [f64];
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
     fn div(self, other: Self) -> Self;
     fn any_smaller_than(self, size: f64) -> bool;
+    /// 1 where `self` is no more than `other`, and 0 elsewhere.
+    fn is_at_most(self, other: Self) -> Self;
     /// Runs inlined code with the instruction set switched on.
     fn run<R>(code: impl FnOnce() -> R) -> R;
 }
@@ -60,7 +60,7 @@ macro_rules! instruction_set {
             #[inline(always)]
             #[allow(unused_unsafe, reason = "a set that the target always has needs none")]
             fn token() -> $token {
-                // SAFETY: plugins cannot name this type, and `bank::block` runs code of a shape
+                // SAFETY: plugins cannot name this type, and `cut::widest` runs code of a shape
                 // with it only after `Level::new` has found the instructions.
                 unsafe { <$token>::assume_supported() }
             }
@@ -128,18 +128,18 @@ impl<I: InstructionSet> Vector for Single<I> {
     }
 
     #[inline(always)]
-    fn get(&self, _: usize) -> f64 {
-        self.0
+    fn as_slice(&self) -> &[f64] {
+        std::slice::from_ref(&self.0)
     }
 
     #[inline(always)]
-    fn set(&mut self, _: usize, value: f64) {
-        self.0 = value;
+    fn as_mut_slice(&mut self) -> &mut [f64] {
+        std::slice::from_mut(&mut self.0)
     }
 
     #[inline(always)]
-    fn store(&self, out: &mut [f64]) {
-        out[0] = self.0;
+    fn is_at_most(self, other: Self) -> Self {
+        Self::splat(f64::from(self.0 <= other.0))
     }
 
     #[inline(always)]
@@ -164,26 +164,25 @@ impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
     }
 
     #[inline(always)]
-    fn get(&self, lane: usize) -> f64 {
-        self.0[lane / 8][lane % 8]
+    fn as_slice(&self) -> &[f64] {
+        const { assert!(size_of::<Self>() == Self::LANES * size_of::<f64>()) };
+        // SAFETY: each vector derefs to its eight numbers, and by its size holds nothing else.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), Self::LANES) }
     }
 
     #[inline(always)]
-    fn set(&mut self, lane: usize, value: f64) {
-        self.0[lane / 8][lane % 8] = value;
+    fn as_mut_slice(&mut self) -> &mut [f64] {
+        // SAFETY: as in `as_slice`.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), Self::LANES) }
     }
 
     #[inline(always)]
-    fn store(&self, out: &mut [f64]) {
-        if out.len() == Self::LANES {
-            for part in 0..N {
-                self.0[part].store_slice(&mut out[8 * part..][..8]);
-            }
-        } else {
-            for (part, out) in self.0.iter().zip(out.chunks_mut(8)) {
-                out.copy_from_slice(&part.as_slice()[..out.len()]);
-            }
+    fn is_at_most(mut self, other: Self) -> Self {
+        let (one, zero) = (f64x8::splat(I::token(), 1.0), f64x8::splat(I::token(), 0.0));
+        for part in 0..N {
+            self.0[part] = self.0[part].simd_le(other.0[part]).select(one, zero);
         }
+        self
     }
 
     #[inline(always)]

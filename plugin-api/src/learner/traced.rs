@@ -1,10 +1,11 @@
 //! Weights with an eligibility trace, at a cost that does not grow with the number of features.
 
+use std::hint::cold_path;
 use std::ops::Mul;
 
 use super::shape::Vector;
 use super::{Lanes, Linear, Row, Setup, Shape, Shrinking, Weights};
-use crate::abi::{self, Parameter};
+use crate::abi::{self, Parameter, Problem};
 use crate::{Column, Field};
 
 /// Lazy weights lose digits in proportion to how far the trace has faded or grown since they
@@ -56,6 +57,11 @@ impl<S: Shape> Field for Lambda<S> {
             _ => Mode::Lazy,
         };
         Self { value, common: value.get(0), mode }
+    }
+
+    /// Lanes that differ in λ pay for every feature at every step.
+    fn mixes(problem: &Problem, agreeing: usize) -> bool {
+        problem.layout == abi::DENSE || agreeing * problem.features as usize <= 64
     }
 }
 
@@ -127,7 +133,7 @@ impl<S: Shape> Traced<S> {
             }
             return self.flush_now_and_then();
         }
-        self.decay(decay);
+        self.decay(decay, x);
         match self.mode() {
             Mode::Eager => x.add_to(&mut self.arrays.stored, amount),
             Mode::Latest => self.latest = (x.hot(), amount),
@@ -144,7 +150,7 @@ impl<S: Shape> Traced<S> {
     #[inline(always)]
     pub fn replace(&mut self, decay: Decay<'_, S>, amount: impl Into<Lanes<S>>, x: Row<'_, S>) {
         let amount = amount.into();
-        self.decay(decay);
+        self.decay(decay, x);
         for (feature, _) in x.entries().filter(|&(_, value)| value != 0.0) {
             match self.mode() {
                 Mode::Eager => self.arrays.stored[feature] = amount,
@@ -233,8 +239,11 @@ impl<S: Shape> Traced<S> {
     }
 
     #[inline(always)]
-    fn decay(&mut self, Decay { lambda, factor }: Decay<'_, S>) {
-        if S::LAYOUT != abi::DENSE && self.mode != lambda.mode {
+    fn decay(&mut self, Decay { lambda, factor }: Decay<'_, S>, x: Row<'_, S>) {
+        if x.is_memoryless {
+            self.mode = Mode::Latest;
+        } else if S::LAYOUT != abi::DENSE && self.mode != lambda.mode {
+            cold_path();
             self.settle();
             self.arrays.change_mode(self.mode, lambda.mode, self.latest);
             self.mode = lambda.mode;
@@ -251,6 +260,7 @@ impl<S: Shape> Traced<S> {
             Mode::Lazy => {
                 self.fade *= lambda.common * factor;
                 if !(1.0 / SETTLE_AT..=SETTLE_AT).contains(&self.fade) {
+                    cold_path();
                     self.settle();
                 }
             }
@@ -323,20 +333,11 @@ impl<S: Shape> Arrays<S> {
     /// Carries a settled trace into another mode, when λ is first seen or has been adjusted.
     #[cold]
     fn change_mode(&mut self, from: Mode, to: Mode, latest: (usize, Lanes<S>)) {
-        match from {
-            Mode::Latest => self.raise(latest.0, latest.1, Lanes::zero()),
-            Mode::Eager => {
-                (0..self.stored.len()).for_each(|at| self.raise(at, Lanes::zero(), Lanes::zero()));
-            }
-            Mode::Lazy => {}
-        }
-        match to {
-            Mode::Latest => self.settle(Lanes::zero(), 0.0),
-            Mode::Eager => {
-                self.freshness.fill(0.0);
-                self.live_count = 0;
-            }
-            Mode::Lazy => {}
+        match (from, to) {
+            (Mode::Latest, _) => self.raise(latest.0, latest.1, Lanes::zero()),
+            (_, Mode::Latest) => self.settle(Lanes::zero(), 0.0),
+            // Lanes that differ in λ do so from the start and for ever, says the ABI.
+            _ => {}
         }
     }
 }
@@ -346,7 +347,7 @@ impl<S: Shape> Linear<S> for Traced<S> {
     fn value(&self, x: Row<'_, S>) -> Lanes<S> {
         let Arrays { base, stored, .. } = &*self.arrays;
         match self.mode() {
-            Mode::Lazy => base.value(x) + self.owed * stored.value(x),
+            Mode::Lazy if !x.is_memoryless => base.value(x) + self.owed * stored.value(x),
             _ => base.value(x),
         }
     }
@@ -354,6 +355,11 @@ impl<S: Shape> Linear<S> for Traced<S> {
     #[inline(always)]
     fn weight(&self, feature: usize) -> Lanes<S> {
         self.arrays.base[feature] + self.owed * self.arrays.stored[feature]
+    }
+
+    #[inline(always)]
+    fn is_memoryless(&self) -> bool {
+        self.mode() == Mode::Latest
     }
 
     #[inline(always)]

@@ -12,6 +12,11 @@ pub trait Linear<S: Shape> {
     /// Forgets the trace, if there is one.
     #[inline(always)]
     fn end_episode(&mut self) {}
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_memoryless(&self) -> bool {
+        false
+    }
 }
 
 /// A weight for each feature. It can be used as a slice.

@@ -4,8 +4,7 @@ use tdlab_plugin_api::prelude::*;
 
 parameters! {
     pub struct Settings<S> {
-        /// Rewards to gather before bootstrapping.
-        n: u32 = default(1).between(1, 1_000_000).adjustable(),
+        n: Depth<S>,
         /// Step size of the reward rate, as a multiple of alpha.
         eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
     }
@@ -14,7 +13,7 @@ parameters! {
 pub struct DifferentialNStepTd<S: Shape> {
     w: Weights<S>,
     rate: Lanes<S>,
-    window: Window,
+    window: Window<S>,
 }
 
 impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
@@ -29,14 +28,19 @@ impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { n, eta }: &Settings<S>, step: &mut Step<S>) {
-        self.window.push(step);
-        while let Some(due) = self.window.pop(*n, step) {
-            let n = due.steps as f64;
-            let change = due.rewards + self.w.value(step.next_x) - self.w.value(due.x);
-            let delta = step.record(change - n * self.rate);
-            self.w.add(step.alpha * due.rho * delta, due.x);
-            self.rate += *eta * step.alpha * (due.rho / n) * delta;
-        }
+        let Step { next_x, alpha, .. } = *step;
+        self.window.advance(
+            n,
+            step,
+            #[inline(always)]
+            |due| {
+                let delta =
+                    due.rewards - due.steps * self.rate - due.value(&self.w) + self.w.value(next_x);
+                due.add(alpha * due.rho * delta, &mut self.w);
+                self.rate += *eta * alpha * (due.rho / due.steps) * delta;
+                delta
+            },
+        );
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {
@@ -48,6 +52,6 @@ impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
     }
 
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
-        (settings.n == 1).then(Lanes::zero)
+        Some(settings.n.value().map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
     }
 }

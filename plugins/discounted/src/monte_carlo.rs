@@ -24,7 +24,7 @@ impl<S: Shape> Learner<S> for MonteCarlo<S> {
 
     #[inline(always)]
     fn update(&mut self, _: &(), step: &mut Step<S>) {
-        self.0.update(&n_step_td::Settings { n: u32::MAX }, step);
+        self.0.update(&n_step_td::Settings { n: Depth::unlimited() }, step);
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {

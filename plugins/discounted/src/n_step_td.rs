@@ -3,42 +3,46 @@
 use tdlab_plugin_api::prelude::*;
 
 parameters! {
-    pub struct Settings {
-        /// Rewards to gather before bootstrapping.
-        n: u32 = default(1).between(1, 1_000_000).adjustable(),
+    pub struct Settings<S> {
+        n: Depth<S>,
     }
 }
 
 pub struct NStepTd<S: Shape> {
     w: Weights<S>,
-    window: Window,
+    window: Window<S>,
 }
 
 impl<S: Shape> Learner<S> for NStepTd<S> {
     const NAME: &str = "n-step-td";
     const SUMMARY: &str = "TD on n-step returns, with importance sampling off-policy";
     const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
-    type Settings = Settings;
+    type Settings = Settings<S>;
 
     fn new(setup: &Setup<S>) -> Self {
         Self { w: Weights::new(setup), window: Window::default() }
     }
 
     #[inline(always)]
-    fn update(&mut self, &Settings { n }: &Settings, step: &mut Step<S>) {
-        self.window.push(step);
-        while let Some(due) = self.window.pop(n, step) {
-            let target = due.rewards + due.discount * self.w.value(step.next_x);
-            let delta = step.record(target - self.w.value(due.x));
-            self.w.add(step.alpha * due.rho * delta, due.x);
-        }
+    fn update(&mut self, Settings { n }: &Settings<S>, step: &mut Step<S>) {
+        let Step { next_x, alpha, .. } = *step;
+        self.window.advance(
+            n,
+            step,
+            #[inline(always)]
+            |due| {
+                let delta = due.rewards - due.value(&self.w) + due.discount * self.w.value(next_x);
+                due.add(alpha * due.rho * delta, &mut self.w);
+                delta
+            },
+        );
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {
         &mut self.w
     }
 
-    fn fixed_point(settings: &Settings) -> Option<Lanes<S>> {
-        (settings.n == 1).then(Lanes::zero)
+    fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
+        Some(settings.n.value().map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
     }
 }

@@ -1,0 +1,181 @@
+//! The recent steps whose n-step returns are still growing.
+
+mod queue;
+mod staggered;
+
+use queue::Queue;
+use staggered::Staggered;
+
+use super::{Lanes, Linear, Row, Shape, Step, Weights};
+use crate::abi::{self, Parameter, Problem};
+use crate::{Column, Field};
+
+/// The parameter n. Declare it as `n: Depth<S>`: its help, range and default come with it.
+pub struct Depth<S: Shape> {
+    lanes: Lanes<S>,
+    /// Each lane's n, if they differ.
+    each: Vec<u32>,
+    greatest: u32,
+}
+
+impl<S: Shape> Depth<S> {
+    /// A depth that no episode reaches, which gives whole returns.
+    #[inline(always)]
+    pub fn unlimited() -> Self {
+        Self { lanes: Lanes::splat(f64::INFINITY), each: Vec::new(), greatest: u32::MAX }
+    }
+
+    /// n itself, for arithmetic.
+    pub fn value(&self) -> Lanes<S> {
+        self.lanes
+    }
+}
+
+impl<S: Shape> Field for Depth<S> {
+    fn declare(name: &'static str, _: &'static str) -> Parameter {
+        let parameter = u32::declare(name, "Rewards to gather before bootstrapping.");
+        parameter.default(1).between(1, 1_000_000).adjustable().with(abi::PER_LANE | abi::GROUPED)
+    }
+
+    fn read(column: Column<'_>) -> Self {
+        let lanes = Lanes::<S>::read(column);
+        let each = (0..S::LANES).map(|lane| column.lane(lane).number as u32);
+        let greatest = each.clone().max().unwrap_or(1);
+        Self { each: each.filter(|_| lanes.common().is_none()).collect(), lanes, greatest }
+    }
+
+    /// Lanes that differ in n update different weights, one at a time.
+    fn mixes(problem: &Problem, agreeing: usize) -> bool {
+        problem.layout == abi::ONE_HOT && agreeing <= 4
+    }
+}
+
+/// The rewards that followed a visit to a state.
+#[derive(Clone, Copy)]
+pub struct Return<'a, S: Shape> {
+    /// The discounted sum of the rewards.
+    pub rewards: Lanes<S>,
+    /// The discount on the value of the newest state; 0 if the episode terminated.
+    pub discount: Lanes<S>,
+    /// The product of the importance ratios. It is 0 in a lane that has no return due, so
+    /// every update must be multiplied by it.
+    pub rho: Lanes<S>,
+    /// The number of rewards.
+    pub steps: Lanes<S>,
+    visited: Visited<'a, S>,
+}
+
+#[derive(Clone, Copy)]
+enum Visited<'a, S: Shape> {
+    Row(Row<'a, S>),
+    /// One-hot features: the same for all lanes, or one for each.
+    Feature(u32),
+    Each(&'a [u32]),
+}
+
+impl<S: Shape> Return<'_, S> {
+    /// w · x, where x is the features of the state visited.
+    #[inline(always)]
+    pub fn value(&self, weights: &Weights<S>) -> Lanes<S> {
+        match self.visited {
+            Visited::Row(x) => weights.value(x),
+            Visited::Feature(feature) => weights[feature as usize],
+            Visited::Each(features) => {
+                let (features, weights) = (&features[..S::LANES], &weights[..]);
+                Lanes::from_fn(
+                    #[inline(always)]
+                    |lane| weights[features[lane] as usize].get(lane),
+                )
+            }
+        }
+    }
+
+    /// w += amount × x
+    #[inline(always)]
+    pub fn add(&self, amount: Lanes<S>, weights: &mut Weights<S>) {
+        match self.visited {
+            Visited::Row(x) => weights.add(amount, x),
+            Visited::Feature(feature) => weights[feature as usize] += amount,
+            Visited::Each(features) => {
+                let (features, weights) = (&features[..S::LANES], &mut weights[..]);
+                for lane in 0..S::LANES {
+                    weights[features[lane] as usize].as_mut_slice()[lane] += amount.get(lane);
+                }
+            }
+        }
+    }
+}
+
+/// The visits that wait for their n-step return.
+pub struct Window<S: Shape> {
+    queue: Queue,
+    /// Takes the queue's place when lanes differ in n.
+    staggered: Option<Box<Staggered<S>>>,
+}
+
+impl<S: Shape> Default for Window<S> {
+    fn default() -> Self {
+        Self { queue: Queue::new(), staggered: None }
+    }
+}
+
+impl<S: Shape> Window<S> {
+    /// Adds a step, and calls `learn` with each return that now has `n` rewards or has met the
+    /// episode's end, oldest first. No return is lost or repeated when `n` changes.
+    ///
+    /// `learn` gives back its error, for `td-error`. Mark it `#[inline(always)]`.
+    #[inline(always)]
+    pub fn advance(
+        &mut self,
+        n: &Depth<S>,
+        step: &mut Step<'_, S>,
+        mut learn: impl FnMut(Return<'_, S>) -> Lanes<S>,
+    ) {
+        if S::LAYOUT == abi::ONE_HOT && S::LANES > 1 && !n.each.is_empty() {
+            let mut staggered = match self.staggered.take() {
+                Some(staggered) => staggered,
+                None => Staggered::new(n, step.gamma),
+            };
+            staggered.advance(n, step, learn);
+            self.staggered = Some(staggered);
+            return;
+        }
+        self.queue.push(step);
+        while let Some((state, steps, stretch)) = self.queue.pop(n.greatest, step) {
+            step.record(learn(stretch.into_return(steps, Visited::Row(step.x.of(state)))));
+        }
+    }
+}
+
+/// Consecutive steps, taken together.
+#[derive(Clone, Copy)]
+struct Stretch {
+    rewards: f64,
+    discount: f64,
+    rho: f64,
+}
+
+impl Stretch {
+    const EMPTY: Self = Self { rewards: 0.0, discount: 1.0, rho: 1.0 };
+
+    #[inline(always)]
+    fn then(self, later: Self) -> Self {
+        Self {
+            rewards: self.rewards + self.discount * later.rewards,
+            discount: self.discount * later.discount,
+            rho: self.rho * later.rho,
+        }
+    }
+
+    #[inline(always)]
+    fn into_return<S: Shape>(self, steps: usize, visited: Visited<'_, S>) -> Return<'_, S> {
+        let (rewards, discount, rho) = (self.rewards.into(), self.discount.into(), self.rho.into());
+        Return { rewards, discount, rho, steps: Lanes::splat(steps as u32 as f64), visited }
+    }
+}
+
+/// Whether a step adds nothing to a return but its discount. Where rewards are rare, most are so.
+#[inline(always)]
+fn is_quiet<S: Shape>(step: &Step<'_, S>) -> bool {
+    step.reward.to_bits() == 0 && step.rho == 1.0 && !step.is_last
+}
