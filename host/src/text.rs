@@ -76,3 +76,8 @@ pub fn file_name(text: &str) -> String {
 pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
+
+/// A paragraph in lines of at most `width` characters.
+pub fn wrap(text: &str, width: usize) -> String {
+    textwrap::fill(&printable(text), width)
+}

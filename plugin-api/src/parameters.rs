@@ -43,6 +43,10 @@ macro_rules! parameters {
                 true $(&& <$type as $crate::Field>::mixes(_problem, _agreeing))*
             }
 
+            fn is_simple(&self) -> bool {
+                true $(&& $crate::Field::is_simple(&self.$field))*
+            }
+
             fn read(_columns: &mut dyn Iterator<Item = $crate::Column<'_>>) -> Self {
                 Self { $($field: $crate::Field::read(_columns.next().expect("a column each")),)* }
             }
@@ -58,6 +62,8 @@ pub trait Parameters: Sized {
     fn mixes(_problem: &Problem, _agreeing: usize) -> bool {
         true
     }
+    /// Whether every field [`is_simple`](Field::is_simple).
+ fn is_simple(&self) -> bool { true }
     /// Takes a column for each field.
     fn read(columns: &mut dyn Iterator<Item = Column<'_>>) -> Self;
 }
@@ -96,6 +102,8 @@ pub trait Field {
     fn declare(name: &'static str, help: &'static str) -> Parameter;
     /// Reads values that the host has checked.
     fn read(column: Column<'_>) -> Self;
+    /// For a grouped parameter: whether its value lets the SDK skip all bookkeeping.
+ fn is_simple(&self) -> bool { true }
     /// For a grouped parameter: whether so few lanes that agree on it are better off in a vector
     /// with others that do not.
     fn mixes(_problem: &Problem, _agreeing: usize) -> bool {

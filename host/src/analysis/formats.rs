@@ -53,6 +53,22 @@ impl Comparison {
             .chain(self.warnings.iter().map(|warning| format!("Warning: {warning}")))
     }
 
+    /// A sentence for each problem.
+    pub fn headlines(&self) -> impl Iterator<Item = String> {
+        self.problems.iter().map(|entries| {
+            let [_, entry, mean, interval, ..] = cells(&entries[0].0);
+            let (problem, metric) = (&entries[0].0.problem, self.metric);
+            let labels = |verdict: &str| entries.iter().filter(|it| it.0.verdict == verdict).map(|it| &it.0.label).join(", ");
+            let interval = if interval.is_empty() { interval } else { format!(", 95% interval {interval}") };
+            let rivals = [("It is not distinguished from", labels("not distinguished")), ("It is better than", labels("worse"))];
+            let rivals = rivals.iter().filter(|it| !it.1.is_empty()).map(|(verdict, labels)| format!(" {verdict} {labels}."));
+            match entries[0].0.rank {
+                Some(_) => format!("On {problem}, {entry} has the lowest mean {metric}: {mean}{interval}.{}", rivals.format("")),
+                None => format!("On {problem}, nothing wins: every entry diverged, failed or has not run."),
+            }
+        })
+    }
+
     fn standings(&self) -> impl Iterator<Item = &Standing> {
         self.problems.iter().flatten().map(|entry| &entry.0)
     }

@@ -1,14 +1,11 @@
 //! A table of text, set for a terminal, Markdown or LaTeX. Whatever a cell holds stays text.
 
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement};
 use itertools::Itertools;
-use serde::Serialize;
 
-use crate::text::printable;
+use crate::text::{printable, wrap};
 
-const WIDTH: u16 = 100;
+const WIDTH: usize = 100;
 
-#[derive(Serialize)]
 pub struct Table {
     pub title: String,
     pub header: Vec<String>,
@@ -27,28 +24,32 @@ impl Table {
             .all(|cell| ["", "-"].contains(&cell) || is_number(cell))
     }
 
-    /// Wraps its text columns to fit 100 columns.
+    /// Fits 100 columns, by wrapping the widest text first and numbers last.
     pub fn to_terminal(&self) -> String {
-        let mut table = plain();
-        for row in [&self.header].into_iter().chain(&self.rows) {
-            table.add_row(row.iter().map(|cell| printable(cell)));
-        }
-        let numeric = (0..self.header.len()).filter(|&at| self.is_numeric(at)).collect_vec();
-        let widths = table.column_max_content_widths();
-        let needed: u16 = (0..widths.len())
-            .map(|at| 2 + if numeric.contains(&at) { widths[at] } else { widths[at].min(8) })
-            .sum();
-        let last = widths.len() - 1;
-        for (at, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, if at == last { 0 } else { 2 }));
-            if numeric.contains(&at) {
-                column.set_cell_alignment(CellAlignment::Right);
-                if needed <= WIDTH {
-                    column.set_constraint(ColumnConstraint::ContentWidth);
-                }
+        let (rows, columns) = (|| [&self.header].into_iter().chain(&self.rows), 0..self.header.len());
+        let numeric = columns.clone().map(|at| self.is_numeric(at)).collect_vec();
+        let widest = |at: usize| rows().map(|row| row[at].chars().count()).max().unwrap_or(0).min(WIDTH);
+        let mut widths = columns.clone().map(widest).collect_vec();
+        let gap = if widths.iter().sum::<usize>() + 2 * widths.len() > WIDTH + 2 && widths.len() > 8 { " " } else { "  " };
+        while widths.iter().sum::<usize>() + gap.len() * (widths.len() - 1) > WIDTH {
+            let slack = |&at: &usize| if numeric[at] { widths[at] } else { 2 * widths[at] };
+            match columns.clone().max_by_key(slack) {
+                Some(at) if widths[at] > 1 => widths[at] -= 1,
+                _ => break,
             }
         }
-        format!("{}\n{}\n", wrapped(&self.title), table.trim_fmt())
+        let mut table = wrapped(&self.title) + "\n";
+        for row in rows() {
+            let cells = row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect_vec();
+            for line in 0..cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(0) {
+                let part = |at: usize| {
+                    let (text, width) = (cells[at].lines().nth(line).unwrap_or(""), widths[at]);
+                    if numeric[at] { format!("{text:>width$}") } else { format!("{text:width$}") }
+                };
+                table += &format!("{}\n", columns.clone().map(part).join(gap).trim_end());
+            }
+        }
+        table
     }
 
     pub fn to_markdown(&self) -> String {
@@ -81,23 +82,9 @@ impl Table {
     }
 }
 
-fn plain() -> comfy_table::Table {
-    let mut table = comfy_table::Table::new();
-    table
-        .load_style(comfy_table::presets::NOTHING)
-        .set_content_arrangement(ContentArrangement::Dynamic)
-        .set_width(WIDTH);
-    table
-}
-
-/// A paragraph that fits the terminal table's width.
-pub fn wrapped(text: &str) -> String {
-    let mut table = plain();
-    table
-        .add_row([printable(text)])
-        .column_iter_mut()
-        .for_each(|column| _ = column.set_padding((0, 0)));
-    table.trim_fmt() + "\n"
+/// A paragraph as wide as a table.
+pub(super) fn wrapped(text: &str) -> String {
+    wrap(text, WIDTH) + "\n"
 }
 
 pub(super) fn markdown(text: &str) -> String {

@@ -10,7 +10,7 @@ use crossbeam_channel::Sender;
 
 use crate::plugins::loader::Message;
 
-const BATCH_BYTES: usize = 1 << 20;
+const BATCH_BYTES: usize = 1 << 18;
 const BATCH_WAIT: Duration = Duration::from_millis(50);
 
 pub enum Event {

@@ -79,7 +79,7 @@ impl Work<'_> {
         let jobs = Jobs::new(self);
         let detailed = sinks.iter().any(|sink| sink.wants_detail());
         let workers = self.threads.min(jobs.count() as usize);
-        let (sender, receiver) = crossbeam_channel::bounded(4 * workers.max(1));
+        let (sender, receiver) = crossbeam_channel::bounded(16 * workers.max(1));
         std::thread::scope(|scope| {
             for _ in 0..workers {
                 let (sender, jobs) = (sender.clone(), &jobs);

@@ -16,7 +16,10 @@ pub use banks::most_lanes;
 pub use protocol::{Protocol, Selection};
 pub use situation::{Role, Situation, situations};
 
+use tdlab_plugin_api::abi;
+
 use crate::limits;
+use crate::metric::Metric;
 use crate::plugins::{Plugin, Setting};
 use crate::scenario::{Entry, Scenario};
 
@@ -76,8 +79,11 @@ impl Plan {
             return Err(scenario.place.refusal("a scenario needs a `learner`"));
         }
         check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
-        let situations = situations(&scenario)?;
+        let mut situations = situations(&scenario)?;
         let protocol = Protocol::new(&scenario, &situations)?;
+        if protocol.all_metrics().any(|metric| metric == Metric::TdError) {
+            situations.iter_mut().for_each(|it| it.task.shape.flags |= abi::REPORTS_ERRORS);
+        }
         let (configurations, studied) = expand(&scenario, situations.len());
         let mut plan = Self { scenario, protocol, situations, configurations, studied };
         let all_runs = (0..plan.configurations.len()).map(|index| plan.runs(index) as f64).sum();

@@ -1,4 +1,78 @@
-use crate::{analysis::Verdict, results::Results};
-pub fn write(_: &Results, _: &Verdict) -> anyhow::Result<()> {
-    Ok(())
+//! `report.html`, and each of its figures as an SVG file with its data as CSV.
+
+mod curves;
+mod figure;
+mod scale;
+mod searches;
+mod svg;
+mod sweeps;
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+use minijinja::value::Serde;
+use serde_json::{Value as Json, json};
+
+use crate::analysis::{self, Table, Verdict};
+use crate::results::Results;
+use crate::{files, text};
+use figure::Figure;
+
+/// More than this would make a page that is slow and that nobody reads. The CSV files have all.
+const MOST_ROWS: usize = 5000;
+const MOST_PROBLEMS: usize = 6;
+
+pub fn write(results: &Results, verdict: &Verdict) -> Result<()> {
+    let (manifest, comparison) = (&results.manifest, &verdict.comparison);
+    let problems = comparison.problems.iter().take(MOST_PROBLEMS).map(|entries| {
+        let outcomes = entries.iter().map(|entry| &entry.1);
+        outcomes.sorted_by_key(|outcome| outcome.contest.configurations[0]).collect_vec()
+    });
+    let problems = problems.collect_vec();
+    let sections = [
+        ("Learning curves", problems.iter().flat_map(|it| curves::learning(results, it)).collect_vec()),
+        ("Sensitivity", sweeps::figures(results, &problems)),
+        ("Learned values", problems.iter().flat_map(|it| curves::values(results, it)).collect_vec()),
+        ("Searches", searches::figures(results)?),
+    ];
+    let mut names = HashSet::new();
+    let mut drawn = Vec::new();
+    for (title, figures) in sections.into_iter().filter(|section| !section.1.is_empty()) {
+        let figures: Vec<Json> = figures.iter().map(|figure| save(results, figure, &mut names)).try_collect()?;
+        drawn.push(json!({"title": title, "figures": figures}));
+    }
+    let context = json!({
+        "manifest": {"name": manifest.name, "tdlab": manifest.tdlab, "format": manifest.format},
+        "plugins": manifest.plugins,
+        "inputs": manifest.inputs,
+        "scenario": serde_yaml::to_string(&manifest.scenario)?,
+        "headlines": comparison.headlines().take(MOST_PROBLEMS).collect_vec(),
+        "tables": comparison.tables().iter().chain(&verdict.searches).map(table).collect_vec(),
+        "notes": comparison.notes,
+        "warnings": comparison.warnings,
+        "undrawn": comparison.problems.len() - problems.len(),
+        "sections": drawn,
+        "ranking": table(&analysis::ranking(results, MOST_ROWS)),
+    });
+    let mut templates = minijinja::Environment::new();
+    templates.add_template("report.html", include_str!("report.html"))?;
+    let page = templates.get_template("report.html")?.render(Serde(context))?;
+    files::write_bytes(&results.folder.join("report.html"), page)
+}
+
+fn table(table: &Table) -> Json {
+    let numeric = (0..table.header.len()).map(|column| table.is_numeric(column)).collect_vec();
+    json!({"title": table.title, "header": table.header, "rows": table.rows, "numeric": numeric})
+}
+
+/// Writes a figure's files under a name not yet `taken`, and returns what the page needs of it.
+fn save(results: &Results, figure: &Figure, taken: &mut HashSet<String>) -> Result<Json> {
+    let stem = text::file_name(&figure.name).to_lowercase();
+    let mut options = (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}-{copy}") });
+    let name = options.find(|option| taken.insert(option.clone())).unwrap_or_default();
+    let (drawing, folder) = (svg::draw(figure)?, results.folder.join("figures"));
+    files::write_bytes(&folder.join(format!("{name}.svg")), &drawing.svg)?;
+    figure.write_csv(&folder.join(format!("{name}.csv")))?;
+    Ok(json!({"name": name, "caption": figure.caption, "svg": drawing.svg, "hints": drawing.hints, "size": svg::SIZE}))
 }

@@ -30,8 +30,7 @@ pub fn encode(
     repetitive: Vec<(String, Cells<'_>)>,
     varied: Vec<(String, Cells<'_>)>,
     note: KeyValue,
-    capacity: usize,
-) -> Result<Vec<u8>> {
+    out: impl std::io::Write + Send) -> Result<()> {
     let mut properties = WriterProperties::builder()
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
@@ -49,7 +48,7 @@ pub fn encode(
         .collect::<Result<_, _>>()?;
     let schema = Arc::new(Type::group_type_builder("runs").with_fields(fields).build()?);
     let mut file = SerializedFileWriter::new(
-        Vec::with_capacity(capacity),
+        out,
         schema,
         Arc::new(properties.build()),
     )?;
@@ -69,7 +68,7 @@ pub fn encode(
         column.close()?;
     }
     group.close()?;
-    Ok(file.into_inner()?)
+    Ok(file.close().map(drop)?)
 }
 
 fn field(name: &str, cells: &Cells<'_>) -> parquet::errors::Result<Type> {

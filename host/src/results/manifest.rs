@@ -59,6 +59,7 @@ pub struct ProblemNote {
     pub environment: String,
     /// Whether it is a recording, which has no fresh runs to give.
     pub recorded: bool,
+    pub average_reward: bool,
     /// A sample of states and their true values, if a metric needed them.
     pub states: Vec<u32>,
     pub values: Vec<f64>,
@@ -94,7 +95,7 @@ impl Manifest {
                 Ok(ProblemNote {
                     key,
                     environment,
-                    recorded: problem.is_recorded(),
+                    recorded: problem.is_recorded(), average_reward: problem.gamma.is_none(),
                     states,
                     values,
                 })

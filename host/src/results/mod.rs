@@ -15,7 +15,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use claim::{check_claim, claim, clear};
-pub use columns::Column;
 pub use ledger::{Ledger, Tally};
 pub use manifest::{Manifest, Row};
 pub use store::{Detail, Store};

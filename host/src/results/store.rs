@@ -47,10 +47,7 @@ impl<'a> Store<'a> {
     /// Stores runs as one new file, and returns its path.
     pub fn write(&self, mut records: Vec<&Record>) -> Result<PathBuf> {
         records.sort_by_cached_key(|record| record.id);
-        let bytes = table::encode(self.manifest, &records)?;
-        let path = self.folder.join(files::hash(&bytes) + ".parquet");
-        files::write_bytes(&path, bytes)?;
-        Ok(path)
+        files::write_hashed(&self.folder, "parquet", |out| table::encode(self.manifest, &records, out))
     }
 
     /// Reads each file that is not in `seen`, by order of name, and adds it there. It goes on until

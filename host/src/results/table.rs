@@ -28,7 +28,7 @@ pub(super) fn column_name(metric: Metric) -> String {
 
 /// A hash of what a file takes from the manifest.
 fn headings<'a>(manifest: &Manifest, records: impl Iterator<Item = &'a Record>) -> KeyValue {
-    let configurations = records.map(|record| record.id.configuration).sorted_unstable().dedup();
+    let configurations = records.map(|record| record.id.configuration).dedup().sorted_unstable().dedup();
     let rows = configurations
         .map(|index| &manifest.configurations[index])
         .map(|row| (row.key, &row.label))
@@ -38,7 +38,7 @@ fn headings<'a>(manifest: &Manifest, records: impl Iterator<Item = &'a Record>) 
     KeyValue::new("tdlab.headings".to_owned(), files::hash(text.as_bytes()))
 }
 
-pub(super) fn encode(manifest: &Manifest, records: &[&Record]) -> Result<Vec<u8>> {
+pub(super) fn encode(manifest: &Manifest, records: &[&Record], out: impl std::io::Write + Send) -> Result<()> {
     let rows = records
         .iter()
         .map(|record| &manifest.configurations[record.id.configuration])
@@ -110,8 +110,7 @@ pub(super) fn encode(manifest: &Manifest, records: &[&Record]) -> Result<Vec<u8>
         add("path", lists(&|it| it.search.as_ref().map_or(&[], |it| &it.path)));
         add("allocation", lists(&|it| it.search.as_ref().map_or(&[], |it| &it.allocation)));
     }
-    let capacity = records.iter().map(|record| record.bytes()).sum();
-    codec::encode(repetitive, varied, headings(manifest, records.iter().copied()), capacity)
+    codec::encode(repetitive, varied, headings(manifest, records.iter().copied()), out)
 }
 
 pub(super) fn decode(manifest: &Manifest, bytes: Vec<u8>, detail: Detail) -> Result<Content> {

@@ -60,10 +60,6 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub fn singular(self) -> &'static str {
-        self.plural().trim_end_matches('s')
-    }
-
     pub fn plural(self) -> &'static str {
         match self {
             Self::Steps => "steps",

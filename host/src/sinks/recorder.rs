@@ -8,7 +8,9 @@ use anyhow::Result;
 use crate::engine::{Event, Sink};
 use crate::results::{Ledger, Store};
 
-const FILE_BYTES: usize = 16 << 20;
+/// Files start small enough for their runs to be in the cache still, and grow with their number.
+const FILE_BYTES: usize = 2 << 20;
+const LARGEST_FILE: usize = 32 << 20;
 /// A kill loses the runs that are still waiting. They wait a twentieth of the time so far, within
 /// these bounds, so that a long study does not leave a vast number of files.
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
@@ -66,7 +68,8 @@ impl Sink for Recorder<'_> {
 
     fn tick(&mut self) -> Result<()> {
         let wait = (self.began.elapsed() / 20).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        if self.bytes >= FILE_BYTES || self.written.elapsed() >= wait {
+        let is_full = self.bytes >= LARGEST_FILE.min(FILE_BYTES * (1 + self.ledger.files.len() / 16));
+ if is_full || self.written.elapsed() >= wait {
             self.close()
         } else {
             Ok(())

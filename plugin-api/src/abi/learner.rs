@@ -8,7 +8,7 @@ use super::{FeatureTable, Layout, Opaque, Slice, Status, Transition, Value};
 pub const AVERAGE_REWARD: u32 = 8;
 /// Flag: every feature is 0 or 1.
 pub const BINARY_FEATURES: u32 = 16;
-/// Flag: the learner keeps the statistic `SQUARED_ERRORS`.
+/// Flag: of a learner, it keeps the statistic `SQUARED_ERRORS`; of a problem, the host will ask.
 pub const REPORTS_ERRORS: u32 = 32;
 
 /// The problem that a bank will face.
@@ -17,7 +17,7 @@ pub const REPORTS_ERRORS: u32 = 32;
 pub struct Problem {
     /// The discount; 1 under average reward.
     pub gamma: f64,
-    /// Any of `EPISODIC`, `OFF_POLICY`, `AVERAGE_REWARD` and `BINARY_FEATURES`.
+    /// Any of `EPISODIC`, `OFF_POLICY`, `AVERAGE_REWARD`, `BINARY_FEATURES` and `REPORTS_ERRORS`.
     pub flags: u32,
     /// The number of states.
     pub states: u32,

@@ -78,7 +78,7 @@ struct Run<S: Shape, L> {
     learner: L,
     schedule: Schedule<S>,
     errors: Errors<S>,
-    /// Whether the trace has yet to see the present λ.
+    /// Whether the learner has yet to take a step with the present settings.
     is_unsettled: bool,
 }
 
@@ -97,7 +97,7 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
         self.run = Some(Run {
             learner: L::new(&Setup { problem: self.problem, initial_weights, initial }),
             schedule: Schedule::new(self.settings.step_size.as_ref()),
-            errors: Errors { squares: Lanes::zero(), common: 0, others: Lanes::zero() },
+            errors: Errors { are_wanted: self.problem.flags & abi::REPORTS_ERRORS != 0, squares: Lanes::zero(), common: 0, others: Lanes::zero() },
             is_unsettled: true,
         });
     }
@@ -111,15 +111,16 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
                 let mut run = ManuallyDrop::new(self.run.take().expect("reset comes first"));
                 let (rows, settings, gamma) =
                     (Row::first(table), &self.settings.own, self.problem.gamma);
+ let gamma = if L::ABILITIES.flags & abi::AVERAGE_REWARD == 0 { gamma } else { 1.0 };
                 let has_plain_steps = S::LAYOUT == ONE_HOT && !self.problem.is_off_policy();
                 let mut steps = transitions.iter().enumerate();
                 loop {
                     // Most steps are plain, and a loop that knows it is far shorter. It is compiled
-                    // once more for a trace that forgets at once, which needs no bookkeeping.
+                    // once more for settings that need no bookkeeping.
                     let odd = if !has_plain_steps || take(&mut run.is_unsettled) {
                         steps.next()
-                    } else if run.learner.weights().is_memoryless() {
-                        run.learn_plain(settings, rows.memoryless(), gamma, &mut steps, factors)
+                    } else if settings.is_simple() {
+                        run.learn_plain(settings, rows.simple(), gamma, &mut steps, factors)
                     } else {
                         run.learn_plain(settings, rows, gamma, &mut steps, factors)
                     };

@@ -64,13 +64,6 @@ impl<S: Shape> Lanes<S> {
         Self(self.0.is_at_most(other.into().0))
     }
 
-    /// Rounds away what is below 1e-216, so that a fading number never becomes subnormal, where
-    /// many CPUs slow to a crawl. Numbers above 1e-184 are unchanged.
-    #[inline(always)]
-    pub(super) fn flushed(self) -> Self {
-        (self + 1e-200) - 1e-200
-    }
-
     #[inline(always)]
     pub(super) fn any_smaller_than(self, size: f64) -> bool {
         self.0.any_smaller_than(size)
@@ -90,6 +83,35 @@ impl<S: Shape> Lanes<S> {
     pub(super) fn common(&self) -> Option<f64> {
         (1..S::LANES).all(|lane| self.get(lane) == self.get(0)).then(|| self.get(0))
     }
+}
+
+/// `f64`, for a number that all lanes share, or [`Lanes<S>`].
+pub trait Number<S: Shape>:
+    Copy + Send + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<f64, Output = Self> + 'static
+{
+    /// The number in each lane.
+    fn lanes(self) -> Lanes<S>;
+}
+
+impl<S: Shape> Number<S> for f64 {
+    #[inline(always)]
+    fn lanes(self) -> Lanes<S> {
+        Lanes::splat(self)
+    }
+}
+
+impl<S: Shape> Number<S> for Lanes<S> {
+    #[inline(always)]
+    fn lanes(self) -> Self {
+        self
+    }
+}
+
+/// Rounds away what is below 1e-216, so that a fading number never becomes subnormal, where many
+/// CPUs slow to a crawl. Numbers above 1e-184 are unchanged.
+#[inline(always)]
+pub(super) fn flushed<S: Shape, T: Number<S>>(number: T) -> T {
+    (number + T::from(1e-200)) - T::from(1e-200)
 }
 
 impl<S: Shape> Field for Lanes<S> {

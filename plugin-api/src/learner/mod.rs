@@ -4,6 +4,7 @@ mod bank;
 mod block;
 mod cut;
 pub(crate) mod glue;
+mod lambda;
 mod lanes;
 mod rows;
 mod schedule;
@@ -12,10 +13,11 @@ mod traced;
 mod weights;
 mod window;
 
-pub use lanes::Lanes;
+pub use lanes::{Lanes, Number};
 pub use rows::Row;
 pub use shape::Shape;
-pub use traced::{Decay, Lambda, Traced};
+pub use lambda::{Decay, Lambda};
+pub use traced::Traced;
 pub use weights::{Linear, Shrinking, Weights};
 pub use window::{Depth, Return, Window};
 
@@ -142,6 +144,7 @@ pub struct Step<'a, S: Shape> {
 
 /// The sum of a learner's squared errors, and their number.
 struct Errors<S: Shape> {
+    are_wanted: bool,
     squares: Lanes<S>,
     /// Those that every lane had, which is cheaper to count.
     common: u64,
@@ -152,15 +155,15 @@ impl<S: Shape> Step<'_, S> {
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
-        self.errors.squares += error * error;
-        self.errors.common += 1;
+        if self.errors.are_wanted { self.errors.squares += error * error;
+        self.errors.common += 1; }
         error
     }
 
     /// Counts an error only in the lanes where `mask` is 1.
     #[inline(always)]
     fn record_where(&mut self, mask: Lanes<S>, error: Lanes<S>) {
-        self.errors.squares += mask * error * error;
-        self.errors.others += mask;
+        if self.errors.are_wanted { self.errors.squares += mask * error * error;
+        self.errors.others += mask; }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Lanes, Shape};
+use super::{Lanes, Number, Shape};
 use crate::abi::{self, FeatureTable};
 
 /// The features of one state.
@@ -12,8 +12,9 @@ pub struct Row<'a, S: Shape> {
     indices: &'a [u32],
     values: &'a [f64],
     state: u32,
-    /// Set, as a constant, where the trace is known to be that of λ = 0.
-    pub(super) is_memoryless: bool,
+    /// Set, as a constant, in the loop for plain steps with simple settings: λ is 0, lanes agree on
+ /// n, and neither has just changed.
+    pub(super) is_simple: bool,
     shape: PhantomData<S>,
 }
 
@@ -26,14 +27,14 @@ impl<'a, S: Shape> Row<'a, S> {
             indices,
             values: table.values.get(),
             state: 0,
-            is_memoryless: false,
+            is_simple: false,
             shape: PhantomData,
         }
     }
 
     #[inline(always)]
-    pub(super) fn memoryless(self) -> Self {
-        Self { is_memoryless: true, ..self }
+    pub(super) fn simple(self) -> Self {
+        Self { is_simple: true, ..self }
     }
 
     /// The state's number, by which a learner can remember it.
@@ -79,21 +80,24 @@ impl<'a, S: Shape> Row<'a, S> {
 
     /// x · vector
     #[inline(always)]
-    pub fn dot(self, vector: &[Lanes<S>]) -> Lanes<S> {
+    pub fn dot<T: Number<S>>(self, vector: &[T]) -> T {
         match S::LAYOUT {
             abi::ONE_HOT => vector[self.hot()],
-            // Enough independent sums to fill the CPU; a lone lane is vectorised along them.
-            abi::DENSE if S::LANES == 1 => dense_dot::<S, 16>(self.dense(), vector),
-            abi::DENSE if S::LANES == 8 => dense_dot::<S, 4>(self.dense(), vector),
-            abi::DENSE => dense_dot::<S, 2>(self.dense(), vector),
+            abi::DENSE => dense_dot(self.dense(), self.dense(), vector, |value, _| value),
             _ => {
-                let mut sum = Lanes::zero();
+                let mut sum = T::from(0.0);
                 for (index, value) in self.entries() {
-                    sum += vector[index] * value;
+                    sum = sum + vector[index] * value;
                 }
                 sum
             }
         }
+    }
+
+    /// With the layout `DENSE`, (discount × next − x) · vector.
+    #[inline(always)]
+    pub(super) fn dot_change(self, discount: f64, next: Self, vector: &[Lanes<S>]) -> Lanes<S> {
+        dense_dot(self.dense(), next.dense(), vector, |value, next| discount * next - value)
     }
 
     /// vector += amount × x
@@ -115,19 +119,31 @@ impl<'a, S: Shape> Row<'a, S> {
     }
 }
 
+/// The dot product of `vector` and a combination of two rows.
 #[inline(always)]
-fn dense_dot<S: Shape, const SUMS: usize>(values: &[f64], vector: &[Lanes<S>]) -> Lanes<S> {
-    let (values, last_values) = values.as_chunks::<SUMS>();
+fn dense_dot<S: Shape, T: Number<S>>(first: &[f64], second: &[f64], vector: &[T], combine: impl Fn(f64, f64) -> f64) -> T {
+    // Enough independent sums to fill the CPU; a lone number is vectorised along them.
+    match const { size_of::<T>() / size_of::<f64>() } {
+        1 => in_sums::<S, T, 16>(first, second, vector, combine),
+        ..=8 => in_sums::<S, T, 4>(first, second, vector, combine),
+        _ => in_sums::<S, T, 2>(first, second, vector, combine),
+    }
+}
+
+#[inline(always)]
+fn in_sums<S: Shape, T: Number<S>, const SUMS: usize>(first: &[f64], second: &[f64], vector: &[T], combine: impl Fn(f64, f64) -> f64) -> T {
+    let (first, last_first) = first.as_chunks::<SUMS>();
+    let (second, last_second) = second.as_chunks::<SUMS>();
     let (vector, last_items) = vector.as_chunks::<SUMS>();
-    let mut sums = [Lanes::zero(); SUMS];
-    for (items, values) in vector.iter().zip(values) {
+    let mut sums = [T::from(0.0); SUMS];
+    for ((items, first), second) in vector.iter().zip(first).zip(second) {
         for at in 0..SUMS {
-            sums[at] += items[at] * values[at];
+            sums[at] = sums[at] + items[at] * combine(first[at], second[at]);
         }
     }
-    let mut rest = Lanes::zero();
-    for (&item, &value) in last_items.iter().zip(last_values) {
-        rest += item * value;
+    let mut rest = T::from(0.0);
+    for ((&item, &first), &second) in last_items.iter().zip(last_first).zip(last_second) {
+        rest = rest + item * combine(first, second);
     }
     let mut half = SUMS / 2;
     while half > 0 {

@@ -1,5 +1,6 @@
 //! The step size α, and how it falls.
 
+use super::lanes::flushed;
 use super::{Lanes, Shape};
 
 crate::parameters! {
@@ -31,6 +32,7 @@ pub(super) struct Schedule<S: Shape> {
     falls: bool,
     /// The product of the decays so far.
     decayed: Lanes<S>,
+    now: Lanes<S>,
 }
 
 impl<S: Shape> Schedule<S> {
@@ -38,8 +40,8 @@ impl<S: Shape> Schedule<S> {
         let one = Lanes::splat(1.0);
         let falls =
             |it: &StepSize<S>| it.alpha_decay.common() != Some(1.0) || it.robbins_monro().is_some();
-        Self {
-            alpha: settings.map_or(one, |it| it.alpha),
+        let alpha = settings.map_or(one, |it| it.alpha);
+Self { alpha, now: alpha,
             decay: settings.map_or(one, |it| it.alpha_decay),
             falls: settings.is_some_and(falls),
             decayed: one,
@@ -53,12 +55,13 @@ impl<S: Shape> Schedule<S> {
     /// The step size for the step at `index` in a chunk that has these Robbins-Monro factors, if any.
     #[inline(always)]
     pub fn next(&mut self, factors: &[f64], index: usize) -> Lanes<S> {
-        if !self.falls {
-            return self.alpha;
+        if self.falls {
+            // Not rare, but a constant step size should have the registers.
+            std::hint::cold_path();
+            self.now = self.alpha * self.decayed * *factors.get(index).unwrap_or(&1.0);
+            self.decayed = flushed(self.decayed * self.decay);
         }
-        let alpha = self.alpha * self.decayed * *factors.get(index).unwrap_or(&1.0);
-        self.decayed = (self.decayed * self.decay).flushed();
-        alpha
+        self.now
     }
 }
 

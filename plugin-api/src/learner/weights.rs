@@ -1,5 +1,6 @@
 //! Weight vectors without a trace.
 
+use super::lanes::flushed;
 use super::shape::Vector;
 use super::{Lanes, Row, Setup, Shape};
 
@@ -12,11 +13,6 @@ pub trait Linear<S: Shape> {
     /// Forgets the trace, if there is one.
     #[inline(always)]
     fn end_episode(&mut self) {}
-    #[doc(hidden)]
-    #[inline(always)]
-    fn is_memoryless(&self) -> bool {
-        false
-    }
 }
 
 /// A weight for each feature. It can be used as a slice.
@@ -111,7 +107,7 @@ fn apply_scale<S: Shape>(weights: &mut [Lanes<S>], scale: Lanes<S>) {
         #[inline(always)]
         || {
             for weight in weights {
-                *weight = (*weight * scale).flushed();
+                *weight = flushed(*weight * scale);
             }
         },
     );

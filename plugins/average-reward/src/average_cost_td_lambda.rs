@@ -28,8 +28,8 @@ impl<S: Shape> Learner<S> for AverageCostTdLambda<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { eta, lambda }: &Settings<S>, step: &mut Step<S>) {
-        let Step { x, next_x, reward, alpha, .. } = *step;
-        let delta = step.record(reward - self.rate - self.w.value(x) + self.w.value(next_x));
+        let Step { x, reward, alpha, .. } = *step;
+        let delta = step.record(self.w.td_error(reward - self.rate, step));
         self.w.accumulate(1.0 * lambda, 1.0, x);
         self.w.add_along_trace(alpha * delta);
         self.rate += *eta * alpha * (reward - self.rate);

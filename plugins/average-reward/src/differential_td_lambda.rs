@@ -34,8 +34,8 @@ impl<S: Shape> Learner<S> for DifferentialTdLambda<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { eta, lambda, rate_trace }: &Settings<S>, step: &mut Step<S>) {
-        let Step { x, next_x, reward, rho, alpha, .. } = *step;
-        let delta = step.record(reward - self.rate - self.w.value(x) + self.w.value(next_x));
+        let Step { x, reward, rho, alpha, .. } = *step;
+        let delta = step.record(self.w.td_error(reward - self.rate, step));
         let y = if rate_trace.unwrap_or(self.off_policy) {
             self.y = rho * (lambda.value * self.y + 1.0);
             self.y

@@ -35,8 +35,8 @@ impl<S: Shape> Learner<S> for TdLambda<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { lambda, trace }: &Settings<S>, step: &mut Step<S>) {
-        let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
-        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        let Step { x, reward, rho, gamma, alpha, .. } = *step;
+        let delta = step.record(self.w.td_error(reward, step));
         match *trace {
             REPLACING => self.w.replace(rho * gamma * lambda, rho, x),
             _ => self.w.accumulate(rho * gamma * lambda, rho, x),

@@ -9,7 +9,7 @@ parameters! {
 }
 
 pub struct TrueOnlineTdLambda<S: Shape> {
-    w: Traced<S>,
+    w: Traced<S, Lanes<S>>,
     /// This state's value before the last update. It cancels on an episode's first step.
     old_value: Lanes<S>,
 }

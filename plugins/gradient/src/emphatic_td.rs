@@ -10,7 +10,7 @@ parameters! {
 }
 
 pub struct EmphaticTd<S: Shape> {
-    w: Traced<S>,
+    w: Traced<S, Lanes<S>>,
     /// γρF of the previous step, where F is the follow-on trace.
     carried: f64,
 }
@@ -27,8 +27,8 @@ impl<S: Shape> Learner<S> for EmphaticTd<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { lambda }: &Settings<S>, step: &mut Step<S>) {
-        let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
-        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        let Step { x, reward, rho, gamma, alpha, .. } = *step;
+        let delta = step.record(self.w.td_error(reward, step));
         let follow_on = 1.0 + self.carried;
         let emphasis = lambda.value + (1.0 - lambda.value) * follow_on;
         self.w.accumulate(rho * gamma * lambda, rho * emphasis, x);

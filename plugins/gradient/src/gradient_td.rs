@@ -36,7 +36,7 @@ impl<S: Shape> Corrected<S> {
     #[inline(always)]
     fn correct(&mut self, lambda: &Lambda<S>, step: &mut Step<S>) -> Errors<S> {
         let Step { x, next_x, reward, rho, gamma, discount, alpha, .. } = *step;
-        let delta = step.record(reward + discount * self.w.value(next_x) - self.w.value(x));
+        let delta = step.record(self.w.td_error(reward, step));
         self.w.accumulate(rho * gamma * lambda, rho, x);
         let correction = discount * (1.0 - lambda.value) * self.w.trace_dot_weights(&self.h);
         self.w.add(-alpha * correction, next_x);

@@ -6,6 +6,8 @@ mod staggered;
 use queue::Queue;
 use staggered::Staggered;
 
+use super::block::AnyShape;
+use super::lanes::flushed;
 use super::{Lanes, Linear, Row, Shape, Step, Weights};
 use crate::abi::{self, Parameter, Problem};
 use crate::{Column, Field};
@@ -43,6 +45,10 @@ impl<S: Shape> Field for Depth<S> {
         let greatest = each.clone().max().unwrap_or(1);
         Self { each: each.filter(|_| lanes.common().is_none()).collect(), lanes, greatest }
     }
+
+    fn is_simple(&self) -> bool {
+ self.each.is_empty()
+}
 
     /// Lanes that differ in n update different weights, one at a time.
     fn mixes(problem: &Problem, agreeing: usize) -> bool {
@@ -131,7 +137,7 @@ impl<S: Shape> Window<S> {
         step: &mut Step<'_, S>,
         mut learn: impl FnMut(Return<'_, S>) -> Lanes<S>,
     ) {
-        if S::LAYOUT == abi::ONE_HOT && S::LANES > 1 && !n.each.is_empty() {
+        if S::LAYOUT == abi::ONE_HOT && S::LANES > 1 && !step.x.is_simple && !n.each.is_empty() {
             let mut staggered = match self.staggered.take() {
                 Some(staggered) => staggered,
                 None => Staggered::new(n, step.gamma),
@@ -143,6 +149,10 @@ impl<S: Shape> Window<S> {
         self.queue.push(step);
         while let Some((state, steps, stretch)) = self.queue.pop(n.greatest, step) {
             step.record(learn(stretch.into_return(steps, Visited::Row(step.x.of(state)))));
+            // In mid-episode only a change of n makes several due.
+            if step.x.is_simple {
+                break;
+            }
         }
     }
 }
@@ -156,17 +166,6 @@ struct Stretch {
 }
 
 impl Stretch {
-    const EMPTY: Self = Self { rewards: 0.0, discount: 1.0, rho: 1.0 };
-
-    #[inline(always)]
-    fn then(self, later: Self) -> Self {
-        Self {
-            rewards: self.rewards + self.discount * later.rewards,
-            discount: self.discount * later.discount,
-            rho: self.rho * later.rho,
-        }
-    }
-
     #[inline(always)]
     fn into_return<S: Shape>(self, steps: usize, visited: Visited<'_, S>) -> Return<'_, S> {
         let (rewards, discount, rho) = (self.rewards.into(), self.discount.into(), self.rho.into());
@@ -177,5 +176,10 @@ impl Stretch {
 /// Whether a step adds nothing to a return but its discount. Where rewards are rare, most are so.
 #[inline(always)]
 fn is_quiet<S: Shape>(step: &Step<'_, S>) -> bool {
-    step.reward.to_bits() == 0 && step.rho == 1.0 && !step.is_last
+    step.reward.to_bits() == 0 && step.rho == 1.0 
+}
+
+/// The next entry in a table of γ's powers.
+fn next_power(powers: &[f64], gamma: f64) -> f64 {
+ flushed::<AnyShape, f64>(powers[powers.len() - 1] * gamma)
 }

@@ -1,52 +1,70 @@
 //! n-step returns for lanes that agree on n.
 
+use std::collections::VecDeque;
+use std::hint::cold_path;
+
 use super::{Stretch, is_quiet};
 use crate::{Shape, Step};
 
-/// A step costs the same for any n, with no subtraction or division to lose digits: older entries
-/// hold their stretch up to a split point, and `since_split` is the stretch from there to now.
+/// The states that wait. Positions count steps, and only go up.
 pub(super) struct Queue {
-    /// A ring, whose length is a power of two. The positions below only count up.
-    entries: Vec<(u32, Stretch)>,
+    /// A ring, whose length is a power of two.
+    states: Vec<u32>,
     oldest: usize,
-    split: usize,
     end: usize,
     /// Every step from here on is quiet.
     quiet_from: usize,
-    since_split: Stretch,
-    /// A number of steps, and γ to that power.
-    power: (usize, f64),
+    /// Boxed, so that the fields above stay in registers across calls that are not inlined.
+    events: Box<Events>,
+}
+
+/// The waiting steps that are not quiet.
+///
+/// A return costs the same for any n, with no subtraction or division to lose digits: the first
+/// `folded` events hold their sums up to `split`, and `since_split` is the sums from there to now.
+struct Events {
+    list: VecDeque<(usize, Sums)>,
+    folded: usize,
+    split: usize,
+    since_split: Sums,
+    /// γ to the power of each position, as far as it has been needed.
+    powers: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Sums {
+    rewards: f64,
+    rho: f64,
+}
+
+impl Sums {
+    const EMPTY: Self = Self { rewards: 0.0, rho: 1.0 };
+
+    #[inline(always)]
+    fn then(self, discount: f64, later: Self) -> Self {
+        Self { rewards: self.rewards + discount * later.rewards, rho: self.rho * later.rho }
+    }
 }
 
 impl Queue {
     pub fn new() -> Self {
-        let entries = vec![(0, Stretch::EMPTY); 64];
-        Self {
-            entries,
-            oldest: 0,
-            split: 0,
-            end: 0,
-            quiet_from: 0,
-            since_split: Stretch::EMPTY,
-            power: (0, 1.0),
-        }
+        let events = Events { list: VecDeque::new(), folded: 0, split: 0, since_split: Sums::EMPTY, powers: vec![1.0] };
+        Self { states: vec![0; 64], oldest: 0, end: 0, quiet_from: 0, events: Box::new(events) }
     }
 
     #[inline(always)]
     pub fn push<S: Shape>(&mut self, step: &Step<'_, S>) {
-        if self.end - self.oldest == self.entries.len() {
-            std::hint::cold_path();
-            self.entries = doubled(std::mem::take(&mut self.entries));
+        let waiting = self.end - self.oldest + 1;
+        if waiting >= self.events.powers.len() {
+            cold_path();
+            self.states = self.events.grow(std::mem::take(&mut self.states), step.gamma);
         }
-        let stretch = Stretch { rewards: step.reward, discount: step.discount, rho: step.rho };
-        *self.entry(self.end) = (step.x.state(), stretch);
-        self.end += 1;
+        *self.state(self.end) = step.x.state();
         if !is_quiet(step) {
-            self.quiet_from = self.end;
+            self.events.push(self.end, Sums { rewards: step.reward, rho: step.rho });
+            self.quiet_from = self.end + 1;
         }
-        if self.oldest < self.split {
-            self.since_split = self.since_split.then(stretch);
-        }
+        self.end += 1;
     }
 
     /// The oldest state, with the number and the stretch of the steps since, if its return is due.
@@ -57,38 +75,55 @@ impl Queue {
             return None;
         }
         self.oldest += 1;
-        if oldest >= self.quiet_from {
-            if self.power.0 != steps {
-                std::hint::cold_path();
-                self.power = (steps, step.gamma.powf(steps as f64));
-            }
-            return Some((
-                self.entry(oldest).0,
-                steps,
-                Stretch { discount: self.power.1, ..Stretch::EMPTY },
-            ));
-        }
-        if oldest >= self.split {
-            let mut later = Stretch::EMPTY;
-            for position in (oldest..self.end).rev() {
-                later = self.entry(position).1.then(later);
-                self.entry(position).1 = later;
-            }
-            (self.split, self.since_split) = (self.end, Stretch::EMPTY);
-        }
-        let (state, stretch) = *self.entry(oldest);
-        Some((state, steps, stretch.then(self.since_split)))
+        let Sums { rewards, rho } = if oldest < self.quiet_from { self.events.take(oldest, self.end) } else { Sums::EMPTY };
+        let discount = self.events.powers[steps - 1] * step.discount;
+        Some((*self.state(oldest), steps, Stretch { rewards, discount, rho }))
     }
 
     #[inline(always)]
-    fn entry(&mut self, position: usize) -> &mut (u32, Stretch) {
-        let mask = self.entries.len() - 1;
-        &mut self.entries[position & mask]
+    fn state(&mut self, position: usize) -> &mut u32 {
+        let mask = self.states.len() - 1;
+        &mut self.states[position & mask]
     }
 }
 
-/// Two copies of a full ring have every entry where a ring of twice the length looks for it.
-#[cold]
-fn doubled<T: Copy>(ring: Vec<T>) -> Vec<T> {
-    ring.repeat(2)
+impl Events {
+    /// Makes room for more waiting states. Two copies of a ring have every entry where a ring of
+    /// twice the length looks for it.
+    #[inline(never)]
+    fn grow(&mut self, states: Vec<u32>, gamma: f64) -> Vec<u32> {
+        let states = if self.powers.len() < states.len() { states } else { states.repeat(2) };
+        while self.powers.len() < states.len() {
+            self.powers.push(super::next_power(&self.powers, gamma));
+        }
+        states
+    }
+
+    #[inline(always)]
+    fn push(&mut self, position: usize, sums: Sums) {
+        self.list.push_back((position, sums));
+        if self.folded > 0 {
+            self.since_split = self.since_split.then(self.powers[position - self.split], sums);
+        }
+    }
+
+    /// The sums from `oldest` to `end`. An event at `oldest` is then done with.
+    #[inline(always)]
+    fn take(&mut self, oldest: usize, end: usize) -> Sums {
+        if self.folded == 0 {
+            let mut later = (end, Sums::EMPTY);
+            for event in self.list.iter_mut().rev() {
+                event.1 = event.1.then(self.powers[later.0 - event.0], later.1);
+                later = *event;
+            }
+            (self.folded, self.split, self.since_split) = (self.list.len(), end, Sums::EMPTY);
+        }
+        let (position, sums) = self.list[0];
+        if position == oldest {
+            self.list.pop_front();
+            self.folded -= 1;
+        }
+        let to_split = Sums { rewards: self.powers[position - oldest] * sums.rewards, ..sums };
+        to_split.then(self.powers[self.split - oldest], self.since_split)
+    }
 }

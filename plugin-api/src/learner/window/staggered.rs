@@ -98,13 +98,13 @@ impl<S: Shape> Staggered<S> {
         self.rewards.push(0.0);
         self.rhos.push(1.0);
         self.quiet = self.quiet.saturating_add(1);
-        if is_quiet(step) {
+        if is_quiet(step) && !step.is_last {
             return;
         }
         let (first, count) =
             (self.features.len().saturating_sub(greatest), self.features.len().min(greatest));
         while self.powers.len() < count {
-            self.powers.push(self.powers[self.powers.len() - 1] * step.gamma);
+            self.powers.push(super::next_power(&self.powers, step.gamma));
         }
         for (reward, power) in
             self.rewards[first..].iter_mut().zip(self.powers[..count].iter().rev())

@@ -1,0 +1,209 @@
+//! Properties: learners against their equations written out plainly, and against one another.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+
+use crate::support::*;
+
+const STATES: usize = 12;
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    state: usize,
+    next: usize,
+    reward: f64,
+    rho: f64,
+    /// 1 terminated, 2 truncated.
+    ending: u8,
+}
+
+fn log(episodic: bool, off_policy: bool) -> impl Strategy<Value = Vec<Step>> {
+    let reward = prop_oneof![3 => Just(0.0), 1 => -1.0..1.0];
+    let rho = prop_oneof![1 => Just(0.0), 5 => Just(1.0), 14 => 0.6..1.5];
+    let ending = prop_oneof![40 => Just(0_u8), 1 => 1..3_u8];
+    prop::collection::vec((0..STATES, reward, rho, ending), 300..1500).prop_map(move |draws| {
+        let (mut state, last) = (0, draws.len() - 1);
+        let step = |(at, (next, reward, rho, ending))| Step {
+            state: std::mem::replace(&mut state, next),
+            next,
+            reward,
+            rho: if off_policy { rho } else { 1.0 },
+            ending: u8::from(episodic) * if at == last { 1 } else { ending },
+        };
+        draws.into_iter().enumerate().map(step).collect()
+    })
+}
+
+/// One-hot, sparse or dense.
+fn table() -> impl Strategy<Value = Vec<Vec<f64>>> {
+    let one_hot = Vec::from_iter((0..STATES).map(|state| Vec::from_iter((0..STATES).map(|at| f64::from(at == state)))));
+    let rows = |entry: BoxedStrategy<f64>| prop::collection::vec(prop::collection::vec(entry, 19), STATES);
+    prop_oneof![Just(one_hot), rows(prop_oneof![5 => Just(0.0), 1 => -1.0..1.0].boxed()), rows((-0.5..0.5).boxed())]
+}
+
+fn lab_with(steps: &[Step], table: &[Vec<f64>]) -> Lab {
+    let line = |it: &Step| format!("{},{},{},{},{},{}\n", it.state, it.next, it.reward, it.rho, it.ending == 1, it.ending == 2);
+    let lab = Lab::new();
+    lab.write("log.csv", "state,next_state,reward,rho,terminated,truncated\n".to_owned() + &steps.iter().map(line).join(""));
+    lab.write("features.csv", table.iter().map(|row| row.iter().join(",")).join("\n"));
+    lab
+}
+
+fn scenario(gamma: &str, learner: &str) -> String {
+    let problem = "environment: {use: trajectory, file: log.csv, states: 12}, features: {use: file, file: features.csv}";
+    format!("{{{problem}, gamma: {gamma}, learner: {learner}, sinks: weights}}")
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn add(to: &mut [f64], amount: f64, vector: &[f64]) {
+    to.iter_mut().zip(vector).for_each(|(to, it)| *to += amount * it);
+}
+
+/// Every trace method as the docs state it, with dense vectors and no cleverness.
+fn plain_traces(name: &str, steps: &[Step], table: &[Vec<f64>], gamma: f64, lambda: f64, alpha: f64) -> Vec<f64> {
+    let [mut w, mut z, mut h] = [(); 3].map(|()| vec![0.0; table[0].len()]);
+    let (mut rate, mut y, mut carried, mut old_value) = (0.0, 0.0, 0.0, 0.0);
+    for &Step { state, next, reward, rho, ending } in steps {
+        let (x, next_x, discount) = (&table[state], &table[next], if ending == 1 { 0.0 } else { gamma });
+        let (value, next_value, follow_on) = (dot(&w, x), dot(&w, next_x), 1.0 + carried);
+        let delta = reward - rate + discount * next_value - value;
+        let amount = match name {
+            "emphatic-td" => lambda + (1.0 - lambda) * follow_on,
+            "true-online-td-lambda" => 1.0 - alpha * gamma * lambda * dot(&z, x),
+            _ => 1.0,
+        };
+        z.iter_mut().zip(x).for_each(|(z, x)| *z = rho * (gamma * lambda * *z + amount * x));
+        let (along_x, along_z) = (dot(&h, x), dot(&h, &z));
+        if name == "gtd2" { add(&mut w, alpha * along_x, x) } else { add(&mut w, alpha * delta, &z) }
+        match name {
+            "gtd2" | "tdc" | "tdrc" => {
+                add(&mut w, -alpha * discount * (1.0 - lambda) * along_z, next_x);
+                let (beta, kept) = if name == "tdrc" { (alpha, 1.0 - alpha) } else { (0.05, 1.0) };
+                h.iter_mut().enumerate().for_each(|(at, h)| *h = kept * *h + beta * (delta * z[at] - along_x * x[at]));
+            }
+            "true-online-td-lambda" => {
+                add(&mut w, alpha * (value - old_value), &z);
+                add(&mut w, -alpha * (value - old_value), x);
+            }
+            "differential-td-lambda" => {
+                y = rho * (lambda * y + 1.0);
+                rate += 0.1 * alpha * delta * y;
+            }
+            _ => {}
+        }
+        (carried, old_value) = (gamma * rho * follow_on, next_value);
+        if ending > 0 {
+            (carried, old_value) = (0.0, 0.0);
+            z.fill(0.0);
+        }
+    }
+    w
+}
+
+/// Sutton and Barto's n-step TD; differential if `gamma` is `None`.
+fn plain_n_step(steps: &[Step], table: &[Vec<f64>], gamma: Option<f64>, n: usize, alpha: f64) -> Vec<f64> {
+    let (mut w, mut rate, mut oldest) = (vec![0.0; table[0].len()], 0.0, 0);
+    for (now, step) in steps.iter().enumerate() {
+        while oldest <= now && (now + 1 - oldest >= n || step.ending > 0) {
+            let (window, x) = (&steps[oldest..=now], &table[steps[oldest].state]);
+            let end = if step.ending == 1 { 0.0 } else { dot(&w, &table[step.next]) };
+            let target = window.iter().rev().fold(end, |later, it| it.reward - rate + gamma.unwrap_or(1.0) * later);
+            let change = alpha * window.iter().map(|it| it.rho).product::<f64>() * (target - dot(&w, x));
+            add(&mut w, change, x);
+            rate += if gamma.is_none() { 0.1 * change / n as f64 } else { 0.0 };
+            oldest += 1;
+        }
+    }
+    w
+}
+
+/// Sweeps that fill a lone lane, part of a vector, and several blocks.
+fn alphas() -> impl Strategy<Value = Vec<f64>> {
+    prop::sample::select(&[1, 2, 7, 13, 45][..]).prop_map(|count| (1..=count).map(|it| f64::from(it) / 1024.0).collect())
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn lazy_and_vectorised_traces_equal_plain_ones(
+        logs in any::<bool>().prop_flat_map(|off| (log(true, off), log(true, false), log(false, off))),
+        table in table(),
+        alphas in alphas(),
+        lambdas in prop::sample::subsequence(&[0.0, 0.01, 0.5, 0.9, 1.0][..], 1..=5),
+    ) {
+        let discounted = ["td-lambda", "emphatic-td", "gtd2", "tdc", "tdrc"].map(|name| (name, &logs.0, 0.9));
+        for (name, steps, gamma) in discounted.into_iter().chain([("true-online-td-lambda", &logs.1, 0.9), ("differential-td-lambda", &logs.2, 1.0)]) {
+            let (shown, trace) = if gamma < 1.0 { ("0.9", "") } else { ("null", "rate_trace: true") };
+            let lambdas = lambdas.iter().map(|it| if gamma < 1.0 { *it } else { 0.9 * it }).collect_vec();
+            let learner = format!("{{use: {name}, alpha: {alphas:?}, lambda: {lambdas:?}, {trace}}}");
+            let plain = itertools::iproduct!(&alphas, &lambdas).flat_map(|(&alpha, &lambda)| plain_traces(name, steps, &table, gamma, lambda, alpha));
+            assert_close(&lab_with(steps, &table).run(&scenario(shown, &learner)).weights(), &plain.collect_vec(), 1e-9);
+        }
+    }
+
+    #[test]
+    fn windows_equal_plain_n_step_returns(
+        logs in any::<bool>().prop_flat_map(|off| (log(true, off), log(false, off))),
+        table in table(),
+        alphas in alphas(),
+        ns in prop::sample::subsequence(&[1, 2, 3, 7, 20, 70][..], 1..=6),
+    ) {
+        for (name, steps, gamma) in [("n-step-td", &logs.0, Some(0.9)), ("differential-n-step-td", &logs.1, None)] {
+            let learner = format!("{{use: {name}, alpha: {alphas:?}, n: {ns:?}}}");
+            let plain = itertools::iproduct!(&alphas, &ns).flat_map(|(&alpha, &n)| plain_n_step(steps, &table, gamma, n, alpha));
+            let found = lab_with(steps, &table).run(&scenario(gamma.map_or("null", |_| "0.9"), &learner)).weights();
+            assert_close(&found, &plain.collect_vec(), 1e-9);
+        }
+    }
+
+    #[test]
+    fn methods_agree_in_their_limits(steps in any::<bool>().prop_flat_map(|off| log(true, off)), table in table()) {
+        let lab = lab_with(&steps, &table);
+        let weights = |learner: &str| lab.run(&scenario("0.95", &format!("{{use: {learner}, alpha: 0.02}}"))).weights();
+        assert_close(&weights("n-step-td, n: 1"), &weights("td-lambda, lambda: 0"), 1e-12);
+        assert_close(&weights("n-step-td, n: 2000"), &weights("monte-carlo"), 1e-12);
+        assert_close(&weights("tdc, lambda: 1"), &weights("td-lambda, lambda: 1"), 1e-12);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    #[test]
+    fn equal_policies_are_on_policy(seed in 0..1000, left in 0.3..0.7) {
+        let policy = [left, 1.0 - left];
+        let run = |behaviour: String| Lab::new().run(&format!("{{seed: {seed}, runs: 2, steps: 500, environment: two-loop, policy: {{target: {policy:?}, {behaviour}}}, learner: [{{use: differential-td-lambda, lambda: 0.5}}, average-cost-td-lambda]}}")).read("summary.csv");
+        prop_assert_eq!(run(format!("behaviour: {policy:?}")), run(String::new()));
+    }
+
+    #[test]
+    fn one_hot_features_equal_a_table(seed in 0..1000, states in 2..6_usize) {
+        // Two states make the table dense and five sparse, once a sign keeps it from being one-hot.
+        let lab = Lab::new();
+        lab.write("f.csv", (0..states).map(|state| (0..states).map(|at| if at == state { "-1" } else { "0" }).join(",")).join("\n"));
+        let learners = "[{use: td-lambda, lambda: 0.8}, {use: n-step-td, n: 3}, {use: lstd-lambda, lambda: 0.3}]";
+        let run = |features| lab.run(&format!("{{seed: {seed}, runs: 2, episodes: 30, environment: {{use: random-walk, states: {states}}}, features: {features}, learner: {learners}}}")).summary().numbers("mean");
+        assert_close(&run("{use: file, file: f.csv}"), &run("tabular"), 1e-12);
+    }
+
+    #[test]
+    fn a_lane_equals_its_configuration_alone_on_any_cpu(seed in 0..1000, lane in 0..36_usize) {
+        let lab = Lab::new();
+        for (features, name, parameter, values) in [("tabular", "n-step-td", "n", "[1, 2, 3, 4, 5, 6, 8, 9, 30]"), ("tiles", "tdrc", "lambda", "{from: 0, to: 0.8, step: 0.1}"), ("fourier", "lstd-lambda", "lambda", "{from: 0, to: 0.8, step: 0.1}")] {
+            let other = if name == "lstd-lambda" { "epsilon" } else { "alpha" };
+            let metrics = if name == "lstd-lambda" { "rmse" } else { "td-error" };
+            let scenario = |a: &str, b: &str| format!("{{seed: {seed}, runs: 2, steps: 700, environment: random-walk, features: {features}, learner: {{use: {name}, {other}: {a}, {parameter}: {b}}}, measure: {{metrics: {metrics}}}}}");
+            let bank = lab.run(&scenario("[0.01, 0.02, 0.03, 0.04]", values)).summary();
+            for simd in ["avx2", "baseline"] {
+                Ended::of(lab.command("run s.yaml --out other --overwrite").env("TDLAB_SIMD", simd)).ok();
+                assert_close(&Rows::parse(&lab.read("other/summary.csv")).numbers("mean"), &bank.numbers("mean"), 1e-9);
+            }
+            let alone = lab.run(&scenario(&bank.0[lane][other], &bank.0[lane][parameter])).summary();
+            assert_close(&alone.numbers("mean"), &bank.numbers("mean")[lane..=lane], 1e-9);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Users' CSV files: models, trajectories, policies and features.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+
+use crate::support::*;
+
+const MDP: &str = "state,action,probability,next_state,reward,terminated
+0,0,0.5,1,1.5,false
+0,0,0.5,1,-0.25,false
+0,1,1,2,0,false
+1,0,0.25,0,2,true
+1,0,0.75,2,0,false
+1,1,1,0,0,false
+2,0,1,0,1,true
+2,1,1,1,0.5,false
+3,0,1,3,9,false
+";
+const LOG: &str = "state,reward,next_state,terminated,rho\n0,0.5,1,false,1.25\n1,1,2,true,0.5\n2,-1.5,0,false,1\n0,2,0,true,1\n";
+const POLICY: &str = "state,action,probability\n0,0,0.25\n0,1,0.75\n1,0,1\n2,0,0.5\n2,1,0.5\n";
+const FEATURES: &str = "a,b\n1,0.5\n-0.25,1\n0,2\n1,1\n";
+
+const MODELLED: &str = "{runs: 2, episodes: 20, environment: {use: finite-mdp, file: mdp.csv}, policy: {target: policy.csv}, features: {use: file, file: features.csv}, learner: td-lambda}";
+const LOGGED: &str = "{environment: {use: trajectory, file: log.csv}, learner: td-lambda}";
+const FILES: [(&str, &str, &str); 4] =
+    [("mdp.csv", MDP, MODELLED), ("log.csv", LOG, LOGGED), ("policy.csv", POLICY, MODELLED), ("features.csv", FEATURES, MODELLED)];
+
+fn lab() -> Lab {
+    let lab = Lab::new();
+    FILES.iter().for_each(|(name, text, _)| _ = lab.write(name, text));
+    lab
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_result() {
+    for (name, text, scenario) in FILES {
+        let (lab, (header, body)) = (lab(), text.split_once('\n').unwrap());
+        let expected = lab.run(scenario).read("summary.csv");
+        let lines = |edit: &dyn Fn(usize, &str) -> String| text.lines().enumerate().map(|(at, line)| edit(at, line)).join("\n");
+        let forms = [
+            text.replace("true", "TRUE").replace("false", "False"),
+            text.replace("true", "1").replace("false", "0.0"),
+            text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
+            text.replace('\n', "\n\n,,\n"),
+            text.replace(',', ";").replace('.', ","),
+            text.replace(',', "\t"),
+            text.replace(',', ", "),
+            format!("\u{feff}{text}"),
+            format!("{}\n{body}", header.to_uppercase().replace('_', " ")),
+            format!("My table\n\n{text}"),
+            lines(&|at, line| if at == 0 { format!(",{line}") } else { format!("{},{line}", at - 1) }),
+            lines(&|_, line| line.split(',').rev().join(",")),
+            lines(&|_, line| line.split(',').map(|cell| format!("\"{cell}\"")).join(",")),
+            lines(&|_, line| format!("{line},,")),
+            lines(&|_, line| line.split(',').map(|cell| cell.parse::<f64>().map_or(cell.to_owned(), |it| format!("{it:.6e}"))).join(",")),
+        ];
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+        for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
+            assert_eq!(lab.write(name, &form).run(scenario).read("summary.csv"), expected, "{}", String::from_utf8_lossy(&form));
+        }
+    }
+}
+
+#[test]
+fn features_need_no_header_and_may_name_their_states() {
+    let lab = lab();
+    let expected = lab.run(MODELLED).read("summary.csv");
+    for form in [&FEATURES[4..], &FEATURES.replace("a,b", "0,1"), "state,a,b\n3,1,1\n1,-0.25,1\n0,1,0.5\n2,0,2"] {
+        assert_eq!(lab.write("features.csv", form).run(MODELLED).read("summary.csv"), expected, "{form}");
+    }
+}
+
+#[test]
+fn states_and_actions_may_have_names() {
+    let lab = Lab::new();
+    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\nhall,go,1,café,1,no\ncafé,stay,0.333,café,0,no\ncafé,stay,0.333,out,3,yes\ncafé,stay,0.333,out,5,yes\n=x,go,1,hall,0,no");
+    let solution = lab.solve("environment: {use: finite-mdp, file: m.csv, start: [hall, =x]}");
+    assert_eq!(solution.texts("state"), ["hall", "café", "'=x"]);
+    assert_close(&solution.numbers("value"), &[5.0, 4.0, 5.0], 1e-15);
+}
+
+#[test]
+fn a_faulty_table_is_refused_with_its_cause() {
+    for (file, from, to, mentions) in [
+        (0, "0.75", "0.65", &["state 1, action 0", "0.9"][..]),
+        (0, "1.5", "1,5", &["mdp.csv:2", "comma"]),
+        (0, "-0.25", "n/a", &["mdp.csv:3", "reward", "n/a"]),
+        (0, "terminated", "done", &["`done`", "`terminated`"]),
+        (0, "next_state", "to", &["no header", "next_state"]),
+        (0, "2,1,1,1,", "2,1,1,4,", &["state 4", "no moves"]),
+        (0, "0,1,1,2,", "0,1,1,99999999999,", &["99999999999"]),
+        (1, "1,1,2,true", "\n0,1,2,true", &["log.csv:4", "previous row"]),
+        (1, "1.25", "-1", &["log.csv:2", "rho"]),
+        (1, "0.5,1,false", "0.5,1,maybe", &["log.csv:2", "true, false"]),
+        (2, "1,0,1\n", "", &["state 1", "no action"]),
+        (2, "1,0,1", "7,0,1", &["policy.csv:4", "from 0 to 3"]),
+        (3, "0,2\n", "", &["features.csv", "4 states", "3 rows"]),
+    ] {
+        let (name, text, scenario) = FILES[file];
+        lab().write(name, text.replace(from, to)).refuses(scenario, mentions);
+    }
+    lab().write("mdp.csv", b"state\xe9").refuses(MODELLED, &["UTF-8"]);
+}
+
+#[test]
+fn a_files_kind_follows_from_its_values() {
+    let lab = lab();
+    lab.write("log.csv", "state,reward,next_state,terminated,rho\n0,1,1,0,1\n1,0,0,0,1").run(&LOGGED.replace("td-lambda", "average-cost-td-lambda"));
+    lab.refuses(LOGGED, &["average-reward"]);
+}
+
+#[test]
+fn paths_are_relative_to_the_scenario() {
+    let lab = Lab::new();
+    let stdout = lab.write("deep/log.csv", LOG).write("deep/s.yaml", LOGGED).tdlab("run deep/s.yaml").ok();
+    assert_mentions(&stdout, &["td-error", "logged trajectory has no fresh runs"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(std::env::var("TDLAB_FUZZ_CASES").map_or(150, |it| it.parse().unwrap())))]
+
+    #[test]
+    fn any_table_gives_a_result_or_a_clear_refusal(file in 0..4_usize, edits in prop::collection::vec((any::<prop::sample::Index>(), 0..4_usize, prop::sample::select(&[
+        "", "0", "1", "5", "-", ",", ";", "\t", "\n", "\r", "\"", " ", "é", "\u{feff}", "nan", "e308", "e-320", "99999", "1/0", "%", "true", "state",
+    ][..])), 1..4)) {
+        let (name, text, scenario) = FILES[file];
+        let mut text = text.chars().collect_vec();
+        for (position, removed, added) in edits {
+            let start = position.index(text.len());
+            text.splice(start..text.len().min(start + removed), added.chars());
+        }
+        let text = String::from_iter(text);
+        let ended = lab().write(name, &text).write("s.yaml", scenario).tdlab("run s.yaml");
+        prop_assert!(matches!(ended.code, Some(0 | 2)) && !ended.stderr.contains("panicked"), "{text:?}\n{}", ended.stderr);
+    }
+}
