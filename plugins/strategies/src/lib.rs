@@ -3,12 +3,14 @@
 mod equal;
 mod fixed_n;
 mod ocba;
+mod race;
 mod sample;
 mod sdpsa;
 
 tdlab_plugin_api::export!(
     strategy sdpsa::Sdpsa,
     strategy ocba::Ocba,
+    strategy race::Race,
     strategy equal::Equal,
     strategy fixed_n::FixedN,
 );

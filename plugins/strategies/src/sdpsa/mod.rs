@@ -108,11 +108,11 @@ impl Strategy for Sdpsa {
     }
 
     fn recommend(&self) -> Request {
-        let position = match &self.form {
-            Form::Paired(paired) => paired.average,
-            Form::Printed(_) => self.walk.position,
+        let candidate = match &self.form {
+            Form::Paired(paired) => paired.recommend(),
+            Form::Printed(_) => self.walk.position.round() as usize,
         };
-        Request::new(position.round() as usize, 0)
+        Request::new(candidate, 0)
     }
 
     fn diagnose(&self) {

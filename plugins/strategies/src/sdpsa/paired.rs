@@ -23,7 +23,9 @@ pub struct Paired {
     /// The mean loss of the latest cycle.
     pub y: f64,
     /// The position, averaged with more weight on later cycles.
-    pub average: f64,
+    average: f64,
+    /// For each candidate, the sum of the differences seen between the next one's loss and its own.
+    rises: Vec<f64>,
     /// The trials or segments that a sign is held for.
     hold: usize,
     /// The cycle's candidates, below and above the position.
@@ -40,7 +42,7 @@ impl Paired {
         let hold =
             if walk.search.online { walk.search.budget.div_ceil(2 * ONLINE_CYCLES) } else { 1 };
         let sides = Default::default();
-        Self { y: 0.0, average: walk.position, hold, pair: [0; 2], sides, gathering: 0, scale: 0.0 }
+        Self { y: 0.0, average: walk.position, rises: vec![0.0; walk.search.candidates.len()], hold, pair: [0; 2], sides, gathering: 0, scale: 0.0 }
     }
 
     pub fn ask(&mut self, walk: &mut Walk) -> Vec<Request> {
@@ -76,6 +78,17 @@ impl Paired {
         }
     }
 
+    /// Beside a lopsided minimum the position rests nearly halfway to the gentler neighbour, so the
+    /// differences seen decide which way it is rounded.
+    pub fn recommend(&self) -> usize {
+        let below = self.average as usize;
+        match self.rises[below] {
+            rise if rise > 0.0 => below,
+            rise if rise < 0.0 => below + 1,
+            _ => self.average.round() as usize,
+        }
+    }
+
     fn finish_cycle(&mut self, walk: &mut Walk) {
         let sides = std::mem::take(&mut self.sides);
         if sides.iter().any(|side| side.weight == 0.0) {
@@ -89,6 +102,9 @@ impl Paired {
             walk.position = walk.search.generator.random::<f64>() * walk.last;
             return;
         }
+        if !walk.search.online && self.pair[0] + 1 == self.pair[1] {
+ self.rises[self.pair[0]] += difference;
+ }
         let size = difference.abs();
         if size > 0.0 && self.scale == 0.0 {
             self.scale = size.min(f64::MAX.sqrt());

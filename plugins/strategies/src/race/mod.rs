@@ -1,0 +1,93 @@
+//! Our own strategy: a few candidates at a time, all on the same experience.
+//! docs/choosing-n.md has the reasons and the measurements.
+
+mod online;
+mod trials;
+
+use tdlab_plugin_api::prelude::*;
+
+use crate::sample::least;
+use online::Online;
+use trials::Trials;
+
+parameters! {
+    pub struct Settings {
+        /// The candidates that start, spread over the range. Online, the living learners.
+        field: u32 = default(6).between(2, 256),
+        /// In trials, a candidate drops out when it is this many standard errors behind the leader.
+        margin: f64 = default(1.5).above(0),
+    }
+}
+
+pub enum Race {
+    Trials(Trials),
+    Online(Online),
+}
+
+impl Strategy for Race {
+    const NAME: &str = "race";
+    const SUMMARY: &str = "Races a few candidates on the same streams, and closes in on the leader";
+    type Settings = Settings;
+
+    fn new(Settings { field, margin }: Settings, search: Search) -> Result<Self> {
+        let track = Track::new(&search.candidates);
+        Ok(match search.online {
+            true => Self::Online(Online::new(track.spread(field as usize))),
+            false => Self::Trials(Trials::new(track, field as usize, margin, search.budget)),
+        })
+    }
+
+    fn ask(&mut self) -> Vec<Request> {
+        match self {
+            Self::Trials(race) => race.ask(),
+            Self::Online(race) => race.ask(),
+        }
+    }
+
+    fn tell(&mut self, observations: &[Observation]) {
+        match self {
+            Self::Trials(race) => race.tell(observations),
+            Self::Online(race) => race.tell(observations),
+        }
+    }
+
+    fn recommend(&self) -> Request {
+        match self {
+            Self::Trials(race) => Request::new(race.estimate(), 0),
+            Self::Online(race) => race.leader(),
+        }
+    }
+
+    fn diagnose(&self) {
+        match self {
+            Self::Trials(race) => diagnostic("allocation", &race.allocation()),
+            Self::Online(race) => diagnostic("losses", &race.losses()),
+        }
+    }
+}
+
+/// Where the candidates lie. A parameter that is always positive, such as n or α, acts by its
+/// ratios, so its track is logarithmic.
+struct Track(Vec<f64>);
+
+impl Track {
+    fn new(candidates: &[f64]) -> Self {
+        Self(candidates.iter().map(|&value| if candidates[0] > 0.0 { value.ln() } else { value }).collect())
+    }
+
+    fn nearest(&self, position: f64) -> usize {
+        least(self.0.iter().map(|at| (at - position).abs()))
+    }
+
+    /// Up to `count` candidates at even distances, increasing, with both ends; or all, if so few.
+    fn spread(&self, count: usize) -> Vec<usize> {
+        if self.0.len() <= count {
+            return (0..self.0.len()).collect();
+        }
+        let (first, length) = (self.0[0], self.0[self.0.len() - 1] - self.0[0]);
+        let mut field: Vec<usize> =
+            (0..count).map(|step| self.nearest(first + length * step as f64 / (count - 1).max(1) as f64)).collect();
+        field.dedup();
+        field
+    }
+}
