@@ -10,7 +10,10 @@ fn a_configuration_with_any_diverged_run_cannot_win() {
     let study = lab.run("{runs: 30, episodes: 10, environment: {use: finite-mdp, file: m.csv}, learner: {use: td-lambda, alpha: [1e30, 0.5, 0], initial: 5}, sinks: [jsonl, curves-csv]}");
     let summary = study.summary();
     let diverged = summary.numbers("diverged");
-    assert!(diverged[0] == 30.0 && (1.0..6.0).contains(&diverged[1]) && diverged[2] == 0.0, "{diverged:?}");
+    assert!(
+        diverged[0] == 30.0 && (1.0..6.0).contains(&diverged[1]) && diverged[2] == 0.0,
+        "{diverged:?}"
+    );
     assert_eq!(summary.texts("mean")[..2], ["inf", "inf"]);
     assert_eq!(summary.numbers("runs"), [30.0; 3]);
     assert_eq!(study.table("comparison.csv").texts("settings"), ["alpha=0"]);
@@ -25,13 +28,17 @@ fn a_configuration_with_any_diverged_run_cannot_win() {
 
 #[test]
 fn an_error_that_is_merely_large_is_reported_as_it_is() {
-    let summary = Lab::new().run("{runs: 5, steps: 20000, environment: baird, learner: {use: td-lambda, alpha: 0.01}}").summary();
+    let summary = Lab::new()
+        .run("{runs: 5, steps: 20000, environment: baird, learner: {use: td-lambda, alpha: 0.01}}")
+        .summary();
     assert_eq!(summary.number("diverged"), 0.0);
     assert!((1e10..1e100).contains(&summary.number("final")));
 }
 
 #[test]
 fn a_study_in_which_everything_diverges_still_ends_well() {
-    let study = Lab::new().run("{runs: 2, steps: 9000, environment: baird, learner: {use: td-lambda, alpha: [0.5, 1]}}");
+    let study = Lab::new().run(
+        "{runs: 2, steps: 9000, environment: baird, learner: {use: td-lambda, alpha: [0.5, 1]}}",
+    );
     assert_eq!(study.table("comparison.csv").texts("verdict"), ["diverged"]);
 }

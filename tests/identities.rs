@@ -36,15 +36,36 @@ fn log(episodic: bool, off_policy: bool) -> impl Strategy<Value = Vec<Step>> {
 
 /// One-hot, sparse or dense.
 fn table() -> impl Strategy<Value = Vec<Vec<f64>>> {
-    let one_hot = Vec::from_iter((0..STATES).map(|state| Vec::from_iter((0..STATES).map(|at| f64::from(at == state)))));
-    let rows = |entry: BoxedStrategy<f64>| prop::collection::vec(prop::collection::vec(entry, 19), STATES);
-    prop_oneof![Just(one_hot), rows(prop_oneof![5 => Just(0.0), 1 => -1.0..1.0].boxed()), rows((-0.5..0.5).boxed())]
+    let one_hot = Vec::from_iter(
+        (0..STATES).map(|state| Vec::from_iter((0..STATES).map(|at| f64::from(at == state)))),
+    );
+    let rows =
+        |entry: BoxedStrategy<f64>| prop::collection::vec(prop::collection::vec(entry, 19), STATES);
+    prop_oneof![
+        Just(one_hot),
+        rows(prop_oneof![5 => Just(0.0), 1 => -1.0..1.0].boxed()),
+        rows((-0.5..0.5).boxed())
+    ]
 }
 
 fn lab_with(steps: &[Step], table: &[Vec<f64>]) -> Lab {
-    let line = |it: &Step| format!("{},{},{},{},{},{}\n", it.state, it.next, it.reward, it.rho, it.ending == 1, it.ending == 2);
+    let line = |it: &Step| {
+        format!(
+            "{},{},{},{},{},{}\n",
+            it.state,
+            it.next,
+            it.reward,
+            it.rho,
+            it.ending == 1,
+            it.ending == 2
+        )
+    };
     let lab = Lab::new();
-    lab.write("log.csv", "state,next_state,reward,rho,terminated,truncated\n".to_owned() + &steps.iter().map(line).join(""));
+    lab.write(
+        "log.csv",
+        "state,next_state,reward,rho,terminated,truncated\n".to_owned()
+            + &steps.iter().map(line).join(""),
+    );
     lab.write("features.csv", table.iter().map(|row| row.iter().join(",")).join("\n"));
     lab
 }
@@ -63,11 +84,19 @@ fn add(to: &mut [f64], amount: f64, vector: &[f64]) {
 }
 
 /// Every trace method as the docs state it, with dense vectors and no cleverness.
-fn plain_traces(name: &str, steps: &[Step], table: &[Vec<f64>], gamma: f64, lambda: f64, alpha: f64) -> Vec<f64> {
+fn plain_traces(
+    name: &str,
+    steps: &[Step],
+    table: &[Vec<f64>],
+    gamma: f64,
+    lambda: f64,
+    alpha: f64,
+) -> Vec<f64> {
     let [mut w, mut z, mut h] = [(); 3].map(|()| vec![0.0; table[0].len()]);
     let (mut rate, mut y, mut carried, mut old_value) = (0.0, 0.0, 0.0, 0.0);
     for &Step { state, next, reward, rho, ending } in steps {
-        let (x, next_x, discount) = (&table[state], &table[next], if ending == 1 { 0.0 } else { gamma });
+        let (x, next_x, discount) =
+            (&table[state], &table[next], if ending == 1 { 0.0 } else { gamma });
         let (value, next_value, follow_on) = (dot(&w, x), dot(&w, next_x), 1.0 + carried);
         let delta = reward - rate + discount * next_value - value;
         let amount = match name {
@@ -77,12 +106,18 @@ fn plain_traces(name: &str, steps: &[Step], table: &[Vec<f64>], gamma: f64, lamb
         };
         z.iter_mut().zip(x).for_each(|(z, x)| *z = rho * (gamma * lambda * *z + amount * x));
         let (along_x, along_z) = (dot(&h, x), dot(&h, &z));
-        if name == "gtd2" { add(&mut w, alpha * along_x, x) } else { add(&mut w, alpha * delta, &z) }
+        if name == "gtd2" {
+            add(&mut w, alpha * along_x, x)
+        } else {
+            add(&mut w, alpha * delta, &z)
+        }
         match name {
             "gtd2" | "tdc" | "tdrc" => {
                 add(&mut w, -alpha * discount * (1.0 - lambda) * along_z, next_x);
                 let (beta, kept) = if name == "tdrc" { (alpha, 1.0 - alpha) } else { (0.05, 1.0) };
-                h.iter_mut().enumerate().for_each(|(at, h)| *h = kept * *h + beta * (delta * z[at] - along_x * x[at]));
+                h.iter_mut()
+                    .enumerate()
+                    .for_each(|(at, h)| *h = kept * *h + beta * (delta * z[at] - along_x * x[at]));
             }
             "true-online-td-lambda" => {
                 add(&mut w, alpha * (value - old_value), &z);
@@ -104,14 +139,24 @@ fn plain_traces(name: &str, steps: &[Step], table: &[Vec<f64>], gamma: f64, lamb
 }
 
 /// Sutton and Barto's n-step TD; differential if `gamma` is `None`.
-fn plain_n_step(steps: &[Step], table: &[Vec<f64>], gamma: Option<f64>, n: usize, alpha: f64) -> Vec<f64> {
+fn plain_n_step(
+    steps: &[Step],
+    table: &[Vec<f64>],
+    gamma: Option<f64>,
+    n: usize,
+    alpha: f64,
+) -> Vec<f64> {
     let (mut w, mut rate, mut oldest) = (vec![0.0; table[0].len()], 0.0, 0);
     for (now, step) in steps.iter().enumerate() {
         while oldest <= now && (now + 1 - oldest >= n || step.ending > 0) {
             let (window, x) = (&steps[oldest..=now], &table[steps[oldest].state]);
             let end = if step.ending == 1 { 0.0 } else { dot(&w, &table[step.next]) };
-            let target = window.iter().rev().fold(end, |later, it| it.reward - rate + gamma.unwrap_or(1.0) * later);
-            let change = alpha * window.iter().map(|it| it.rho).product::<f64>() * (target - dot(&w, x));
+            let target = window
+                .iter()
+                .rev()
+                .fold(end, |later, it| it.reward - rate + gamma.unwrap_or(1.0) * later);
+            let change =
+                alpha * window.iter().map(|it| it.rho).product::<f64>() * (target - dot(&w, x));
             add(&mut w, change, x);
             rate += if gamma.is_none() { 0.1 * change / n as f64 } else { 0.0 };
             oldest += 1;
@@ -122,7 +167,8 @@ fn plain_n_step(steps: &[Step], table: &[Vec<f64>], gamma: Option<f64>, n: usize
 
 /// Sweeps that fill a lone lane, part of a vector, and several blocks.
 fn alphas() -> impl Strategy<Value = Vec<f64>> {
-    prop::sample::select(&[1, 2, 7, 13, 45][..]).prop_map(|count| (1..=count).map(|it| f64::from(it) / 1024.0).collect())
+    prop::sample::select(&[1, 2, 7, 13, 45][..])
+        .prop_map(|count| (1..=count).map(|it| f64::from(it) / 1024.0).collect())
 }
 
 proptest! {

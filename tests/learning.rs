@@ -5,13 +5,20 @@ use crate::support::*;
 const LOG: &str = "state,reward,next_state,terminated,truncated\n";
 
 fn weights_after(log: &str, rest: &str) -> Vec<f64> {
-    let scenario = format!("{{environment: {{use: trajectory, file: log.csv, states: 3}}, sinks: weights, {rest}}}");
+    let scenario = format!(
+        "{{environment: {{use: trajectory, file: log.csv, states: 3}}, sinks: weights, {rest}}}"
+    );
     Lab::new().write("log.csv", format!("{LOG}{log}")).run(&scenario).weights()
 }
 
 #[test]
 fn truncation_bootstraps_and_termination_does_not() {
-    let after = |flags| weights_after(&format!("0,1,1,0,0\n1,1,2,{flags}"), "gamma: 0.5, learner: {use: n-step-td, n: 3, alpha: 1, initial: 10}");
+    let after = |flags| {
+        weights_after(
+            &format!("0,1,1,0,0\n1,1,2,{flags}"),
+            "gamma: 0.5, learner: {use: n-step-td, n: 3, alpha: 1, initial: 10}",
+        )
+    };
     assert_eq!(after("0,1"), [1.0 + 0.5 + 0.25 * 10.0, 1.0 + 0.5 * 10.0, 10.0]);
     assert_eq!(after("1,0"), [1.5, 1.0, 10.0]);
     assert_eq!(after("1,1"), [1.5, 1.0, 10.0]);
@@ -20,22 +27,36 @@ fn truncation_bootstraps_and_termination_does_not() {
 #[test]
 fn the_last_reward_is_credited_before_the_trace_is_cleared() {
     for learner in ["td-lambda, lambda: 1", "true-online-td-lambda, lambda: 1", "monte-carlo"] {
-        let weights = weights_after("0,0,1,0,0\n1,1,2,1,0", &format!("gamma: 0.9, learner: {{use: {learner}, alpha: 0.1}}"));
+        let weights = weights_after(
+            "0,0,1,0,0\n1,1,2,1,0",
+            &format!("gamma: 0.9, learner: {{use: {learner}, alpha: 0.1}}"),
+        );
         assert_close(&weights, &[0.09, 0.1, 0.0], 1e-15);
     }
 }
 
 #[test]
 fn a_trace_does_not_outlive_its_episode() {
-    for (learner, flags) in itertools::iproduct!(["td-lambda", "true-online-td-lambda", "emphatic-td", "tdc"], ["1,0", "0,1"]) {
-        let weights = weights_after(&format!("0,0,2,{flags}\n1,1,2,1,0"), &format!("learner: {{use: {learner}, lambda: 1, alpha: 0.5}}"));
+    for (learner, flags) in itertools::iproduct!(
+        ["td-lambda", "true-online-td-lambda", "emphatic-td", "tdc"],
+        ["1,0", "0,1"]
+    ) {
+        let weights = weights_after(
+            &format!("0,0,2,{flags}\n1,1,2,1,0"),
+            &format!("learner: {{use: {learner}, lambda: 1, alpha: 0.5}}"),
+        );
         assert_eq!(weights, [0.0, 0.5, 0.0], "{learner}");
     }
 }
 
 #[test]
 fn a_replacing_trace_stays_at_one() {
-    let after = |trace| weights_after("0,0,0,0,0\n0,1,0,1,0", &format!("learner: {{use: td-lambda, lambda: 1, alpha: 0.25, trace: {trace}}}"))[0];
+    let after = |trace| {
+        weights_after(
+            "0,0,0,0,0\n0,1,0,1,0",
+            &format!("learner: {{use: td-lambda, lambda: 1, alpha: 0.25, trace: {trace}}}"),
+        )[0]
+    };
     assert_eq!([after("accumulating"), after("replacing")], [0.5, 0.25]);
 }
 
@@ -43,11 +64,21 @@ fn a_replacing_trace_stays_at_one() {
 fn step_sizes_follow_their_schedules() {
     // With α = 1, 1/2, 1/3, a weight is the mean of its targets.
     let log = "0,3,0,1,0\n0,6,0,1,0\n0,12,0,1,0";
-    assert_close(&weights_after(log, "learner: {use: td-lambda, alpha: 1, alpha_offset: 1}")[..1], &[7.0], 1e-15);
-    let rooted = weights_after(log, "learner: {use: td-lambda, alpha: 1, alpha_offset: 1, alpha_power: 0.5}");
+    assert_close(
+        &weights_after(log, "learner: {use: td-lambda, alpha: 1, alpha_offset: 1}")[..1],
+        &[7.0],
+        1e-15,
+    );
+    let rooted = weights_after(
+        log,
+        "learner: {use: td-lambda, alpha: 1, alpha_offset: 1, alpha_power: 0.5}",
+    );
     let second = 3.0 + 3.0 / 2_f64.sqrt();
     assert_close(&rooted[..1], &[second + (12.0 - second) / 3_f64.sqrt()], 1e-15);
-    assert_eq!(weights_after(log, "learner: {use: td-lambda, alpha: 1, alpha_decay: 0.5}")[0], 4.5 + 7.5 / 4.0);
+    assert_eq!(
+        weights_after(log, "learner: {use: td-lambda, alpha: 1, alpha_decay: 0.5}")[0],
+        4.5 + 7.5 / 4.0
+    );
 }
 
 #[test]
@@ -65,11 +96,19 @@ fn model_free_errors_are_pooled_over_steps() {
 #[test]
 fn return_error_is_the_squared_value_error_plus_a_constant() {
     let lab = Lab::new();
-    for (problem, learner) in [("gamma: 0.9, environment: two-loop", "td-lambda"), ("environment: {use: random-mdp, states: 5}", "differential-td-lambda")] {
+    for (problem, learner) in [
+        ("gamma: 0.9, environment: two-loop", "td-lambda"),
+        ("environment: {use: random-mdp, states: 5}", "differential-td-lambda"),
+    ] {
         let metric = if learner == "td-lambda" { "rmsve" } else { "rmsve-tvr" };
         let summary = lab.run(&format!("{{{problem}, runs: 20, steps: 2e5, learner: {{use: {learner}, alpha: [0, 0.002]}}, measure: {{metrics: [{metric}, return-error], horizon: 80}}}}")).summary();
-        let [value, returns] = [metric, "return-error"].map(|metric| summary.with("metric", metric).numbers("final"));
-        let returns = if learner == "td-lambda" { returns } else { summary.with("metric", "return-error").numbers("mean") };
+        let [value, returns] =
+            [metric, "return-error"].map(|metric| summary.with("metric", metric).numbers("final"));
+        let returns = if learner == "td-lambda" {
+            returns
+        } else {
+            summary.with("metric", "return-error").numbers("mean")
+        };
         let ratio = (returns[0] - returns[1]) / (value[0].powi(2) - value[1].powi(2));
         assert!((ratio - 1.0).abs() < 0.1, "{learner}: {ratio}");
     }
@@ -77,7 +116,9 @@ fn return_error_is_the_squared_value_error_plus_a_constant() {
 
 #[test]
 fn every_seed_and_run_has_its_own_stream() {
-    let scores = |seed| Lab::new().run(&format!("{{seed: {seed}, runs: 4, episodes: 9, environment: random-walk, learner: td-lambda, sinks: weights}}")).weights();
+    let scores = |seed| {
+        Lab::new().run(&format!("{{seed: {seed}, runs: 4, episodes: 9, environment: random-walk, learner: td-lambda, sinks: weights}}")).weights()
+    };
     let all = [scores(0), scores(1)].concat();
     assert!(itertools::Itertools::all_unique(&mut all.chunks(19).map(|run| format!("{run:?}"))));
 }
@@ -86,26 +127,60 @@ fn every_seed_and_run_has_its_own_stream() {
 fn problems_without_an_answer_are_refused() {
     let lab = Lab::new();
     lab.write("split.csv", "state,action,probability,next_state,reward\n0,0,0.5,1,0\n0,0,0.5,2,0\n1,0,1,1,1\n2,0,1,2,0");
-    let refuses = |rest: &str, mentions: &[&str]| lab.refuses(&format!("{{steps: 10, {rest}}}"), mentions);
-    refuses("environment: grid-world, policy: {target: [1, 0, 0, 0]}, learner: td-lambda", &["never ends"]);
+    let refuses =
+        |rest: &str, mentions: &[&str]| lab.refuses(&format!("{{steps: 10, {rest}}}"), mentions);
+    refuses(
+        "environment: grid-world, policy: {target: [1, 0, 0, 0]}, learner: td-lambda",
+        &["never ends"],
+    );
     refuses("environment: two-loop, gamma: 1, learner: td-lambda", &["gamma", "continuing"]);
-    refuses("environment: {use: finite-mdp, file: split.csv}, learner: differential-td-lambda", &["recurrent classes"]);
-    refuses("environment: random-walk, policy: {behaviour: [1, 0]}, learner: td-lambda", &["never takes action 1 in state 0"]);
+    refuses(
+        "environment: {use: finite-mdp, file: split.csv}, learner: differential-td-lambda",
+        &["recurrent classes"],
+    );
+    refuses(
+        "environment: random-walk, policy: {behaviour: [1, 0]}, learner: td-lambda",
+        &["never takes action 1 in state 0"],
+    );
 }
 
 #[test]
 fn the_wrong_kind_of_learner_or_metric_is_refused_by_name() {
     for (rest, mentions) in [
         ("environment: two-loop, learner: n-step-td", ["n-step-td", "average-reward"]),
-        ("environment: random-walk, learner: differential-td-lambda", ["differential-td-lambda", "episodic"]),
-        ("environment: baird, learner: true-online-td-lambda", ["true-online-td-lambda", "off-policy"]),
-        ("environment: two-loop, policy: {behavior: [0.7, 0.3]}, learner: average-cost-td-lambda", ["average-cost-td-lambda", "off-policy"]),
+        (
+            "environment: random-walk, learner: differential-td-lambda",
+            ["differential-td-lambda", "episodic"],
+        ),
+        (
+            "environment: baird, learner: true-online-td-lambda",
+            ["true-online-td-lambda", "off-policy"],
+        ),
+        (
+            "environment: two-loop, policy: {behavior: [0.7, 0.3]}, learner: average-cost-td-lambda",
+            ["average-cost-td-lambda", "off-policy"],
+        ),
         ("environment: baird, learner: monte-carlo", ["monte-carlo", "episode"]),
-        ("environment: baird, learner: {use: td-lambda, trace: replacing}", ["td-lambda", "0 or 1"]),
-        ("environment: baird, learner: tdc, measure: {metrics: return-error}", ["return-error", "on-policy"]),
-        ("environment: mountain-car, learner: tdc, measure: {metrics: rmse}", ["rmse", "needs a model"]),
-        ("environment: baird, learner: emphatic-td, measure: {metrics: fixed-point-error}", ["emphatic-td", "fixed point"]),
-        ("environment: baird, learner: lstd-lambda, measure: {metrics: td-error}", ["lstd-lambda", "td-error"]),
+        (
+            "environment: baird, learner: {use: td-lambda, trace: replacing}",
+            ["td-lambda", "0 or 1"],
+        ),
+        (
+            "environment: baird, learner: tdc, measure: {metrics: return-error}",
+            ["return-error", "on-policy"],
+        ),
+        (
+            "environment: mountain-car, learner: tdc, measure: {metrics: rmse}",
+            ["rmse", "needs a model"],
+        ),
+        (
+            "environment: baird, learner: emphatic-td, measure: {metrics: fixed-point-error}",
+            ["emphatic-td", "fixed point"],
+        ),
+        (
+            "environment: baird, learner: lstd-lambda, measure: {metrics: td-error}",
+            ["lstd-lambda", "td-error"],
+        ),
     ] {
         Lab::new().refuses(&format!("{{steps: 10, {rest}}}"), &mentions);
     }

@@ -1,10 +1,22 @@
 //! End-to-end tests, through the real binary and real plugin libraries.
 
+mod abi;
+mod authoring;
 mod divergence;
+mod docs;
+mod faults;
 mod identities;
 mod learning;
 mod published;
+mod report;
+mod resuming;
 mod scenarios;
+mod selection;
+#[cfg(unix)]
+mod slurm;
+mod statistics;
+mod strategies;
 mod support;
 mod tables;
+mod tools;
 mod truth;

@@ -8,7 +8,10 @@ use crate::support::*;
 #[track_caller]
 fn assert_agrees(row: &Rows, figure: f64, error: f64) {
     let (mean, allowed) = (row.number("mean"), 4.0 * error.hypot(row.number("stderr")));
-    assert!((mean - figure).abs() <= allowed, "{mean} is not within {allowed} of {figure}: {row:?}");
+    assert!(
+        (mean - figure).abs() <= allowed,
+        "{mean} is not within {allowed} of {figure}: {row:?}"
+    );
 }
 
 #[test]
@@ -19,9 +22,17 @@ fn final_weights_equal_those_of_zhang_and_naik() {
         let environment = json!({"use": "trajectory", "file": "log.csv", "states": 19});
         let scenario = json!({"environment": environment, "gamma": case["gamma"], "learner": case["learner"], "sinks": ["weights", "jsonl"]});
         let study = lab.run(&scenario.to_string());
-        assert_close(&study.weights(), &serde_json::from_value::<Vec<f64>>(case["weights"].clone()).unwrap(), 1e-12);
+        assert_close(
+            &study.weights(),
+            &serde_json::from_value::<Vec<f64>>(case["weights"].clone()).unwrap(),
+            1e-12,
+        );
         if let Some(rate) = case["reward_rate"].as_f64() {
-            assert_close(&[study.events("run")[0]["reward_rate"].as_f64().unwrap()], &[rate], 1e-12);
+            assert_close(
+                &[study.events("run")[0]["reward_rate"].as_f64().unwrap()],
+                &[rate],
+                1e-12,
+            );
         }
     }
 }
@@ -43,13 +54,20 @@ fn zhangs_figures_on_the_random_walk() {
 
 #[test]
 fn the_error_of_every_n_equals_our_prototypes() {
-    for (environment, episodes, metric, runs) in [("random-walk", 10, "rmse", 2000), ("grid-world", 20, "rmsve", 60)] {
+    for (environment, episodes, metric, runs) in
+        [("random-walk", 10, "rmse", 2000), ("grid-world", 20, "rmsve", 60)]
+    {
         let learner = "{use: n-step-td, alpha: [0.2, 0.4, 0.6], n: {from: 1, to: 32}}";
         let ours = Lab::new().run(&format!("{{runs: {runs}, episodes: {episodes}, environment: {environment}, learner: {learner}, measure: {{metrics: {metric}}}}}")).summary();
         for row in Rows::parse(&data("best-n.csv")).with("environment", environment).0 {
-            let [figure, error] = ["mean", "stderr"].map(|column| row[column].parse::<f64>().unwrap());
+            let [figure, error] =
+                ["mean", "stderr"].map(|column| row[column].parse::<f64>().unwrap());
             // The table is rounded to five decimals.
-            assert_agrees(&ours.with("alpha", &row["alpha"]).with("n", &row["n"]), figure, error.max(3e-6));
+            assert_agrees(
+                &ours.with("alpha", &row["alpha"]).with("n", &row["n"]),
+                figure,
+                error.max(3e-6),
+            );
         }
     }
 }
@@ -57,17 +75,25 @@ fn the_error_of_every_n_equals_our_prototypes() {
 #[test]
 fn naik_and_suttons_poster() {
     let learner = "{use: differential-td-lambda, eta: 0.03, alpha_decay: 0.9995, lambda: [0, 0.7, 0.9], alpha: [0.2, 0.5, 0.9, 1]}";
-    let summary = Lab::new().run(&format!("{{runs: 400, steps: 2000, environment: continuing-random-walk, learner: {learner}}}")).summary();
-    for (lambda, alpha, figure) in [(0.0, 0.9, 0.2356), (0.7, 0.5, 0.1675), (0.7, 1.0, 0.2333), (0.9, 0.2, 0.1726)] {
+    let summary = Lab::new()
+        .run(&format!(
+            "{{runs: 400, steps: 2000, environment: continuing-random-walk, learner: {learner}}}"
+        ))
+        .summary();
+    for (lambda, alpha, figure) in
+        [(0.0, 0.9, 0.2356), (0.7, 0.5, 0.1675), (0.7, 1.0, 0.2333), (0.9, 0.2, 0.1726)]
+    {
         assert_agrees(&summary.with("lambda", lambda).with("alpha", alpha), figure, 0.004);
     }
 }
 
 #[test]
 fn ghiassians_figures_on_collision() {
-    for (learner, power, figure, error) in
-        [("td-lambda", -5, 0.326, 0.020), ("td-lambda, lambda: 0.9", -7, 0.110, 0.004), ("emphatic-td", -9, 0.126, 0.006)]
-    {
+    for (learner, power, figure, error) in [
+        ("td-lambda", -5, 0.326, 0.020),
+        ("td-lambda, lambda: 0.9", -7, 0.110, 0.004),
+        ("emphatic-td", -9, 0.126, 0.006),
+    ] {
         let alpha = 2_f64.powi(power);
         let study = Lab::new().run(&format!("{{runs: 200, steps: 20000, environment: collision, learner: {{use: {learner}, alpha: {alpha}}}, measure: {{every: 20}}}}"));
         assert_agrees(&study.summary(), figure, error);
@@ -76,18 +102,30 @@ fn ghiassians_figures_on_collision() {
 
 #[test]
 fn td_diverges_on_baird_and_tdc_does_not() {
-    let run = |learner| Lab::new().run(&format!("{{runs: 1000, steps: 1000, environment: baird, learner: {learner}, measure: {{every: 1000}}, sinks: curves-csv}}"));
+    let run = |learner| {
+        Lab::new().run(&format!("{{runs: 1000, steps: 1000, environment: baird, learner: {learner}, measure: {{every: 1000}}, sinks: curves-csv}}"))
+    };
     assert_agrees(&run("{use: td-lambda, alpha: 0.01}").summary(), 576.9, 6.5);
-    let mut errors = run("{use: tdc, alpha: 0.005, beta: 0.05}").table("curves.csv").numbers("value");
+    let mut errors =
+        run("{use: tdc, alpha: 0.005, beta: 0.05}").table("curves.csv").numbers("value");
     errors.sort_by(f64::total_cmp);
     // Four standard errors of the median's rank.
-    assert!(errors[500 - 64] <= 1.965 && 1.955 <= errors[500 + 64], "{:?}", [errors[436], errors[500], errors[564]]);
+    assert!(
+        errors[500 - 64] <= 1.965 && 1.955 <= errors[500 + 64],
+        "{:?}",
+        [errors[436], errors[500], errors[564]]
+    );
 }
 
 #[test]
 fn the_rate_trace_cures_off_policy_divergence_and_is_the_default() {
-    let scenario = |rate_trace| format!("{{runs: 20, steps: 2e5, environment: {{use: continuing-random-walk, states: 5}}, policy: {{behaviour: [0.7, 0.3]}}, learner: {{use: differential-td-lambda, lambda: 0.9, eta: 1, alpha: 0.001, {rate_trace}}}}}");
-    let [without, with, default] = ["rate_trace: false", "rate_trace: true", ""].map(|it| Lab::new().run(&scenario(it)).summary().number("final"));
+    let scenario = |rate_trace| {
+        format!(
+            "{{runs: 20, steps: 2e5, environment: {{use: continuing-random-walk, states: 5}}, policy: {{behaviour: [0.7, 0.3]}}, learner: {{use: differential-td-lambda, lambda: 0.9, eta: 1, alpha: 0.001, {rate_trace}}}}}"
+        )
+    };
+    let [without, with, default] = ["rate_trace: false", "rate_trace: true", ""]
+        .map(|it| Lab::new().run(&scenario(it)).summary().number("final"));
     assert!((7.0..29.0).contains(&without), "{without}");
     assert!((0.05..0.1).contains(&with), "{with}");
     assert_eq!(default, with);
@@ -100,9 +138,22 @@ fn theorem_1_of_differential_td_lambda() {
     let learner = "{use: differential-td-lambda, lambda: [0, 0.5, 0.9], alpha: 0.05, alpha_offset: 1000, alpha_power: 0.9, eta: 0.5}";
     let study = lab.run(&format!("{{runs: 4, steps: 3e6, {problem}, learner: {learner}, measure: {{metrics: [fixed-point-error, reward-rate-error, rmsve-tvr]}}}}"));
     let last = |metric| study.summary().with("metric", metric).numbers("final");
-    assert!(last("fixed-point-error").iter().all(|&it| it < 0.015), "{:?}", last("fixed-point-error"));
-    assert!(last("reward-rate-error").iter().all(|&it| it < 1e-4), "{:?}", last("reward-rate-error"));
-    assert!(last("rmsve-tvr").iter().all(|&it| it > 0.2) && last("rmsve-tvr").is_sorted_by(|a, b| a > b), "{:?}", last("rmsve-tvr"));
+    assert!(
+        last("fixed-point-error").iter().all(|&it| it < 0.015),
+        "{:?}",
+        last("fixed-point-error")
+    );
+    assert!(
+        last("reward-rate-error").iter().all(|&it| it < 1e-4),
+        "{:?}",
+        last("reward-rate-error")
+    );
+    assert!(
+        last("rmsve-tvr").iter().all(|&it| it > 0.2)
+            && last("rmsve-tvr").is_sorted_by(|a, b| a > b),
+        "{:?}",
+        last("rmsve-tvr")
+    );
 
     // From weights of 0, the errors are the norms of the fixed point and of the truth. At λ = 1 the
     // fixed point is the projection, so by Pythagoras they give the least error possible.

@@ -20,12 +20,24 @@ fn other_spellings_give_the_same_result() {
     let lab = Lab::new();
     let expected = lab.run(PLAIN).read("summary.csv");
     let respelt = [
-        ("0.5", "5e-1"), ("0.5", "\"0.5\""), ("0.5", ".5"), ("1000", "1e3"), ("1000", "1_000"), ("n: 2", "n: 2.0"),
-        ("n-step-td", "N_Step_TD"), ("alpha_decay", "alpha-decay"), ("runs", "Runs"), ("\n", "\r\n"),
-        ("runs", "---\nruns"), ("runs", "\u{feff}runs"), ("random-walk", "{use: random-walk}"),
+        ("0.5", "5e-1"),
+        ("0.5", "\"0.5\""),
+        ("0.5", ".5"),
+        ("1000", "1e3"),
+        ("1000", "1_000"),
+        ("n: 2", "n: 2.0"),
+        ("n-step-td", "N_Step_TD"),
+        ("alpha_decay", "alpha-decay"),
+        ("runs", "Runs"),
+        ("\n", "\r\n"),
+        ("runs", "---\nruns"),
+        ("runs", "\u{feff}runs"),
+        ("random-walk", "{use: random-walk}"),
         ("learner:\n", "x-common: &common {n: 9, use: n-step-td}\nlearner:\n  <<: *common\n"),
     ];
-    let utf16 = |order: fn(u16) -> [u8; 2]| format!("\u{feff}{PLAIN}").encode_utf16().flat_map(order).collect_vec();
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{PLAIN}").encode_utf16().flat_map(order).collect_vec()
+    };
     let files = respelt.iter().map(|(from, to)| PLAIN.replace(from, to).into_bytes());
     for file in files.chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
         lab.write("t.yaml", &file).tdlab("run t.yaml --out t --overwrite").ok();
@@ -51,9 +63,17 @@ fn a_mistake_is_refused_with_its_file_line_and_key() {
         ("n: 2", "n: 2\n  alpha: 1", &["s.yaml:9:", "`alpha` is given twice"]),
         ("n: 2", "n: 2\n  alpha-decay: 1", &["s.yaml:9:", "given twice"]),
         ("  n: 2", "\tn: 2", &["s.yaml:8:", "tab"]),
-        ("learner:\n", "x-a: &a {initial: x}\nlearner:\n  <<: *a\n", &["s.yaml:4: learner.initial:"]),
+        (
+            "learner:\n",
+            "x-a: &a {initial: x}\nlearner:\n  <<: *a\n",
+            &["s.yaml:4: learner.initial:"],
+        ),
         ("steps: 1000\n", "", &["`steps` or `episodes`"]),
-        ("runs: 2", "select: {parameter: alpha, among: [1], budget: 1}\nstrategy: SDSPA", &["s.yaml:2: strategy:", "did you mean `sdpsa`"]),
+        (
+            "runs: 2",
+            "select: {parameter: alpha, among: [1], budget: 1}\nstrategy: SDSPA",
+            &["s.yaml:2: strategy:", "did you mean `sdpsa`"],
+        ),
     ] {
         Lab::new().refuses(&PLAIN.replace(from, to), mentions);
     }
@@ -63,8 +83,16 @@ fn a_mistake_is_refused_with_its_file_line_and_key() {
 fn set_changes_values_and_is_named_in_errors() {
     let lab = Lab::new();
     let two = "{runs: 1, steps: 9, environment: random-walk, learner: [n-step-td, {use: td-lambda, alpha: 0.3}]}";
-    let summary = lab.run_with(two, "--set learner.lambda=[0,1] --set learner.0.alpha=[0.2] --set environment.states=[5]").summary();
-    assert_eq!([summary.texts("lambda"), summary.texts("alpha"), summary.texts("states")], [["", "0", "1"], ["0.2", "0.3", "0.3"], ["5"; 3]]);
+    let summary = lab
+        .run_with(
+            two,
+            "--set learner.lambda=[0,1] --set learner.0.alpha=[0.2] --set environment.states=[5]",
+        )
+        .summary();
+    assert_eq!(
+        [summary.texts("lambda"), summary.texts("alpha"), summary.texts("states")],
+        [["", "0", "1"], ["0.2", "0.3", "0.3"], ["5"; 3]]
+    );
     lab.tdlab("run s.yaml --set learner.lamda=0.9").fails(2, &["--set learner.lamda=0.9"]);
     lab.tdlab("run s.yaml --set learner.1.lamda=0.9").fails(2, &["did you mean `lambda`"]);
     lab.tdlab("run s.yaml --set runs").fails(2, &["KEY=VALUE"]);
@@ -87,8 +115,13 @@ fn ranges_include_both_ends_and_give_plain_decimals() {
 #[test]
 fn labels_are_text_and_are_made_distinct() {
     let learners = "[{use: tdc, label: no}, {use: tdc, label: 1.10}, {use: n-step-td, n: 2}, {use: n-step-td, n: 4}, gtd2, gtd2]";
-    let summary = Lab::new().run(&format!("{{runs: 1, steps: 9, environment: random-walk, learner: {learners}}}")).summary();
-    assert_eq!(summary.texts("label"), ["no", "1.10", "n-step-td n=2", "n-step-td n=4", "gtd2", "gtd2 #2"]);
+    let summary = Lab::new()
+        .run(&format!("{{runs: 1, steps: 9, environment: random-walk, learner: {learners}}}"))
+        .summary();
+    assert_eq!(
+        summary.texts("label"),
+        ["no", "1.10", "n-step-td n=2", "n-step-td n=4", "gtd2", "gtd2 #2"]
+    );
 }
 
 #[test]
@@ -107,7 +140,16 @@ fn a_name_cannot_lead_out_of_the_results_folder() {
 #[cfg(target_os = "linux")]
 #[test]
 fn what_is_past_a_limit_is_refused_within_caps_on_memory_and_time() {
-    let aliases = (0..12).map(|level| format!("x-{}: &a{} [{}]\n", level + 1, level + 1, vec![format!("*a{level}"); 9].join(","))).join("");
+    let aliases = (0..12)
+        .map(|level| {
+            format!(
+                "x-{}: &a{} [{}]\n",
+                level + 1,
+                level + 1,
+                vec![format!("*a{level}"); 9].join(",")
+            )
+        })
+        .join("");
     let sweep = "{from: 0.0001, to: 1, points: 10000}";
     for scenario in [
         format!("x-0: &a0 [1]\n{aliases}{PLAIN}"),

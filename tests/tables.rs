@@ -22,8 +22,12 @@ const FEATURES: &str = "a,b\n1,0.5\n-0.25,1\n0,2\n1,1\n";
 
 const MODELLED: &str = "{runs: 2, episodes: 20, environment: {use: finite-mdp, file: mdp.csv}, policy: {target: policy.csv}, features: {use: file, file: features.csv}, learner: td-lambda}";
 const LOGGED: &str = "{environment: {use: trajectory, file: log.csv}, learner: td-lambda}";
-const FILES: [(&str, &str, &str); 4] =
-    [("mdp.csv", MDP, MODELLED), ("log.csv", LOG, LOGGED), ("policy.csv", POLICY, MODELLED), ("features.csv", FEATURES, MODELLED)];
+const FILES: [(&str, &str, &str); 4] = [
+    ("mdp.csv", MDP, MODELLED),
+    ("log.csv", LOG, LOGGED),
+    ("policy.csv", POLICY, MODELLED),
+    ("features.csv", FEATURES, MODELLED),
+];
 
 fn lab() -> Lab {
     let lab = Lab::new();
@@ -36,7 +40,9 @@ fn files_as_people_save_them_give_the_same_result() {
     for (name, text, scenario) in FILES {
         let (lab, (header, body)) = (lab(), text.split_once('\n').unwrap());
         let expected = lab.run(scenario).read("summary.csv");
-        let lines = |edit: &dyn Fn(usize, &str) -> String| text.lines().enumerate().map(|(at, line)| edit(at, line)).join("\n");
+        let lines = |edit: &dyn Fn(usize, &str) -> String| {
+            text.lines().enumerate().map(|(at, line)| edit(at, line)).join("\n")
+        };
         let forms = [
             text.replace("true", "TRUE").replace("false", "False"),
             text.replace("true", "1").replace("false", "0.0"),
@@ -49,15 +55,29 @@ fn files_as_people_save_them_give_the_same_result() {
             format!("\u{feff}{text}"),
             format!("{}\n{body}", header.to_uppercase().replace('_', " ")),
             format!("My table\n\n{text}"),
-            lines(&|at, line| if at == 0 { format!(",{line}") } else { format!("{},{line}", at - 1) }),
+            lines(&|at, line| {
+                if at == 0 { format!(",{line}") } else { format!("{},{line}", at - 1) }
+            }),
             lines(&|_, line| line.split(',').rev().join(",")),
             lines(&|_, line| line.split(',').map(|cell| format!("\"{cell}\"")).join(",")),
             lines(&|_, line| format!("{line},,")),
-            lines(&|_, line| line.split(',').map(|cell| cell.parse::<f64>().map_or(cell.to_owned(), |it| format!("{it:.6e}"))).join(",")),
+            lines(&|_, line| {
+                line.split(',')
+                    .map(|cell| {
+                        cell.parse::<f64>().map_or(cell.to_owned(), |it| format!("{it:.6e}"))
+                    })
+                    .join(",")
+            }),
         ];
-        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+        let utf16 =
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
         for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
-            assert_eq!(lab.write(name, &form).run(scenario).read("summary.csv"), expected, "{}", String::from_utf8_lossy(&form));
+            assert_eq!(
+                lab.write(name, &form).run(scenario).read("summary.csv"),
+                expected,
+                "{}",
+                String::from_utf8_lossy(&form)
+            );
         }
     }
 }
@@ -66,8 +86,16 @@ fn files_as_people_save_them_give_the_same_result() {
 fn features_need_no_header_and_may_name_their_states() {
     let lab = lab();
     let expected = lab.run(MODELLED).read("summary.csv");
-    for form in [&FEATURES[4..], &FEATURES.replace("a,b", "0,1"), "state,a,b\n3,1,1\n1,-0.25,1\n0,1,0.5\n2,0,2"] {
-        assert_eq!(lab.write("features.csv", form).run(MODELLED).read("summary.csv"), expected, "{form}");
+    for form in [
+        &FEATURES[4..],
+        &FEATURES.replace("a,b", "0,1"),
+        "state,a,b\n3,1,1\n1,-0.25,1\n0,1,0.5\n2,0,2",
+    ] {
+        assert_eq!(
+            lab.write("features.csv", form).run(MODELLED).read("summary.csv"),
+            expected,
+            "{form}"
+        );
     }
 }
 
@@ -106,14 +134,16 @@ fn a_faulty_table_is_refused_with_its_cause() {
 #[test]
 fn a_files_kind_follows_from_its_values() {
     let lab = lab();
-    lab.write("log.csv", "state,reward,next_state,terminated,rho\n0,1,1,0,1\n1,0,0,0,1").run(&LOGGED.replace("td-lambda", "average-cost-td-lambda"));
+    lab.write("log.csv", "state,reward,next_state,terminated,rho\n0,1,1,0,1\n1,0,0,0,1")
+        .run(&LOGGED.replace("td-lambda", "average-cost-td-lambda"));
     lab.refuses(LOGGED, &["average-reward"]);
 }
 
 #[test]
 fn paths_are_relative_to_the_scenario() {
     let lab = Lab::new();
-    let stdout = lab.write("deep/log.csv", LOG).write("deep/s.yaml", LOGGED).tdlab("run deep/s.yaml").ok();
+    let stdout =
+        lab.write("deep/log.csv", LOG).write("deep/s.yaml", LOGGED).tdlab("run deep/s.yaml").ok();
     assert_mentions(&stdout, &["td-error", "logged trajectory has no fresh runs"]);
 }
 

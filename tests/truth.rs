@@ -9,7 +9,10 @@ fn the_walks_are_right_to_the_last_digit() {
     let weights: Vec<f64> = (-9..=9_i32).map(|i| f64::from(10 - i.abs()) / 100.0).collect();
     for environment in ["random-walk", "continuing-random-walk"] {
         let solution = lab.solve(&format!("environment: {environment}"));
-        assert_eq!((solution.numbers("value"), solution.numbers("weight")), (values.clone(), weights.clone()));
+        assert_eq!(
+            (solution.numbers("value"), solution.numbers("weight")),
+            (values.clone(), weights.clone())
+        );
     }
     assert_eq!(lab.tdlab("solve s.yaml").stderr, "reward rate: 0\n");
 }
@@ -17,22 +20,39 @@ fn the_walks_are_right_to_the_last_digit() {
 #[test]
 fn the_benchmarks_have_their_known_values() {
     let lab = Lab::new();
-    assert_close(&lab.solve("environment: two-loop").numbers("value"), &[-0.2, -1.4, -1.1, -0.8, -0.5, 0.6, 0.9, 1.2, 1.5], 1e-15);
+    assert_close(
+        &lab.solve("environment: two-loop").numbers("value"),
+        &[-0.2, -1.4, -1.1, -0.8, -0.5, 0.6, 0.9, 1.2, 1.5],
+        1e-15,
+    );
     assert_eq!(lab.tdlab("solve s.yaml").stderr, "reward rate: 0.3\n");
     let grid = lab.solve("environment: grid-world");
     assert_close(&grid.numbers("value")[..1], &[0.0119716791437], 1e-13);
     // An episode leaves once, from either neighbour of the goal with chance 1/4.
-    let exits = (grid.with("state", 254).number("weight") + grid.with("state", 239).number("weight")) / 4.0;
+    let exits =
+        (grid.with("state", 254).number("weight") + grid.with("state", 239).number("weight")) / 4.0;
     assert_close(&[1.0 / exits], &[1847.562], 1e-6);
-    assert_eq!(lab.solve("environment: boyan-chain").numbers("value"), Vec::from_iter((1..=12).map(|it| -2.0 * f64::from(it))));
-    assert_close(&lab.solve("environment: collision").numbers("value"), &Vec::from_iter((0..8).map(|it| 0.9_f64.powi(7 - it))), 1e-15);
+    assert_eq!(
+        lab.solve("environment: boyan-chain").numbers("value"),
+        Vec::from_iter((1..=12).map(|it| -2.0 * f64::from(it)))
+    );
+    assert_close(
+        &lab.solve("environment: collision").numbers("value"),
+        &Vec::from_iter((0..8).map(|it| 0.9_f64.powi(7 - it))),
+        1e-15,
+    );
     assert_close(&lab.solve("environment: baird").numbers("weight"), &[1.0 / 7.0; 7], 1e-15);
 }
 
 #[test]
 fn gymnasiums_tables_have_their_known_values() {
-    for (file, start, value, reachable) in [("frozen-lake.csv", 0, 0.012356137325, 11), ("cliff-walking-slippery.csv", 36, -1072.236026683, 37)] {
-        let solution = Lab::new().write("m.csv", data(file)).solve(&format!("{{gamma: 0.99, environment: {{use: finite-mdp, file: m.csv, start: {start}}}}}"));
+    for (file, start, value, reachable) in [
+        ("frozen-lake.csv", 0, 0.012356137325, 11),
+        ("cliff-walking-slippery.csv", 36, -1072.236026683, 37),
+    ] {
+        let solution = Lab::new().write("m.csv", data(file)).solve(&format!(
+            "{{gamma: 0.99, environment: {{use: finite-mdp, file: m.csv, start: {start}}}}}"
+        ));
         assert_close(&[solution.with("state", start).number("value")], &[value], 1e-12);
         assert_eq!(solution.0.len(), reachable);
     }
@@ -41,18 +61,28 @@ fn gymnasiums_tables_have_their_known_values() {
 #[test]
 fn large_chains_of_either_shape_are_solved() {
     let lab = Lab::new();
-    let values = lab.solve("environment: {use: continuing-random-walk, states: 99999}").numbers("value");
+    let values =
+        lab.solve("environment: {use: continuing-random-walk, states: 99999}").numbers("value");
     assert_close(&values, &Vec::from_iter((-49_999..50_000).map(|i| f64::from(i) / 5e4)), 1e-14);
     // As γ nears 1, the weighted mean of (1 - γ)v is the reward rate: here exactly so, for any γ.
     let discounted = lab.solve("environment: {use: random-mdp, states: 20000, gamma: 0.9}");
-    let mean: f64 = discounted.numbers("value").iter().zip(discounted.numbers("weight")).map(|(v, d)| 0.1 * v * d).sum();
-    let rate = lab.write("s.yaml", "environment: {use: random-mdp, states: 20000}").tdlab("solve s.yaml").stderr;
+    let mean: f64 = discounted
+        .numbers("value")
+        .iter()
+        .zip(discounted.numbers("weight"))
+        .map(|(v, d)| 0.1 * v * d)
+        .sum();
+    let rate = lab
+        .write("s.yaml", "environment: {use: random-mdp, states: 20000}")
+        .tdlab("solve s.yaml")
+        .stderr;
     assert_close(&[mean], &[rate.trim().rsplit(' ').next().unwrap().parse().unwrap()], 1e-12);
 }
 
 #[test]
 fn truncation_changes_the_visits() {
-    let solution = Lab::new().solve("{environment: {use: random-walk, states: 5}, max_episode_steps: 2}");
+    let solution =
+        Lab::new().solve("{environment: {use: random-walk, states: 5}, max_episode_steps: 2}");
     assert_eq!(solution.numbers("weight"), [0.0, 0.25, 0.5, 0.25, 0.0]);
 }
 
@@ -67,11 +97,21 @@ fn lstd_reaches_the_computed_fixed_point_with_every_kind_of_features() {
     let lab = Lab::new();
     let dependent: String = (0..15).map(|s| format!("1,{s},{},{}\n", 2 * s + 1, s % 3)).collect();
     lab.write("f.csv", dependent);
-    for features in ["tabular", "{use: aggregation, groups: 2}", "{use: tiles, tilings: 3, tiles: 1}", "{use: fourier, count: 2}", "random-binary", "{use: file, file: f.csv}"] {
+    for features in [
+        "tabular",
+        "{use: aggregation, groups: 2}",
+        "{use: tiles, tilings: 3, tiles: 1}",
+        "{use: fourier, count: 2}",
+        "random-binary",
+        "{use: file, file: f.csv}",
+    ] {
         let problem = "environment: {use: grid-world, size: 4}, gamma: 0.9, policy: {target: [0.2, 0.3, 0.3, 0.2], behaviour: [0.25, 0.25, 0.25, 0.25]}";
         let summary = lab.run(&format!("{{runs: 2, steps: 4e5, {problem}, features: {features}, learner: {{use: lstd-lambda, lambda: [0, 0.8]}}, measure: {{every: 4e5, metrics: [fixed-point-error, rmspbe, rmsve]}}}}")).summary();
         let errors = |metric| summary.with("metric", metric).numbers("mean");
-        assert!(errors("fixed-point-error").iter().all(|&it| it < 0.006), "{features}: {summary:?}");
+        assert!(
+            errors("fixed-point-error").iter().all(|&it| it < 0.006),
+            "{features}: {summary:?}"
+        );
         assert!(errors("rmspbe")[0] < 0.002, "{features}: {summary:?}");
         assert!(features == "tabular" || errors("rmsve")[0] > 0.02, "{features}: {summary:?}");
     }

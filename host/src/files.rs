@@ -45,7 +45,9 @@ pub fn hash(bytes: &[u8]) -> String {
 /// Writes a file so that readers see either all of it or what was there before.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let persist = |file: NamedTempFile| Ok(file.persist(path).map(drop)?);
-    stage(path, |out| fill(out)).and_then(persist).with_context(|| format!("cannot write {}", path.display()))
+    stage(path, |out| fill(out))
+        .and_then(persist)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -53,7 +55,11 @@ pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// Writes a file into `folder`, named by the [`hash`] of its bytes.
-pub fn write_hashed(folder: &Path, extension: &str, fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<PathBuf> {
+pub fn write_hashed(
+    folder: &Path,
+    extension: &str,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<PathBuf> {
     struct Hashing<'a>(&'a mut (dyn Write + Send), &'a mut Xxh3Default);
     impl Write for Hashing<'_> {
         fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
@@ -64,8 +70,10 @@ pub fn write_hashed(folder: &Path, extension: &str, fill: impl FnOnce(&mut (dyn 
             self.0.flush()
         }
     }
-    let (mut hasher, context) = (Xxh3Default::new(), || format!("cannot write to {}", folder.display()));
-    let staged = stage(&folder.join(extension), |out| fill(&mut Hashing(out, &mut hasher))).with_context(context)?;
+    let (mut hasher, context) =
+        (Xxh3Default::new(), || format!("cannot write to {}", folder.display()));
+    let staged = stage(&folder.join(extension), |out| fill(&mut Hashing(out, &mut hasher)))
+        .with_context(context)?;
     let path = folder.join(format!("{:032x}.{extension}", hasher.digest128()));
     staged.persist(&path).with_context(context)?;
     Ok(path)
@@ -81,7 +89,10 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
     }
 }
 
-fn stage(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<NamedTempFile> {
+fn stage(
+    path: &Path,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<NamedTempFile> {
     let folder = path.parent().context("a file needs a folder")?;
     fs_err::create_dir_all(folder)?;
     // Made like any other file, so that colleagues can read it. Data tools skip the leading dot.

@@ -9,6 +9,7 @@
 //! This library exists for the `tdlab` binary and its tests, and promises no stable interface.
 
 mod analysis;
+mod check;
 pub mod cli;
 mod engine;
 mod error;

@@ -81,3 +81,9 @@ pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
 pub fn wrap(text: &str, width: usize) -> String {
     textwrap::fill(&printable(text), width)
 }
+
+/// Whether it is lower-case letters, digits and `joiner`, starting with a letter.
+pub fn is_name(name: &str, joiner: char) -> bool {
+    name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.chars().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == joiner)
+}

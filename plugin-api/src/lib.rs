@@ -18,8 +18,8 @@ pub use abi::{Observation, Outcome, Parameter, Problem, Request, Transition};
 pub use environment::{Environment, Features, Simulator, World};
 pub use export::{diagnostic, log};
 pub use learner::{
-    Abilities, Decay, Depth, Lambda, Lanes, Learner, Linear, Number, Return, Row, Setup, Shape, Shrinking,
-    Step, Traced, Weights, Window,
+    Abilities, Decay, Depth, Lambda, Lanes, Learner, Linear, Number, Return, Row, Setup, Shape,
+    Shrinking, Step, Traced, Weights, Window,
 };
 pub use parameters::{Choice, Column, Field, File, Parameters};
 pub use rand;

@@ -63,7 +63,9 @@ pub trait Parameters: Sized {
         true
     }
     /// Whether every field [`is_simple`](Field::is_simple).
- fn is_simple(&self) -> bool { true }
+    fn is_simple(&self) -> bool {
+        true
+    }
     /// Takes a column for each field.
     fn read(columns: &mut dyn Iterator<Item = Column<'_>>) -> Self;
 }
@@ -103,7 +105,9 @@ pub trait Field {
     /// Reads values that the host has checked.
     fn read(column: Column<'_>) -> Self;
     /// For a grouped parameter: whether its value lets the SDK skip all bookkeeping.
- fn is_simple(&self) -> bool { true }
+    fn is_simple(&self) -> bool {
+        true
+    }
     /// For a grouped parameter: whether so few lanes that agree on it are better off in a vector
     /// with others that do not.
     fn mixes(_problem: &Problem, _agreeing: usize) -> bool {

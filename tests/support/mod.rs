@@ -1,11 +1,14 @@
 //! A scratch folder in which to run tdlab, and readers for what it writes.
 
+mod libraries;
+
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use libraries::*;
 use proptest::test_runner::{Config, RngSeed};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -17,13 +20,25 @@ pub fn data(name: &str) -> String {
 }
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 50, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Config::default()
+    }
+}
+
+/// For a test whose tool is missing.
+pub fn skipped(what: &str) {
+    assert!(std::env::var_os("TDLAB_TEST_ALL").is_none(), "TDLAB_TEST_ALL forbids skipping {what}");
+    announce_skip(what);
 }
 
 /// Says so past the test harness, which hides what passing tests print.
-pub fn skipped(what: &str) {
-    assert!(std::env::var_os("TDLAB_TEST_ALL").is_none(), "TDLAB_TEST_ALL forbids skipping {what}");
-    std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {what}\n").as_bytes()).unwrap();
+pub fn announce_skip(what: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {what}\n").as_bytes())
+        .unwrap();
 }
 
 pub struct Lab {
@@ -41,7 +56,11 @@ impl Ended {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -70,7 +89,10 @@ pub fn assert_mentions(text: &str, mentions: &[&str]) {
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len(), "{found:?} against {expected:?}");
     for (a, b) in found.iter().zip(expected) {
-        assert!((a - b).abs() <= tolerance * b.abs().max(1.0), "{a} is not {b}, in {found:?} against {expected:?}");
+        assert!(
+            (a - b).abs() <= tolerance * b.abs().max(1.0),
+            "{a} is not {b}, in {found:?} against {expected:?}"
+        );
     }
 }
 
@@ -96,7 +118,10 @@ impl Lab {
     /// A program that sees none of the user's own plugins or settings.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(self.folder.path()).env("XDG_DATA_HOME", self.path("data")).env("XDG_CACHE_HOME", SCRATCH);
+        command
+            .current_dir(self.folder.path())
+            .env("XDG_DATA_HOME", self.path("data"))
+            .env("XDG_CACHE_HOME", SCRATCH);
         for variable in ["TDLAB_PLUGINS", "TDLAB_SIMD", "RUST_LOG", "RUST_BACKTRACE"] {
             command.env_remove(variable);
         }
@@ -124,7 +149,10 @@ impl Lab {
     pub fn run_with(&self, scenario: &str, options: &str) -> Study {
         self.studies.set(self.studies.get() + 1);
         let name = format!("study-{}", self.studies.get());
-        let stdout = self.write("s.yaml", scenario).tdlab(&format!("run s.yaml --out {name} {options}")).ok();
+        let stdout = self
+            .write("s.yaml", scenario)
+            .tdlab(&format!("run s.yaml --out {name} {options}"))
+            .ok();
         Study { folder: self.path(&name), name, stdout }
     }
 
@@ -166,7 +194,8 @@ impl Study {
 
     pub fn events(&self, kind: &str) -> Vec<serde_json::Value> {
         let events = self.read("events.jsonl");
-        let events = events.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        let events =
+            events.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
         events.filter(|event| event["event"] == kind && event["stage"] == "study").collect()
     }
 }
@@ -181,7 +210,8 @@ impl Rows {
 
     #[track_caller]
     pub fn with(&self, column: &str, value: impl ToString) -> Self {
-        let rows: Vec<_> = self.0.iter().filter(|row| row[column] == value.to_string()).cloned().collect();
+        let rows: Vec<_> =
+            self.0.iter().filter(|row| row[column] == value.to_string()).cloned().collect();
         assert!(!rows.is_empty(), "no row has {column} = {}", value.to_string());
         Self(rows)
     }
@@ -200,8 +230,38 @@ impl Rows {
         assert_eq!(self.0.len(), 1, "{self:?}");
         self.numbers(column)[0]
     }
+}
 
-    pub fn mean(&self, column: &str) -> f64 {
-        self.numbers(column).iter().sum::<f64>() / self.0.len() as f64
+/// Checks a generated file in the repository, or rewrites it if `TDLAB_BLESS` is set.
+#[track_caller]
+pub fn assert_current(path: &str, generated: &str) {
+    let file = Path::new(ROOT).join(path);
+    if fs::read_to_string(&file).unwrap() != generated {
+        assert!(
+            std::env::var_os("TDLAB_BLESS").is_some(),
+            "{path} is out of date; run the tests with TDLAB_BLESS=1"
+        );
+        fs::write(file, generated).unwrap();
+    }
+}
+
+/// The files in a folder that are not hidden, in order.
+pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(Result::unwrap);
+    let mut paths: Vec<_> = entries
+        .filter(|it| !it.file_name().to_string_lossy().starts_with('.'))
+        .map(|it| it.path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+/// Waits for something that must soon be so.
+#[track_caller]
+pub fn eventually(mut is_so: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !is_so() {
+        assert!(began.elapsed().as_secs() < 120, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(10));
     }
 }

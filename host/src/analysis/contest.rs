@@ -114,7 +114,9 @@ pub fn ranking(results: &Results, most: usize) -> Table {
         text::count(studied as u64, "configuration"),
         metrics[0]
     );
-    Table { title, header,
+    Table {
+        title,
+        header,
         rows: best_first(results, 0..studied).take(most).enumerate().map(row).collect(),
     }
 }

@@ -58,13 +58,27 @@ impl Comparison {
         self.problems.iter().map(|entries| {
             let [_, entry, mean, interval, ..] = cells(&entries[0].0);
             let (problem, metric) = (&entries[0].0.problem, self.metric);
-            let labels = |verdict: &str| entries.iter().filter(|it| it.0.verdict == verdict).map(|it| &it.0.label).join(", ");
-            let interval = if interval.is_empty() { interval } else { format!(", 95% interval {interval}") };
-            let rivals = [("It is not distinguished from", labels("not distinguished")), ("It is better than", labels("worse"))];
-            let rivals = rivals.iter().filter(|it| !it.1.is_empty()).map(|(verdict, labels)| format!(" {verdict} {labels}."));
+            let labels = |verdict: &str| {
+                entries.iter().filter(|it| it.0.verdict == verdict).map(|it| &it.0.label).join(", ")
+            };
+            let interval =
+                if interval.is_empty() { interval } else { format!(", 95% interval {interval}") };
+            let rivals = [
+                ("It is not distinguished from", labels("not distinguished")),
+                ("It is better than", labels("worse")),
+            ];
+            let rivals = rivals
+                .iter()
+                .filter(|it| !it.1.is_empty())
+                .map(|(verdict, labels)| format!(" {verdict} {labels}."));
             match entries[0].0.rank {
-                Some(_) => format!("On {problem}, {entry} has the lowest mean {metric}: {mean}{interval}.{}", rivals.format("")),
-                None => format!("On {problem}, nothing wins: every entry diverged, failed or has not run."),
+                Some(_) => format!(
+                    "On {problem}, {entry} has the lowest mean {metric}: {mean}{interval}.{}",
+                    rivals.format("")
+                ),
+                None => format!(
+                    "On {problem}, nothing wins: every entry diverged, failed or has not run."
+                ),
             }
         })
     }

@@ -26,11 +26,18 @@ impl Table {
 
     /// Fits 100 columns, by wrapping the widest text first and numbers last.
     pub fn to_terminal(&self) -> String {
-        let (rows, columns) = (|| [&self.header].into_iter().chain(&self.rows), 0..self.header.len());
+        let (rows, columns) =
+            (|| [&self.header].into_iter().chain(&self.rows), 0..self.header.len());
         let numeric = columns.clone().map(|at| self.is_numeric(at)).collect_vec();
-        let widest = |at: usize| rows().map(|row| row[at].chars().count()).max().unwrap_or(0).min(WIDTH);
+        let widest =
+            |at: usize| rows().map(|row| row[at].chars().count()).max().unwrap_or(0).min(WIDTH);
         let mut widths = columns.clone().map(widest).collect_vec();
-        let gap = if widths.iter().sum::<usize>() + 2 * widths.len() > WIDTH + 2 && widths.len() > 8 { " " } else { "  " };
+        let gap = if widths.iter().sum::<usize>() + 2 * widths.len() > WIDTH + 2 && widths.len() > 8
+        {
+            " "
+        } else {
+            "  "
+        };
         while widths.iter().sum::<usize>() + gap.len() * (widths.len() - 1) > WIDTH {
             let slack = |&at: &usize| if numeric[at] { widths[at] } else { 2 * widths[at] };
             match columns.clone().max_by_key(slack) {
@@ -40,7 +47,8 @@ impl Table {
         }
         let mut table = wrapped(&self.title) + "\n";
         for row in rows() {
-            let cells = row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect_vec();
+            let cells =
+                row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect_vec();
             for line in 0..cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(0) {
                 let part = |at: usize| {
                     let (text, width) = (cells[at].lines().nth(line).unwrap_or(""), widths[at]);

@@ -1,10 +1,13 @@
 //! The command line: parsed here, and carried out by the layers below.
 
+mod dry_run;
 mod example;
 mod inspect;
 mod logging;
 mod plugin;
 mod run;
+mod scaffold;
+mod submit;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -72,6 +75,8 @@ enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// Hand a scenario's unfinished shards to Slurm, followed by a job that writes the report
+    Submit(submit::Submit),
     /// List the bundled scenarios, or print one
     Example { name: Option<String> },
     /// List, describe, start or check plugins
@@ -85,7 +90,7 @@ enum Command {
 
 #[derive(Args)]
 struct Source {
-    /// A YAML file
+    /// A YAML file. `run` and `submit` also take a results folder, and go on with it
     scenario: PathBuf,
     /// Change a value, such as learner.alpha=[0.1,0.2]
     #[arg(long = "set", value_name = "KEY=VALUE")]
@@ -132,6 +137,7 @@ fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
         Command::Report { folder, effort } => run::report(&folder, &effort, &places),
         Command::Solve(source) => inspect::solve(&source.read(&places)?),
         Command::Status { folder } => inspect::status(&folder),
+        Command::Submit(submit) => submit.execute(&places),
         Command::Example { name } => example::execute(name.as_deref()),
         Command::Plugin(command) => command.execute(&places),
         Command::Schema => print(format!("{:#}\n", schema::schema(&Registry::load(&places)?))),

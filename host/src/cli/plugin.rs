@@ -1,6 +1,7 @@
 //! `tdlab plugin`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -11,7 +12,7 @@ use super::print;
 use crate::analysis::Table;
 use crate::plugins::{Kind, Plugin, Registry, Setting};
 use crate::scenario::{Declared, FeatureKind, allowed};
-use crate::text;
+use crate::{check, text};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -24,12 +25,39 @@ pub(super) enum Command {
         #[arg(long)]
         markdown: bool,
     },
+    /// Write a small working plugin to start from
+    New(super::scaffold::New),
+    /// Test a library's plugins against the ABI's rules, and time them
+    #[command(
+        after_help = "Examples:\n  tdlab plugin check target/release/libmy_td.so\n  tdlab plugin check finite-mdp --set file=lake.csv"
+    )]
+    Check {
+        /// A library, a folder of them, or the name of a plugin that is found already
+        path: PathBuf,
+        /// A parameter's value to check with, for the plugins that have it
+        #[arg(long = "set", value_name = "KEY=VALUE")]
+        assignments: Vec<String>,
+        /// The seconds that each check may take
+        #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+        time_limit: u32,
+    },
+    /// One check, in a process of its own
+    #[command(hide = true)]
+    CheckOne { library: PathBuf, check: String, plugin: String, assignments: Vec<String> },
 }
 
 impl Command {
     pub fn execute(self, places: &[PathBuf]) -> Result<()> {
         match self {
             Self::List => list(&Registry::load(places)?),
+            Self::New(new) => new.execute(places),
+            Self::Check { path, assignments, time_limit } => {
+                let time_limit = Duration::from_secs(time_limit.into());
+                check::all(&path, places, &assignments, time_limit, &mut std::io::stdout())
+            }
+            Self::CheckOne { library, check, plugin, assignments } => {
+                print(check::one(&library, &check, &plugin, &assignments)?)
+            }
             Self::Show { name, markdown } => show(&Registry::load(places)?, &name, markdown),
         }
     }

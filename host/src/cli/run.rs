@@ -4,19 +4,19 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use indicatif::{HumanBytes, HumanDuration};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::dry_run::dry_run;
 use super::{Source, print};
 use crate::analysis::{self, Format, Verdict};
-use crate::engine::{self, Shard};
+use crate::engine::Shard;
+use crate::error::refuse;
 use crate::plan::Plan;
 use crate::plugins::Registry;
-use crate::results::{self, Ledger, Manifest, Results};
+use crate::results::Results;
 use crate::scenario::{Document, Scenario};
 use crate::study::{self, Means};
 use crate::text;
@@ -52,7 +52,7 @@ pub(super) struct Target {
     out: Option<PathBuf>,
     /// Discard the results that the folder holds
     #[arg(long)]
-    pub overwrite: bool,
+    overwrite: bool,
 }
 
 #[derive(Args)]
@@ -66,13 +66,28 @@ pub(super) struct Effort {
 }
 
 impl Target {
-    pub fn plan(&self, places: &[PathBuf]) -> Result<(Plan, PathBuf)> {
+    /// The plan and its folder, and what the folder holds if it was given in a scenario's place.
+    fn plan(&self, places: &[PathBuf]) -> Result<(Plan, PathBuf, Option<Results>)> {
+        let Source { scenario, assignments } = &self.source;
+        if scenario.is_dir() {
+            if self.out.is_some() || self.overwrite || !assignments.is_empty() {
+                refuse!(
+                    "a results folder goes on as it is; --out, --set and --overwrite need a scenario file"
+                );
+            }
+            let results = Results::open(scenario)?;
+            return Ok((replan(&results, places)?, scenario.clone(), Some(results)));
+        }
         let plan = Plan::new(self.source.read(places)?)?;
-        let folder = self
-            .out
-            .clone()
-            .unwrap_or_else(|| Path::new("results").join(text::file_name(&plan.scenario.name)));
-        Ok((plan, folder))
+        let by_name = || Path::new("results").join(text::file_name(&plan.scenario.name));
+        let folder = self.out.clone().unwrap_or_else(by_name);
+        Ok((plan, folder, None))
+    }
+
+    pub fn begin(&self, places: &[PathBuf]) -> Result<(Plan, Results)> {
+        let (plan, folder, stored) = self.plan(places)?;
+        let results = stored.map_or_else(|| study::begin(&plan, &folder, self.overwrite), Ok)?;
+        Ok((plan, results))
     }
 }
 
@@ -96,13 +111,15 @@ impl Effort {
 
 impl Run {
     pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let (plan, folder) = self.target.plan(places)?;
         let shard = self.shard.unwrap_or(Shard::WHOLE);
+        if self.dry_run {
+            let (plan, folder, _) = self.target.plan(places)?;
+            return self
+                .effort
+                .with_means(|means| dry_run(&plan, &folder, self.target.overwrite, shard, means));
+        }
+        let (plan, mut results) = self.target.begin(places)?;
         self.effort.with_means(|means| {
-            if self.dry_run {
-                return dry_run(&plan, &folder, self.target.overwrite, shard, means);
-            }
-            let mut results = study::begin(&plan, &folder, self.target.overwrite)?;
             study::run(&plan, &mut results, shard, means)?;
             let Some(Shard { index, count }) = self.shard else {
                 let verdict = study::conclude(Some(&plan), &mut results, means)?;
@@ -118,7 +135,7 @@ impl Run {
             );
             print(format!(
                 "Shard {index}/{count} is done. Gather the shards with: tdlab report {}\n",
-                text::quoted(&folder)
+                text::quoted(&results.folder)
             ))
         })
     }
@@ -136,7 +153,7 @@ pub(super) fn report(folder: &Path, effort: &Effort, places: &[PathBuf]) -> Resu
 }
 
 /// The plan that made these results, if the same plugins and input files are still at hand.
-pub(super) fn replan(results: &Results, places: &[PathBuf]) -> Result<Plan> {
+fn replan(results: &Results, places: &[PathBuf]) -> Result<Plan> {
     let document = Document::from_json(
         results.folder.join("manifest.json").display().to_string(),
         &results.manifest.scenario,
@@ -170,60 +187,4 @@ fn announce(results: &Results, verdict: &Verdict) -> Result<()> {
             text::count(missing, "run")
         ),
     }
-}
-
-fn dry_run(
-    plan: &Plan,
-    folder: &Path,
-    overwrite: bool,
-    shard: Shard,
-    means: Means<'_>,
-) -> Result<()> {
-    let manifest = Manifest::of(plan)?;
-    let ledger = if overwrite {
-        Ledger::empty(&manifest)
-    } else {
-        results::check_claim(folder, &manifest)?;
-        Results::with_manifest(folder, manifest)?.ledger
-    };
-    let (mut remaining, mut seconds) = (0, 0.0);
-    study::for_each_stage(plan, &ledger, shard, means, |work| {
-        let runs = work.remaining();
-        remaining += runs;
-        seconds += if runs > 0 { engine::seconds_for(work) } else { 0.0 };
-        Ok(())
-    })?;
-    let runs = |range: std::ops::Range<usize>| range.map(|index| plan.runs(index)).sum::<u64>();
-    let (size, reference) = (plan.size(), runs(plan.references()));
-    let reference = if reference > 0 {
-        format!(", and {reference} for the reference sweep")
-    } else {
-        String::new()
-    };
-    let seconds = (seconds / means.threads as f64).min(1e15);
-    let time = if seconds < 60.0 {
-        format!("{} seconds", text::rounded(seconds, 2))
-    } else {
-        HumanDuration(Duration::from_secs_f64(seconds)).to_string()
-    };
-    let lines = [
-        ("configurations", plan.studied.to_string()),
-        ("runs", format!("{} ({} each){reference}", runs(0..plan.studied), plan.protocol.runs)),
-        ("already done", ledger.tallies.iter().map(|tally| tally.runs).sum::<u64>().to_string()),
-        ("to do", remaining.to_string()),
-        ("time", format!("about {time} on {}", text::count(means.threads as u64, "thread"))),
-        (
-            "memory",
-            format!("about {}", HumanBytes(size.shared + means.threads as u64 * size.per_thread)),
-        ),
-        (
-            "disk",
-            format!(
-                "about {} more in {}",
-                HumanBytes(remaining.saturating_mul(size.per_run)),
-                folder.display()
-            ),
-        ),
-    ];
-    print(lines.map(|(name, value)| format!("{name:16}{value}\n")).concat())
 }

@@ -18,13 +18,6 @@ pub struct Shard {
 
 impl Shard {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
-
-    /// Whole runs where they divide evenly enough, which keeps banks together on their stream.
-    fn has(self, bank: usize, banks: usize, run: u64, runs: u64) -> bool {
-        let by_run = runs.is_multiple_of(self.count) || runs / self.count >= 8;
-        let position = if by_run { run } else { run * banks as u64 + bank as u64 };
-        position % self.count == self.index
-    }
 }
 
 impl FromStr for Shard {
@@ -96,19 +89,27 @@ impl<'a> Jobs<'a> {
         lanes.filter(|lanes| !lanes.is_empty()).collect()
     }
 
-    /// The runs left to do in these banks.
-    pub fn remaining_in(&self, banks: std::ops::Range<usize>) -> u64 {
-        itertools::iproduct!(banks, 0..self.runs)
-            .map(|(bank, run)| self.wanted(bank, run).count() as u64)
-            .sum()
+    pub fn remaining(&self) -> u64 {
+        let jobs = itertools::iproduct!(0..self.banks.len(), 0..self.runs);
+        jobs.map(|(bank, run)| self.wanted(bank, run).count() as u64).sum()
     }
 
-    pub fn remaining(&self) -> u64 {
-        self.remaining_in(0..self.banks.len())
+    /// Marks the shards, out of `unfinished.len()`, that have runs left to do.
+    pub fn mark_shards(&self, unfinished: &mut [bool]) {
+        for (bank, run) in itertools::iproduct!(0..self.banks.len(), 0..self.runs) {
+            unfinished[self.shard_of(bank, run, unfinished.len() as u64) as usize] |=
+                self.wanted(bank, run).next().is_some();
+        }
+    }
+
+    /// Whole runs where they divide evenly enough, which keeps banks together on their stream.
+    fn shard_of(&self, bank: usize, run: u64, shards: u64) -> u64 {
+        let by_run = self.runs.is_multiple_of(shards) || self.runs / shards >= 8;
+        (if by_run { run } else { run * self.banks.len() as u64 + bank as u64 }) % shards
     }
 
     fn wanted(&self, bank: usize, run: u64) -> impl Iterator<Item = usize> {
-        let ours = self.work.shard.has(bank, self.banks.len(), run, self.runs);
+        let ours = self.shard_of(bank, run, self.work.shard.count) == self.work.shard.index;
         let lanes = if ours { &self.banks[bank][..] } else { &[] };
         lanes
             .iter()

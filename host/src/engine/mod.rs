@@ -75,6 +75,11 @@ impl Work<'_> {
         Jobs::new(self).remaining()
     }
 
+    /// Marks the shards, out of `unfinished.len()`, that have some of these runs left to do.
+    pub fn mark_shards(&self, unfinished: &mut [bool]) {
+        Jobs::new(self).mark_shards(unfinished);
+    }
+
     pub fn run(&self, sinks: &mut [&mut dyn Sink]) -> Result<()> {
         let jobs = Jobs::new(self);
         let detailed = sinks.iter().any(|sink| sink.wants_detail());

@@ -43,6 +43,11 @@ impl Registry {
         Ok(registry)
     }
 
+    /// Only these plugins.
+    pub fn of(plugins: Vec<&'static Plugin>) -> Self {
+        Self(plugins)
+    }
+
     fn add(&mut self, plugin: &'static Plugin) -> Result<()> {
         if let Some(other) = self.0.iter().find(|other| other.name == plugin.name) {
             let (name, first, second) = (plugin.name, other.file.display(), plugin.file.display());

@@ -68,8 +68,17 @@ impl Point {
 }
 
 impl Series {
-    pub fn new(label: impl Into<String>, colour: usize, points: impl IntoIterator<Item = Point>) -> Self {
-        Self { label: label.into(), colour, is_dashed: false, points: points.into_iter().filter(|it| !it.y.is_nan()).collect() }
+    pub fn new(
+        label: impl Into<String>,
+        colour: usize,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        Self {
+            label: label.into(),
+            colour,
+            is_dashed: false,
+            points: points.into_iter().filter(|it| !it.y.is_nan()).collect(),
+        }
     }
 
     pub fn dashed(self) -> Self {
@@ -88,7 +97,8 @@ impl Axis {
             let gaps = values.windows(2).map(|pair| map(pair[1]) - map(pair[0]));
             gaps.clone().fold(0.0, f64::max) / gaps.sum::<f64>()
         };
-        let is_wide = values.len() >= 3 && values[0] > 0.0 && values[values.len() - 1] >= 8.0 * values[0];
+        let is_wide =
+            values.len() >= 3 && values[0] > 0.0 && values[values.len() - 1] >= 8.0 * values[0];
         Self { is_log: is_wide && unevenness(f64::ln) < unevenness(|it| it), ..Self::linear(label) }
     }
 
@@ -104,9 +114,17 @@ impl Figure {
 
     pub fn write_csv(&self, path: &Path) -> Result<()> {
         write_csv(path, |csv| {
-            csv.row(&[self.family.as_deref().unwrap_or("series"), &self.x.label, &self.y], &["low", "high"])?;
-            for (series, point) in self.series.iter().flat_map(|it| it.points.iter().map(move |point| (it, point))) {
-                csv.row(&[&series.label, &self.x.show(point.x)], &[point.y, point.low, point.high].map(exact))?;
+            csv.row(
+                &[self.family.as_deref().unwrap_or("series"), &self.x.label, &self.y],
+                &["low", "high"],
+            )?;
+            for (series, point) in
+                self.series.iter().flat_map(|it| it.points.iter().map(move |point| (it, point)))
+            {
+                csv.row(
+                    &[&series.label, &self.x.show(point.x)],
+                    &[point.y, point.low, point.high].map(exact),
+                )?;
             }
             Ok(())
         })

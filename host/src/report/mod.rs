@@ -31,15 +31,22 @@ pub fn write(results: &Results, verdict: &Verdict) -> Result<()> {
     });
     let problems = problems.collect_vec();
     let sections = [
-        ("Learning curves", problems.iter().flat_map(|it| curves::learning(results, it)).collect_vec()),
+        (
+            "Learning curves",
+            problems.iter().flat_map(|it| curves::learning(results, it)).collect_vec(),
+        ),
         ("Sensitivity", sweeps::figures(results, &problems)),
-        ("Learned values", problems.iter().flat_map(|it| curves::values(results, it)).collect_vec()),
+        (
+            "Learned values",
+            problems.iter().flat_map(|it| curves::values(results, it)).collect_vec(),
+        ),
         ("Searches", searches::figures(results)?),
     ];
     let mut names = HashSet::new();
     let mut drawn = Vec::new();
     for (title, figures) in sections.into_iter().filter(|section| !section.1.is_empty()) {
-        let figures: Vec<Json> = figures.iter().map(|figure| save(results, figure, &mut names)).try_collect()?;
+        let figures: Vec<Json> =
+            figures.iter().map(|figure| save(results, figure, &mut names)).try_collect()?;
         drawn.push(json!({"title": title, "figures": figures}));
     }
     let context = json!({
@@ -69,10 +76,13 @@ fn table(table: &Table) -> Json {
 /// Writes a figure's files under a name not yet `taken`, and returns what the page needs of it.
 fn save(results: &Results, figure: &Figure, taken: &mut HashSet<String>) -> Result<Json> {
     let stem = text::file_name(&figure.name).to_lowercase();
-    let mut options = (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}-{copy}") });
+    let mut options =
+        (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}-{copy}") });
     let name = options.find(|option| taken.insert(option.clone())).unwrap_or_default();
     let (drawing, folder) = (svg::draw(figure)?, results.folder.join("figures"));
     files::write_bytes(&folder.join(format!("{name}.svg")), &drawing.svg)?;
     figure.write_csv(&folder.join(format!("{name}.csv")))?;
-    Ok(json!({"name": name, "caption": figure.caption, "svg": drawing.svg, "hints": drawing.hints, "size": svg::SIZE}))
+    Ok(
+        json!({"name": name, "caption": figure.caption, "svg": drawing.svg, "hints": drawing.hints, "size": svg::SIZE}),
+    )
 }

@@ -30,7 +30,8 @@ pub fn encode(
     repetitive: Vec<(String, Cells<'_>)>,
     varied: Vec<(String, Cells<'_>)>,
     note: KeyValue,
-    out: impl std::io::Write + Send) -> Result<()> {
+    out: impl std::io::Write + Send,
+) -> Result<()> {
     let mut properties = WriterProperties::builder()
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
@@ -47,11 +48,7 @@ pub fn encode(
         .map(|(name, cells)| field(name, cells).map(Arc::new))
         .collect::<Result<_, _>>()?;
     let schema = Arc::new(Type::group_type_builder("runs").with_fields(fields).build()?);
-    let mut file = SerializedFileWriter::new(
-        out,
-        schema,
-        Arc::new(properties.build()),
-    )?;
+    let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties.build()))?;
     let mut group = file.next_row_group()?;
     for (_, cells) in columns {
         let mut column = group.next_column()?.context("a column for each field")?;

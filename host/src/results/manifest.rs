@@ -95,7 +95,8 @@ impl Manifest {
                 Ok(ProblemNote {
                     key,
                     environment,
-                    recorded: problem.is_recorded(), average_reward: problem.gamma.is_none(),
+                    recorded: problem.is_recorded(),
+                    average_reward: problem.gamma.is_none(),
                     states,
                     values,
                 })

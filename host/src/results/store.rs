@@ -47,7 +47,9 @@ impl<'a> Store<'a> {
     /// Stores runs as one new file, and returns its path.
     pub fn write(&self, mut records: Vec<&Record>) -> Result<PathBuf> {
         records.sort_by_cached_key(|record| record.id);
-        files::write_hashed(&self.folder, "parquet", |out| table::encode(self.manifest, &records, out))
+        files::write_hashed(&self.folder, "parquet", |out| {
+            table::encode(self.manifest, &records, out)
+        })
     }
 
     /// Reads each file that is not in `seen`, by order of name, and adds it there. It goes on until

@@ -28,7 +28,8 @@ pub(super) fn column_name(metric: Metric) -> String {
 
 /// A hash of what a file takes from the manifest.
 fn headings<'a>(manifest: &Manifest, records: impl Iterator<Item = &'a Record>) -> KeyValue {
-    let configurations = records.map(|record| record.id.configuration).dedup().sorted_unstable().dedup();
+    let configurations =
+        records.map(|record| record.id.configuration).dedup().sorted_unstable().dedup();
     let rows = configurations
         .map(|index| &manifest.configurations[index])
         .map(|row| (row.key, &row.label))
@@ -38,7 +39,11 @@ fn headings<'a>(manifest: &Manifest, records: impl Iterator<Item = &'a Record>) 
     KeyValue::new("tdlab.headings".to_owned(), files::hash(text.as_bytes()))
 }
 
-pub(super) fn encode(manifest: &Manifest, records: &[&Record], out: impl std::io::Write + Send) -> Result<()> {
+pub(super) fn encode(
+    manifest: &Manifest,
+    records: &[&Record],
+    out: impl std::io::Write + Send,
+) -> Result<()> {
     let rows = records
         .iter()
         .map(|record| &manifest.configurations[record.id.configuration])

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use document::Document;
 pub use entry::{Axis, Declared, Entry, FeatureKind};
 pub use place::Place;
-pub use read::read_features;
+pub use read::{read_entry, read_features};
 use serde::{Deserialize, Serialize};
 pub use sweep::allowed;
 

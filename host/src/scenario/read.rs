@@ -81,6 +81,16 @@ pub fn read_features(environment: &str, yaml: &str) -> Result<Entry<FeatureKind>
     features_at(&document.root())
 }
 
+/// Reads one plugin's parameters from `KEY=VALUE` assignments.
+pub fn read_entry(
+    plugin: &'static Plugin,
+    assignments: &[String],
+) -> Result<Entry<&'static Plugin>> {
+    let document =
+        Document::parse(plugin.name.to_owned(), format!("use: {}", plugin.name), assignments)?;
+    only(&document.root(), Entry::read_all(&document.root(), None, |_| Ok(plugin))?)
+}
+
 fn features_at(value: &Cursor<'_>) -> Result<Entry<FeatureKind>> {
     only(value, Entry::read_all(value, None, |name| name.choice(&FeatureKind::ALL))?)
 }

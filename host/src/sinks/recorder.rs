@@ -68,12 +68,9 @@ impl Sink for Recorder<'_> {
 
     fn tick(&mut self) -> Result<()> {
         let wait = (self.began.elapsed() / 20).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        let is_full = self.bytes >= LARGEST_FILE.min(FILE_BYTES * (1 + self.ledger.files.len() / 16));
- if is_full || self.written.elapsed() >= wait {
-            self.close()
-        } else {
-            Ok(())
-        }
+        let is_full =
+            self.bytes >= LARGEST_FILE.min(FILE_BYTES * (1 + self.ledger.files.len() / 16));
+        if is_full || self.written.elapsed() >= wait { self.close() } else { Ok(()) }
     }
 
     fn close(&mut self) -> Result<()> {

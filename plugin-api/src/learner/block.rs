@@ -97,7 +97,12 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
         self.run = Some(Run {
             learner: L::new(&Setup { problem: self.problem, initial_weights, initial }),
             schedule: Schedule::new(self.settings.step_size.as_ref()),
-            errors: Errors { are_wanted: self.problem.flags & abi::REPORTS_ERRORS != 0, squares: Lanes::zero(), common: 0, others: Lanes::zero() },
+            errors: Errors {
+                are_wanted: self.problem.flags & abi::REPORTS_ERRORS != 0,
+                squares: Lanes::zero(),
+                common: 0,
+                others: Lanes::zero(),
+            },
             is_unsettled: true,
         });
     }
@@ -111,7 +116,7 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
                 let mut run = ManuallyDrop::new(self.run.take().expect("reset comes first"));
                 let (rows, settings, gamma) =
                     (Row::first(table), &self.settings.own, self.problem.gamma);
- let gamma = if L::ABILITIES.flags & abi::AVERAGE_REWARD == 0 { gamma } else { 1.0 };
+                let gamma = if L::ABILITIES.flags & abi::AVERAGE_REWARD == 0 { gamma } else { 1.0 };
                 let has_plain_steps = S::LAYOUT == ONE_HOT && !self.problem.is_off_policy();
                 let mut steps = transitions.iter().enumerate();
                 loop {

@@ -50,12 +50,16 @@ impl<S: Shape> Field for Lambda<S> {
     }
 
     fn is_simple(&self) -> bool {
- self.mode == Mode::Latest
-}
+        self.mode == Mode::Latest
+    }
 
     /// Lanes that differ in λ pay for every feature at every step.
     fn mixes(problem: &Problem, agreeing: usize) -> bool {
-        if problem.layout == abi::DENSE { agreeing < 8 } else { agreeing * problem.features as usize <= 64 }
+        if problem.layout == abi::DENSE {
+            agreeing < 8
+        } else {
+            agreeing * problem.features as usize <= 64
+        }
     }
 }
 
@@ -76,4 +80,3 @@ impl<'a, S: Shape> Mul<&'a Lambda<S>> for f64 {
         lambda * self
     }
 }
-

@@ -87,7 +87,13 @@ impl<S: Shape> Lanes<S> {
 
 /// `f64`, for a number that all lanes share, or [`Lanes<S>`].
 pub trait Number<S: Shape>:
-    Copy + Send + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<f64, Output = Self> + 'static
+    Copy
+    + Send
+    + From<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<f64, Output = Self>
+    + 'static
 {
     /// The number in each lane.
     fn lanes(self) -> Lanes<S>;

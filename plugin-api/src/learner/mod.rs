@@ -13,10 +13,10 @@ mod traced;
 mod weights;
 mod window;
 
+pub use lambda::{Decay, Lambda};
 pub use lanes::{Lanes, Number};
 pub use rows::Row;
 pub use shape::Shape;
-pub use lambda::{Decay, Lambda};
 pub use traced::Traced;
 pub use weights::{Linear, Shrinking, Weights};
 pub use window::{Depth, Return, Window};
@@ -155,15 +155,19 @@ impl<S: Shape> Step<'_, S> {
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
-        if self.errors.are_wanted { self.errors.squares += error * error;
-        self.errors.common += 1; }
+        if self.errors.are_wanted {
+            self.errors.squares += error * error;
+            self.errors.common += 1;
+        }
         error
     }
 
     /// Counts an error only in the lanes where `mask` is 1.
     #[inline(always)]
     fn record_where(&mut self, mask: Lanes<S>, error: Lanes<S>) {
-        if self.errors.are_wanted { self.errors.squares += mask * error * error;
-        self.errors.others += mask; }
+        if self.errors.are_wanted {
+            self.errors.squares += mask * error * error;
+            self.errors.others += mask;
+        }
     }
 }

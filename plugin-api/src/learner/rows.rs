@@ -13,7 +13,7 @@ pub struct Row<'a, S: Shape> {
     values: &'a [f64],
     state: u32,
     /// Set, as a constant, in the loop for plain steps with simple settings: λ is 0, lanes agree on
- /// n, and neither has just changed.
+    /// n, and neither has just changed.
     pub(super) is_simple: bool,
     shape: PhantomData<S>,
 }
@@ -121,7 +121,12 @@ impl<'a, S: Shape> Row<'a, S> {
 
 /// The dot product of `vector` and a combination of two rows.
 #[inline(always)]
-fn dense_dot<S: Shape, T: Number<S>>(first: &[f64], second: &[f64], vector: &[T], combine: impl Fn(f64, f64) -> f64) -> T {
+fn dense_dot<S: Shape, T: Number<S>>(
+    first: &[f64],
+    second: &[f64],
+    vector: &[T],
+    combine: impl Fn(f64, f64) -> f64,
+) -> T {
     // Enough independent sums to fill the CPU; a lone number is vectorised along them.
     match const { size_of::<T>() / size_of::<f64>() } {
         1 => in_sums::<S, T, 16>(first, second, vector, combine),
@@ -131,7 +136,12 @@ fn dense_dot<S: Shape, T: Number<S>>(first: &[f64], second: &[f64], vector: &[T]
 }
 
 #[inline(always)]
-fn in_sums<S: Shape, T: Number<S>, const SUMS: usize>(first: &[f64], second: &[f64], vector: &[T], combine: impl Fn(f64, f64) -> f64) -> T {
+fn in_sums<S: Shape, T: Number<S>, const SUMS: usize>(
+    first: &[f64],
+    second: &[f64],
+    vector: &[T],
+    combine: impl Fn(f64, f64) -> f64,
+) -> T {
     let (first, last_first) = first.as_chunks::<SUMS>();
     let (second, last_second) = second.as_chunks::<SUMS>();
     let (vector, last_items) = vector.as_chunks::<SUMS>();

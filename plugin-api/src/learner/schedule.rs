@@ -41,7 +41,9 @@ impl<S: Shape> Schedule<S> {
         let falls =
             |it: &StepSize<S>| it.alpha_decay.common() != Some(1.0) || it.robbins_monro().is_some();
         let alpha = settings.map_or(one, |it| it.alpha);
-Self { alpha, now: alpha,
+        Self {
+            alpha,
+            now: alpha,
             decay: settings.map_or(one, |it| it.alpha_decay),
             falls: settings.is_some_and(falls),
             decayed: one,

@@ -59,7 +59,14 @@ impl<S: Shape, Z: Number<S>> Traced<S, Z> {
             live_count: 0,
             freshness: vec![0.0; count],
         });
-        Self { mode: Mode::Common, fade: 1.0, owed: Lanes::zero(), latest: (0, zero), steps: 0, arrays }
+        Self {
+            mode: Mode::Common,
+            fade: 1.0,
+            owed: Lanes::zero(),
+            latest: (0, zero),
+            steps: 0,
+            arrays,
+        }
     }
 
     /// z ← decay × z + amount × x
@@ -311,14 +318,17 @@ impl<S: Shape, Z: Number<S>> Linear<S> for Traced<S, Z> {
     #[inline(always)]
     fn value(&self, x: Row<'_, S>) -> Lanes<S> {
         let Arrays { base, stored, .. } = &*self.arrays;
-        if self.is_lazy() && !x.is_simple { base.value(x) + self.owed * x.dot(stored).lanes() } else { base.value(x) }
+        if self.is_lazy() && !x.is_simple {
+            base.value(x) + self.owed * x.dot(stored).lanes()
+        } else {
+            base.value(x)
+        }
     }
 
     #[inline(always)]
     fn weight(&self, feature: usize) -> Lanes<S> {
         self.arrays.base[feature] + self.owed * self.arrays.stored[feature].lanes()
     }
-
 
     #[inline(always)]
     fn end_episode(&mut self) {

@@ -1,5 +1,7 @@
 //! Learners for continuing problems without a discount.
 
+#![cfg(feature = "code")]
+
 mod average_cost_td_lambda;
 mod differential_n_step_td;
 mod differential_td_lambda;

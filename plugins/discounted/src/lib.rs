@@ -1,5 +1,7 @@
 //! The textbook learners for discounted and episodic problems.
 
+#![cfg(feature = "code")]
+
 mod lstd_lambda;
 mod monte_carlo;
 mod n_step_td;

@@ -1,5 +1,7 @@
 //! The bundled environments.
 
+#![cfg(feature = "code")]
+
 mod baird;
 mod boyan_chain;
 mod collision;

@@ -1,5 +1,7 @@
 //! Learners that stay stable off-policy with linear features.
 
+#![cfg(feature = "code")]
+
 mod emphatic_td;
 mod gradient_td;
 

@@ -1,5 +1,7 @@
 //! Strategies that choose n, or any other adjustable parameter.
 
+#![cfg(feature = "code")]
+
 mod equal;
 mod fixed_n;
 mod ocba;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Parameter, Plugin};
 
 use super::Kind;
+use crate::text::is_name;
 
 pub(super) fn check(plugin: &Plugin) -> Result<Kind> {
     ensure!(
@@ -66,9 +67,4 @@ fn fault_of(parameter: &Parameter) -> Option<&'static str> {
     } else {
         return None;
     })
-}
-
-fn is_name(name: &str, joiner: char) -> bool {
-    name.starts_with(|first: char| first.is_ascii_lowercase())
-        && name.chars().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == joiner)
 }

@@ -47,8 +47,8 @@ impl<S: Shape> Field for Depth<S> {
     }
 
     fn is_simple(&self) -> bool {
- self.each.is_empty()
-}
+        self.each.is_empty()
+    }
 
     /// Lanes that differ in n update different weights, one at a time.
     fn mixes(problem: &Problem, agreeing: usize) -> bool {
@@ -176,10 +176,10 @@ impl Stretch {
 /// Whether a step adds nothing to a return but its discount. Where rewards are rare, most are so.
 #[inline(always)]
 fn is_quiet<S: Shape>(step: &Step<'_, S>) -> bool {
-    step.reward.to_bits() == 0 && step.rho == 1.0 
+    step.reward.to_bits() == 0 && step.rho == 1.0
 }
 
 /// The next entry in a table of γ's powers.
 fn next_power(powers: &[f64], gamma: f64) -> f64 {
- flushed::<AnyShape, f64>(powers[powers.len() - 1] * gamma)
+    flushed::<AnyShape, f64>(powers[powers.len() - 1] * gamma)
 }

@@ -48,7 +48,13 @@ impl Sums {
 
 impl Queue {
     pub fn new() -> Self {
-        let events = Events { list: VecDeque::new(), folded: 0, split: 0, since_split: Sums::EMPTY, powers: vec![1.0] };
+        let events = Events {
+            list: VecDeque::new(),
+            folded: 0,
+            split: 0,
+            since_split: Sums::EMPTY,
+            powers: vec![1.0],
+        };
         Self { states: vec![0; 64], oldest: 0, end: 0, quiet_from: 0, events: Box::new(events) }
     }
 
@@ -75,7 +81,8 @@ impl Queue {
             return None;
         }
         self.oldest += 1;
-        let Sums { rewards, rho } = if oldest < self.quiet_from { self.events.take(oldest, self.end) } else { Sums::EMPTY };
+        let Sums { rewards, rho } =
+            if oldest < self.quiet_from { self.events.take(oldest, self.end) } else { Sums::EMPTY };
         let discount = self.events.powers[steps - 1] * step.discount;
         Some((*self.state(oldest), steps, Stretch { rewards, discount, rho }))
     }

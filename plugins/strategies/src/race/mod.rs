@@ -72,7 +72,12 @@ struct Track(Vec<f64>);
 
 impl Track {
     fn new(candidates: &[f64]) -> Self {
-        Self(candidates.iter().map(|&value| if candidates[0] > 0.0 { value.ln() } else { value }).collect())
+        Self(
+            candidates
+                .iter()
+                .map(|&value| if candidates[0] > 0.0 { value.ln() } else { value })
+                .collect(),
+        )
     }
 
     fn nearest(&self, position: f64) -> usize {
@@ -85,8 +90,9 @@ impl Track {
             return (0..self.0.len()).collect();
         }
         let (first, length) = (self.0[0], self.0[self.0.len() - 1] - self.0[0]);
-        let mut field: Vec<usize> =
-            (0..count).map(|step| self.nearest(first + length * step as f64 / (count - 1).max(1) as f64)).collect();
+        let mut field: Vec<usize> = (0..count)
+            .map(|step| self.nearest(first + length * step as f64 / (count - 1).max(1) as f64))
+            .collect();
         field.dedup();
         field
     }

@@ -34,18 +34,28 @@ impl Trials {
 
     /// A newcomer catches up on the streams that the others have run, so all stay comparable.
     pub fn ask(&mut self) -> Vec<Request> {
-        let trials = |&candidate: &usize| (self.losses[candidate].len()..self.streams).map(move |it| Request::new(candidate, it));
+        let trials = |&candidate: &usize| {
+            (self.losses[candidate].len()..self.streams).map(move |it| Request::new(candidate, it))
+        };
         let affordable = self.losses.len() > 1 && self.cost(&self.field) <= self.left;
         self.field.iter().filter(|_| affordable).flat_map(trials).collect()
     }
 
     pub fn tell(&mut self, observations: &[Observation]) {
         self.left -= observations.len();
-        observations.iter().for_each(|seen| self.losses[seen.request.candidate as usize].push(seen.loss));
+        observations
+            .iter()
+            .for_each(|seen| self.losses[seen.request.candidate as usize].push(seen.loss));
         self.leader = self.field[least(self.field.iter().map(|&it| self.losses[it].iter().sum()))];
-        self.field = self.field.iter().copied().filter(|&it| it == self.leader || !self.has_lost(it)).collect();
+        self.field = self
+            .field
+            .iter()
+            .copied()
+            .filter(|&it| it == self.leader || !self.has_lost(it))
+            .collect();
 
-        let newcomers: Vec<usize> = self.neighbours().into_iter().flatten().filter_map(|it| self.challenger(it)).collect();
+        let newcomers: Vec<usize> =
+            self.neighbours().into_iter().flatten().filter_map(|it| self.challenger(it)).collect();
         if !newcomers.is_empty() && self.cost(&newcomers) <= self.left {
             if newcomers.iter().any(|&it| self.losses[it].is_empty()) {
                 self.halved_at = self.streams;
@@ -71,7 +81,9 @@ impl Trials {
         if !(down <= 0.0 && 0.0 <= up && (up - down).is_normal()) {
             return self.leader;
         }
-        self.track.nearest((at(below) + at(self.leader) + (at(above) - at(below)) * down / (down - up)) / 2.0)
+        self.track.nearest(
+            (at(below) + at(self.leader) + (at(above) - at(below)) * down / (down - up)) / 2.0,
+        )
     }
 
     pub fn allocation(&self) -> Vec<f64> {
@@ -84,14 +96,19 @@ impl Trials {
 
     /// A candidate's losses less the leader's, on the streams that both have run.
     fn behind(&self, candidate: usize) -> Sample {
-        self.losses[candidate].iter().zip(&self.losses[self.leader]).map(|(own, leader)| own - leader).collect()
+        self.losses[candidate]
+            .iter()
+            .zip(&self.losses[self.leader])
+            .map(|(own, leader)| own - leader)
+            .collect()
     }
 
     fn has_lost(&self, candidate: usize) -> bool {
         let behind = self.behind(candidate);
         // Few streams give an unsure standard error, so the margin starts wider.
         let (count, mean) = (behind.count as f64, behind.mean());
-        mean.is_infinite() || mean > self.margin * (1.0 + 2.0 / count) * (behind.variance() / count).sqrt()
+        mean.is_infinite()
+            || mean > self.margin * (1.0 + 2.0 / count) * (behind.variance() / count).sqrt()
     }
 
     /// The nearest candidates on each side of the leader that have been tried.

@@ -42,7 +42,16 @@ impl Paired {
         let hold =
             if walk.search.online { walk.search.budget.div_ceil(2 * ONLINE_CYCLES) } else { 1 };
         let sides = Default::default();
-        Self { y: 0.0, average: walk.position, rises: vec![0.0; walk.search.candidates.len()], hold, pair: [0; 2], sides, gathering: 0, scale: 0.0 }
+        Self {
+            y: 0.0,
+            average: walk.position,
+            rises: vec![0.0; walk.search.candidates.len()],
+            hold,
+            pair: [0; 2],
+            sides,
+            gathering: 0,
+            scale: 0.0,
+        }
     }
 
     pub fn ask(&mut self, walk: &mut Walk) -> Vec<Request> {
@@ -103,8 +112,8 @@ impl Paired {
             return;
         }
         if !walk.search.online && self.pair[0] + 1 == self.pair[1] {
- self.rises[self.pair[0]] += difference;
- }
+            self.rises[self.pair[0]] += difference;
+        }
         let size = difference.abs();
         if size > 0.0 && self.scale == 0.0 {
             self.scale = size.min(f64::MAX.sqrt());

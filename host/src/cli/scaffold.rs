@@ -1,0 +1,118 @@
+//! `tdlab plugin new`
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::print;
+use crate::embedded::SDK;
+use crate::error::refuse;
+use crate::plugins::{Kind, Registry};
+use crate::{files, text};
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  tdlab plugin new learner my-td\n  tdlab plugin new learner my-td --lang c"
+)]
+pub(super) struct New {
+    kind: Kind,
+    /// Its name in scenarios, and the name of the new folder
+    name: String,
+    /// C is for learners only
+    #[arg(long, value_enum, default_value_t = Language::Rust)]
+    lang: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Language {
+    Rust,
+    C,
+}
+
+/// A template is working code for a plugin called `my-plugin`, whose type is `MyPlugin`.
+macro_rules! template {
+    ($file:literal) => {
+        include_str!(concat!("../../templates/", $file))
+    };
+}
+
+impl New {
+    pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
+        let (name, folder) = (text::hyphenated(&self.name), Path::new(&self.name));
+        if !text::is_name(&name, '-') {
+            refuse!(
+                "`{}` will not do: a name starts with a letter, and has only letters, digits and hyphens",
+                self.name
+            );
+        } else if let Ok(other) = Registry::load(places)?.find(None, &name) {
+            refuse!("there is a plugin called `{name}` already, in {}", other.file.display());
+        } else if folder.exists() {
+            refuse!("{} exists already", folder.display());
+        }
+        let (code, scenario) = match (self.kind, self.lang) {
+            (Kind::Learner, Language::C) => (template!("learner.c"), template!("learner.yaml")),
+            (_, Language::C) => {
+                refuse!("the example in C is a learner; its tdlab.h describes the other kinds too")
+            }
+            (Kind::Learner, _) => (template!("learner.rs"), template!("learner.yaml")),
+            (Kind::Strategy, _) => (template!("strategy.rs"), template!("strategy.yaml")),
+            (Kind::Environment, _) => (template!("environment.rs"), template!("environment.yaml")),
+        };
+        let program = serde_json::json!(std::env::current_exe()?.to_string_lossy());
+        let settings = format!(
+            "[env]\n# The tdlab that the test runs, unless TDLAB is set already.\nTDLAB = {program}\n"
+        );
+        let (own, build, built) = match self.lang {
+            Language::C => {
+                (vec![("plugin.c", code), ("Makefile", template!("Makefile"))], "make", "build")
+            }
+            Language::Rust => {
+                let own = [
+                    ("src/lib.rs", code),
+                    ("Cargo.toml", template!("manifest.toml")),
+                    ("tests/check.rs", template!("test.rs")),
+                ];
+                (own.to_vec(), "cargo build --release", "target/release")
+            }
+        };
+        let capitalised = |word: &str| {
+            word.chars()
+                .take(1)
+                .flat_map(char::to_uppercase)
+                .chain(word.chars().skip(1))
+                .collect::<String>()
+        };
+        let (type_name, crate_name) =
+            (name.split('-').map(capitalised).collect::<String>(), name.replace('-', "_"));
+        // A type called `Step` or `World` would hide the SDK's.
+        let type_name = if name.contains('-') { type_name } else { type_name + "Plugin" };
+        for (file, text) in own
+            .into_iter()
+            .chain([("scenario.yaml", scenario), (".gitignore", "/target\n/build\n/results\n")])
+        {
+            let text = text
+                .replace("my_plugin", &crate_name)
+                .replace("MyPlugin", &type_name)
+                .replace("my-plugin", &name);
+            files::write_bytes(&folder.join(file), text)?;
+        }
+        // The SDK is on no registry, so each plugin gets a copy.
+        for (file, text) in SDK {
+            match (self.lang, file.strip_prefix("include/")) {
+                (Language::C, Some(header)) => files::write_bytes(&folder.join(header), text)?,
+                (Language::Rust, None) => files::write_bytes(&folder.join("sdk").join(file), text)?,
+                _ => {}
+            }
+        }
+        if self.lang == Language::Rust {
+            files::write_bytes(&folder.join(".cargo/config.toml"), settings)?;
+        }
+        let folder = text::quoted(folder);
+        let library = format!("{built}/{DLL_PREFIX}{crate_name}{DLL_SUFFIX}");
+        print(format!(
+            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built} --overwrite\n"
+        ))
+    }
+}

@@ -1,0 +1,125 @@
+//! The binary interface between the host and a plugin. Rust authors use the SDK instead.
+//!
+//! These structures are frozen: ABI 1 grows only through [`Extension`]s. `docs/abi.md` has the
+//! rules, and `include/tdlab.h` is generated from these files.
+
+mod environment;
+mod learner;
+mod parameter;
+mod strategy;
+mod view;
+
+pub use environment::*;
+pub use learner::*;
+pub use parameter::*;
+pub use strategy::*;
+pub use view::{Slice, Text};
+
+use abi_stable::StableAbi;
+
+/// The ABI that these definitions describe.
+pub const ABI_VERSION: u32 = 1;
+
+/// The name of the one symbol that a library exports. Its type is [`Entry`].
+pub const ENTRY_SYMBOL: &str = "tdlab_library";
+
+/// Called once, after loading. The host and the library both stay valid until the process ends.
+pub type Entry = unsafe extern "C" fn(host: *const Host) -> *const Library;
+
+/// How a call went. Before returning anything but `OK`, log the reason at level `ERROR`.
+pub type Status = u32;
+/// The call did its work.
+pub const OK: Status = 0;
+/// The user asked for something that the plugin cannot do.
+pub const REFUSED: Status = 1;
+/// The plugin has a fault. The host will do nothing more with the instance but destroy it.
+pub const FAILED: Status = 2;
+
+/// The importance of a log line.
+pub type Level = u32;
+/// The reason for a `REFUSED` or `FAILED` status.
+pub const ERROR: Level = 1;
+/// Shown by default.
+pub const WARNING: Level = 2;
+/// Shown with `-v`.
+pub const INFO: Level = 3;
+/// Shown with `-vv`.
+pub const DEBUG: Level = 4;
+
+/// Something that only its maker looks into. Only pointers to it are passed.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Opaque {
+    _private: u8,
+}
+
+/// An optional addition to the ABI. Whoever does not know the name ignores it.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct Extension {
+    /// A name with a revision, such as `example.org/snapshots/1`.
+    pub name: Text<'static>,
+    /// A structure that the name determines.
+    pub data: *const Opaque,
+}
+
+/// What the host offers. Call these only during a call from the host, on the calling thread.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Host {
+    /// The host's `ABI_VERSION`.
+    pub abi_version: u32,
+    /// The size of this structure in bytes.
+    pub size: u32,
+    /// Sends a line to the user's log. The host copies the text.
+    pub log: unsafe extern "C" fn(level: Level, message: Text<'_>),
+    /// Streams a named piece of state. The host copies both arguments.
+    pub diagnostic: unsafe extern "C" fn(name: Text<'_>, values: Slice<'_, f64>),
+    /// The host's extensions.
+    pub extensions: Slice<'static, Extension>,
+}
+
+/// What a library holds. It and all that it points to never change and are never freed.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Library {
+    /// The `ABI_VERSION` that the library was built for. First in every version of the ABI.
+    pub abi_version: u32,
+    /// The size of this structure in bytes. Second in every version of the ABI.
+    pub size: u32,
+    /// Rust: this structure's `abi_stable` type layout, which the host checks. Otherwise null.
+    pub layout: *const Opaque,
+    /// The library's plugins.
+    pub plugins: Slice<'static, Plugin>,
+}
+
+/// One plugin. Exactly one of its three tables is not null, and no function in that table is.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct Plugin {
+    /// What a scenario writes after `use:`. Lower-case letters, digits and hyphens.
+    pub name: Text<'static>,
+    /// The plugin's own version.
+    pub version: Text<'static>,
+    /// One line for `tdlab plugin list`.
+    pub summary: Text<'static>,
+    /// Its parameters. `create` receives values in this order.
+    pub parameters: Slice<'static, Parameter>,
+    /// Set for an environment.
+    pub environment: Option<&'static EnvironmentTable>,
+    /// Set for a learner.
+    pub learner: Option<&'static LearnerTable>,
+    /// Set for a strategy.
+    pub strategy: Option<&'static StrategyTable>,
+    /// The plugin's extensions.
+    pub extensions: Slice<'static, Extension>,
+}
+
+// SAFETY: an extension's data never changes, and what a pointer to it allows is up to its name.
+unsafe impl Sync for Extension {}
+// SAFETY: as above.
+unsafe impl Send for Extension {}
+// SAFETY: `layout` points to a constant.
+unsafe impl Sync for Library {}
+// SAFETY: as above.
+unsafe impl Send for Library {}

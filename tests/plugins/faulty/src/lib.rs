@@ -1,0 +1,15 @@
+//! A plugin of each kind that is sound until its `fault` is set, to prove the checks and guards on.
+
+mod environment;
+mod learner;
+mod strategy;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+tdlab_plugin_api::export!(learner learner::Faulty, environment environment::Faulty, strategy strategy::Faulty);
+
+/// State that no plugin should have: how often this has been called.
+fn calls() -> u64 {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    CALLS.fetch_add(1, Relaxed)
+}

@@ -1,0 +1,177 @@
+//! Intervals, paired differences and warnings, against the same things worked out here.
+
+use serde_json::Value;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+use crate::support::*;
+
+fn walk(rest: &str) -> String {
+    format!(
+        "{{episodes: 10, environment: random-walk, measure: {{metrics: rmse, every: 10}}, {rest}}}"
+    )
+}
+
+#[test]
+fn differences_are_paired_and_corrected_by_holms_method() {
+    let lab = Lab::new();
+    let entries = [("base", 0.3), ("near", 0.301), ("far", 0.02), ("fair", 0.2)]
+        .map(|(label, alpha)| format!("{{use: n-step-td, n: 4, label: {label}, alpha: {alpha}}}"));
+    let study =
+        lab.run(&walk(&format!("runs: 40, sinks: curves-csv, learner: [{}]", entries.join(", "))));
+    let table = Rows::parse(
+        &lab.tdlab(&format!("compare {} --baseline base --format csv", study.name)).ok(),
+    );
+    let (scores, t) = (
+        |label| study.table("curves.csv").with("label", label).numbers("value"),
+        StudentsT::new(0.0, 1.0, 39.0).unwrap(),
+    );
+    let summarise = |values: &[f64]| (values.mean(), values.std_dev() / 40_f64.sqrt());
+
+    let (mean, error) = summarise(&scores("base"));
+    assert_close(
+        &["mean", "high"].map(|it| table.with("label", "base").number(it)),
+        &[mean, mean + 2.022690920036761 * error],
+        1e-10,
+    );
+    let mut tests = ["near", "far", "fair"].map(|label| {
+        let (mean, error) = summarise(&Vec::from_iter(
+            scores(label).iter().zip(scores("base")).map(|(a, b)| a - b),
+        ));
+        (2.0 * t.sf((mean / error).abs()), mean, table.with("label", label))
+    });
+    tests.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut adjusted = 0.0_f64;
+    for ((p, mean, row), left) in tests.iter().zip([3.0, 2.0, 1.0]) {
+        adjusted = adjusted.max(p * left).min(1.0);
+        assert_close(
+            &[row.number("difference"), row.number("p_holm") / adjusted],
+            &[*mean, 1.0],
+            1e-9,
+        );
+        let spans_zero =
+            row.number("difference_low") <= 0.0 && row.number("difference_high") >= 0.0;
+        assert_eq!(
+            [spans_zero, row.texts("verdict") == ["not distinguished"]],
+            [adjusted > 0.05; 2]
+        );
+    }
+    assert!(tests[0].0 < 1e-6 && adjusted > 0.05, "{tests:?}");
+}
+
+#[test]
+fn fresh_runs_give_honest_intervals_for_the_winner_of_equal_settings() {
+    // An episode passes 40 states in turn. Each pays ±1 or nothing, and with γ = 0 and α = 1 its
+    // weight is that reward. Setting k has a feature for state k alone, so the settings are equal
+    // in the mean and independent: each scores 1/√40 with chance 1/2, and otherwise 0.
+    let lab = Lab::new();
+    let moves = |state| {
+        [(0.25, 1), (0.25, -1), (0.5, 0)].map(|(chance, reward)| {
+            format!("{state},0,{chance},{},{reward},{}\n", state + 1, state == 39)
+        })
+    };
+    lab.write(
+        "m.csv",
+        "state,action,probability,next_state,reward,terminated\n".to_owned()
+            + &(0..40).flat_map(moves).collect::<String>(),
+    );
+    let files = Vec::from_iter((0..40).map(|setting| format!("{setting}.csv")));
+    for (setting, file) in files.iter().enumerate() {
+        lab.write(
+            file,
+            String::from_iter((0..40).map(|state| if state == setting { "1\n" } else { "0\n" })),
+        );
+    }
+    let (truth, repeats, mut fresh, mut own) = (0.5 / 40_f64.sqrt(), 150, 0, 0);
+    for seed in 0..repeats {
+        let study = lab.run(&format!("{{seed: {seed}, runs: 50, episodes: 1, gamma: 0, environment: {{use: finite-mdp, file: m.csv}}, features: {{use: file, file: {files:?}}}, learner: {{use: td-lambda, alpha: 1}}}}"));
+        let reported = study.table("comparison.csv");
+        fresh += i32::from((reported.number("low")..reported.number("high")).contains(&truth));
+        let winner = study
+            .summary()
+            .with("features.file", reported.texts("settings")[0].split_once('=').unwrap().1);
+        own += i32::from((winner.number("mean") - truth).abs() < 2.01 * winner.number("stderr"));
+    }
+    assert!(
+        fresh >= 132 && own < 75,
+        "of {repeats}, fresh intervals covered {fresh} and the winners' own {own}"
+    );
+}
+
+#[test]
+fn folders_are_paired_only_if_their_problems_are_equal() {
+    let lab = Lab::new();
+    let (swept, single) = (
+        lab.run(&walk("learner: {use: n-step-td, alpha: [0.2, 0.4]}")),
+        lab.run(&walk("learner: tdc")),
+    );
+    let again = lab.run(&walk("runs: 60, learner: tdc"));
+    let compare = |a: &Study, b: &Study, format: &str| {
+        lab.tdlab(&format!("compare {} {} --format {format}", a.name, b.name))
+    };
+    assert_mentions(
+        &compare(&swept, &single, "table").ok(),
+        &["unpaired", "unequal budgets", "reported on fresh ones"],
+    );
+    let json: Value = serde_json::from_str(&compare(&single, &again, "json").ok()).unwrap();
+    assert_eq!(json["entries"][1]["difference"], 0.0);
+    assert_eq!(json["entries"][1]["verdict"], "not distinguished");
+    for (other, key) in [("seed: 1", "`seed`"), ("gamma: 0.9", "`gamma`")] {
+        compare(&single, &lab.run(&walk(&format!("{other}, learner: tdc"))), "table")
+            .fails(2, &["problems differ", key]);
+    }
+    lab.tdlab(&format!("compare {} --baseline tcd", single.name)).fails(2, &["`tcd`", "tdc"]);
+}
+
+#[test]
+fn weak_comparisons_are_warned_of() {
+    let stdout = Lab::new()
+        .run(&walk(
+            "runs: 29, learner: {use: td-lambda, alpha: [0.01, 0.02, 0.03], lambda: [0, 0.5, 1]}",
+        ))
+        .stdout;
+    assert_mentions(&stdout, &["under 30", "edge of its grid (alpha=0.03)"]);
+    assert!(
+        !Lab::new()
+            .run(&walk("runs: 30, learner: {use: n-step-td, n: 4, alpha: [0.01, 0.3, 1]}"))
+            .stdout
+            .contains("Warning")
+    );
+}
+
+#[test]
+fn labels_stay_text_in_every_format_and_tables_fit_100_columns() {
+    let lab = Lab::new();
+    let labels = ["=1+1", "a_b & 5%", "</script><b>", "[x](y) | \\e[31m", &"long ".repeat(40)];
+    let entries = labels.map(|label| {
+        format!(
+            "{{use: tdc, label: \"{label}\", alpha: [0.1, 0.2], beta: [0.1, 0.2], lambda: [0, 1]}}"
+        )
+    });
+    let study = lab.run(&walk(&format!("learner: [{}], sinks: [weights]", entries.join(", "))));
+    assert!(
+        study.stdout.lines().all(|line| line.chars().count() <= 100 && !line.contains('\u{1b}')),
+        "{}",
+        study.stdout
+    );
+    let format = |name: &str| lab.tdlab(&format!("compare {} --format {name}", study.name)).ok();
+    assert_mentions(&format("latex"), &["\\toprule", "a\\_b \\& 5\\%", "\\textless{}/script"]);
+    assert_mentions(&format("markdown"), &["&lt;/script>", "[x]\\(y) \\|"]);
+    assert_eq!(format("csv"), study.read("comparison.csv"));
+    for file in files_in(&study.folder)
+        .into_iter()
+        .chain(files_in(study.folder.join("figures")))
+        .filter(|it| it.is_file())
+    {
+        let text = std::fs::read_to_string(&file).unwrap();
+        match file.extension().unwrap().to_str().unwrap() {
+            "csv" => assert!(!text.contains("\n=") && !text.contains(",="), "{file:?}"),
+            "svg" | "html" => assert!(
+                !text.contains("<b>") && !text.contains("b & 5") && !text.contains('\u{1b}'),
+                "{file:?}"
+            ),
+            _ => {}
+        }
+    }
+    assert!(study.summary().texts("label").contains(&"'=1+1"));
+}

@@ -1,0 +1,59 @@
+//! Other programs with tdlab's files, and tdlab under Valgrind.
+
+use std::process::Command;
+
+use crate::support::*;
+
+fn works(program: &str, arguments: &[&str]) -> bool {
+    Command::new(program).args(arguments).output().is_ok_and(|it| it.status.success())
+}
+
+#[test]
+fn pandas_and_duckdb_load_the_runs_as_the_docs_show() {
+    if !works("python3", &["-c", "import duckdb, pandas, pyarrow"]) {
+        return skipped("loading results in Python: pandas, pyarrow or duckdb is missing");
+    }
+    let lab = Lab::new();
+    lab.tdlab(&format!("run {ROOT}/scenarios/figure-7-2.yaml --set runs=3 --set learner.alpha=[0.4,1e9]")).ok();
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/results.md")).unwrap();
+    let checks = "print(len(runs), len(runs.rmse_curve[0]), sorted(set(runs.status)), runs.query('alpha < 1 and n == 4').rmse.mean(), best.fetchone()[2])";
+    let printed = Ended::of(lab.program("python3").args(["-c", &(crate::docs::blocks(&page, "python").concat() + checks)])).ok();
+    let (counts, means) = printed.split_once("] ").unwrap();
+    assert_eq!(counts, "60 10 ['diverged', 'ok'");
+    let summary = Rows::parse(&lab.read("results/figure-7-2/summary.csv"));
+    let expected = [summary.with("alpha", 0.4).with("n", 4).number("mean"), summary.numbers("mean").into_iter().fold(f64::MAX, f64::min)];
+    assert_close(&Vec::from_iter(means.split_whitespace().map(|it| it.parse().unwrap())), &expected, 1e-14);
+}
+
+#[test]
+fn the_export_script_works_on_gymnasium_itself() {
+    if !works("python3", &["-c", "import gymnasium"]) {
+        return skipped("the export script: gymnasium is missing");
+    }
+    let lab = Lab::new();
+    for (name, start, value) in [("FrozenLake-v1", 0, 0.012356137325), ("CliffWalking-v1", 36, -1072.236026683)] {
+        let script = format!("{ROOT}/scripts/export_gymnasium.py");
+        let line = Ended::of(lab.program("python3").args([&script, name, "m.csv", "--options", "{\"is_slippery\": true}"])).ok();
+        assert_close(&[lab.solve(&format!("gamma: 0.99\n{line}")).with("state", start).number("value")], &[value], 1e-12);
+    }
+}
+
+#[test]
+fn the_loader_and_the_sdk_make_no_memory_error() {
+    if !works("valgrind", &["--version"]) {
+        return skipped("the memory check: valgrind is missing");
+    }
+    let lab = Lab::new();
+    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\na,go,0.5,b,1,0\na,go,0.5,b,0,1\nb,go,1,a,2,0");
+    let lanes = "alpha: [0.01, 0.02, 0.03], lambda: [0, 0.3, 0.6]";
+    for (code, scenario) in [
+        (0, format!("environment: {{use: finite-mdp, file: m.csv, start: [a, b]}}, learner: [{{use: tdrc, {lanes}}}, {{use: n-step-td, n: [1, 2, 3, 99]}}], sinks: weights")),
+        (0, format!("environment: mountain-car, max_episode_steps: 50, gamma: 0.5, learner: {{use: td-lambda, {lanes}}}")),
+        (0, "environment: boyan-chain, learner: lstd-lambda, select: {parameter: lambda, among: [0, 0.5, 1], mode: online}, strategy: [race, sdpsa], sinks: jsonl".to_owned()),
+        (1, "environment: faulty-environment, learner: {use: faulty-learner, fault: [panic, panic-in-drop], level: [1, 9]}".to_owned()),
+    ] {
+        let mut command = lab.write("s.yaml", format!("{{runs: 2, episodes: 9, {scenario}}}")).program("valgrind");
+        command.args(["--quiet", "--error-exitcode=99", "--undef-value-errors=no", TDLAB, "run", "s.yaml", "--overwrite", "--plugins"]);
+        Ended::of(command.arg(test_library("faulty"))).fails(code, &[]);
+    }
+}
