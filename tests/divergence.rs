@@ -4,14 +4,14 @@ use crate::support::*;
 
 #[test]
 fn a_configuration_with_any_diverged_run_cannot_win() {
-    // One reward in 400 is so large that any learning from it counts as divergence.
+    // One reward in 100 is so large that any learning from it counts as divergence.
     let lab = Lab::new();
-    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\n0,0,0.995,0,1,1\n0,0,0.0025,0,1e110,1\n0,0,0.0025,0,-1e110,1");
+    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\n0,0,0.99,0,1,1\n0,0,0.005,0,1e110,1\n0,0,0.005,0,-1e110,1");
     let study = lab.run("{runs: 30, episodes: 10, environment: {use: finite-mdp, file: m.csv}, learner: {use: td-lambda, alpha: [1e30, 0.5, 0], initial: 5}, sinks: [jsonl, curves-csv]}");
     let summary = study.summary();
     let diverged = summary.numbers("diverged");
     assert!(
-        diverged[0] == 30.0 && (1.0..6.0).contains(&diverged[1]) && diverged[2] == 0.0,
+        diverged[0] == 30.0 && (1.0..9.0).contains(&diverged[1]) && diverged[2] == 0.0,
         "{diverged:?}"
     );
     assert_eq!(summary.texts("mean")[..2], ["inf", "inf"]);

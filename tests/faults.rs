@@ -124,7 +124,7 @@ fn numbers_that_a_plugin_hands_back_are_checked() {
     for (fault, message) in [
         ("model-state", "next: 3"),
         ("model-sum", "sum to 0.9"),
-        ("sampled-state", "next: 9"),
+        ("sampled-state", "state 9"),
         ("sampled-reward", "NaN"),
     ] {
         let lab = Lab::new();

@@ -169,7 +169,11 @@ fn n_can_be_chosen_on_a_log() {
 #[test]
 fn a_search_that_cannot_be_made_says_why() {
     for (select, strategy, mentions) in [
-        ("parameter: n, among: [1, 2], mode: online", "ocba", &["ocba", "mode: trials"][..]),
+        (
+            "parameter: n, among: [1, 2], mode: online, objective: rmse",
+            "ocba",
+            &["ocba", "mode: trials"][..],
+        ),
         (
             "parameter: n, among: [1, 2], mode: online, segment: 5",
             "race",

@@ -15,7 +15,7 @@ fn walk(rest: &str) -> String {
 #[test]
 fn differences_are_paired_and_corrected_by_holms_method() {
     let lab = Lab::new();
-    let entries = [("base", 0.3), ("near", 0.301), ("far", 0.02), ("fair", 0.2)]
+    let entries = [("base", 0.3), ("near", 0.249), ("far", 0.02), ("fair", 0.1)]
         .map(|(label, alpha)| format!("{{use: n-step-td, n: 4, label: {label}, alpha: {alpha}}}"));
     let study =
         lab.run(&walk(&format!("runs: 40, sinks: curves-csv, learner: [{}]", entries.join(", "))));
@@ -87,15 +87,12 @@ fn fresh_runs_give_honest_intervals_for_the_winner_of_equal_settings() {
         let study = lab.run(&format!("{{seed: {seed}, runs: 50, episodes: 1, gamma: 0, environment: {{use: finite-mdp, file: m.csv}}, features: {{use: file, file: {files:?}}}, learner: {{use: td-lambda, alpha: 1}}}}"));
         let reported = study.table("comparison.csv");
         fresh += i32::from((reported.number("low")..reported.number("high")).contains(&truth));
-        let winner = study
-            .summary()
-            .with("features.file", reported.texts("settings")[0].split_once('=').unwrap().1);
+        let winner =
+            study.summary().with("file", reported.texts("settings")[0].split_once('=').unwrap().1);
         own += i32::from((winner.number("mean") - truth).abs() < 2.01 * winner.number("stderr"));
     }
-    assert!(
-        fresh >= 132 && own < 75,
-        "of {repeats}, fresh intervals covered {fresh} and the winners' own {own}"
-    );
+    println!("of {repeats}, fresh intervals covered {fresh} and the winners' own {own}");
+    assert!(fresh >= 132 && own < 75);
 }
 
 #[test]
@@ -127,10 +124,10 @@ fn folders_are_paired_only_if_their_problems_are_equal() {
 fn weak_comparisons_are_warned_of() {
     let stdout = Lab::new()
         .run(&walk(
-            "runs: 29, learner: {use: td-lambda, alpha: [0.01, 0.02, 0.03], lambda: [0, 0.5, 1]}",
+            "runs: 29, learner: {use: td-lambda, alpha: [0.001, 0.002, 0.003], lambda: [0, 0.5, 1]}",
         ))
         .stdout;
-    assert_mentions(&stdout, &["under 30", "edge of its grid (alpha=0.03)"]);
+    assert_mentions(&stdout, &["under 30", "edge of its grid", "td-lambda (alpha=0.003)."]);
     assert!(
         !Lab::new()
             .run(&walk("runs: 30, learner: {use: n-step-td, n: 4, alpha: [0.01, 0.3, 1]}"))

@@ -14,15 +14,29 @@ fn pandas_and_duckdb_load_the_runs_as_the_docs_show() {
         return skipped("loading results in Python: pandas, pyarrow or duckdb is missing");
     }
     let lab = Lab::new();
-    lab.tdlab(&format!("run {ROOT}/scenarios/figure-7-2.yaml --set runs=3 --set learner.alpha=[0.4,1e9]")).ok();
+    lab.tdlab(&format!(
+        "run {ROOT}/scenarios/figure-7-2.yaml --set runs=3 --set learner.alpha=[0.4,1e9]"
+    ))
+    .ok();
     let page = std::fs::read_to_string(format!("{ROOT}/docs/results.md")).unwrap();
-    let checks = "print(len(runs), len(runs.rmse_curve[0]), sorted(set(runs.status)), runs.query('alpha < 1 and n == 4').rmse.mean(), best.fetchone()[2])";
-    let printed = Ended::of(lab.program("python3").args(["-c", &(crate::docs::blocks(&page, "python").concat() + checks)])).ok();
+    let checks = "print(len(runs), len(runs.rmse_curve[0]), sorted(set(runs.status)), runs.query('alpha < 1 and n == 4').rmse.mean(), best.fetchall()[0][2])";
+    let printed = Ended::of(
+        lab.program("python3")
+            .args(["-c", &(crate::docs::blocks(&page, "python").concat() + checks)]),
+    )
+    .ok();
     let (counts, means) = printed.split_once("] ").unwrap();
     assert_eq!(counts, "60 10 ['diverged', 'ok'");
     let summary = Rows::parse(&lab.read("results/figure-7-2/summary.csv"));
-    let expected = [summary.with("alpha", 0.4).with("n", 4).number("mean"), summary.numbers("mean").into_iter().fold(f64::MAX, f64::min)];
-    assert_close(&Vec::from_iter(means.split_whitespace().map(|it| it.parse().unwrap())), &expected, 1e-14);
+    let expected = [
+        summary.with("alpha", 0.4).with("n", 4).number("mean"),
+        summary.numbers("mean").into_iter().fold(f64::MAX, f64::min),
+    ];
+    assert_close(
+        &Vec::from_iter(means.split_whitespace().map(|it| it.parse().unwrap())),
+        &expected,
+        1e-14,
+    );
 }
 
 #[test]
@@ -31,10 +45,23 @@ fn the_export_script_works_on_gymnasium_itself() {
         return skipped("the export script: gymnasium is missing");
     }
     let lab = Lab::new();
-    for (name, start, value) in [("FrozenLake-v1", 0, 0.012356137325), ("CliffWalking-v1", 36, -1072.236026683)] {
+    for (name, start, value) in
+        [("FrozenLake-v1", 0, 0.012356137325), ("CliffWalking-v1", 36, -1072.236026683)]
+    {
         let script = format!("{ROOT}/scripts/export_gymnasium.py");
-        let line = Ended::of(lab.program("python3").args([&script, name, "m.csv", "--options", "{\"is_slippery\": true}"])).ok();
-        assert_close(&[lab.solve(&format!("gamma: 0.99\n{line}")).with("state", start).number("value")], &[value], 1e-12);
+        let line = Ended::of(lab.program("python3").args([
+            &script,
+            name,
+            "m.csv",
+            "--options",
+            "{\"is_slippery\": true}",
+        ]))
+        .ok();
+        assert_close(
+            &[lab.solve(&format!("gamma: 0.99\n{line}")).with("state", start).number("value")],
+            &[value],
+            1e-12,
+        );
     }
 }
 

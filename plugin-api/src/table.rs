@@ -50,10 +50,25 @@ impl<'a> Table<'a> {
 
     /// Reads a table of numbers, whose first line is a header if any of it is not a number.
     pub fn of_numbers(name: &'a str, text: &'a str) -> Result<Self> {
-        let mut table = Self::starts(name, text)
-            .find(|table| table.header.iter().any(|cell| !cell.is_empty()))
+        // A title has fewer cells than the lines below it.
+        let width = |table: &Self| table.header.iter().rposition(|cell| !cell.is_empty());
+        let widest = Self::starts(name, text)
+            .filter(|it| width(it).is_some())
+            .min_by_key(|it| std::cmp::Reverse(width(it)));
+        let first = Self::starts(name, text).find(|it| width(it).is_some());
+        let is_data =
+            |table: &Self| table.header.iter().any(|cell| table.parse_number(cell).is_some());
+        let is_title = |table: &Self| width(table) == Some(0) && !is_data(table);
+        let mut table = first
+            .filter(|it| !is_title(it))
+            .or(widest)
             .ok_or_else(|| format!("{name}: the file is empty"))?;
-        if table.header.iter().all(|cell| table.parse_number(cell).is_some()) {
+        // Blank cells may trail a row, but one before numbers heads pandas' row labels.
+        let cells = &table.header[..=width(&table).unwrap_or(0)];
+        if cells
+            .iter()
+            .all(|cell| table.parse_number(cell).is_some() || cell.parse::<f64>().is_ok())
+        {
             table.header.clear();
         }
         Ok(table)

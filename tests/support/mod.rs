@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 pub use libraries::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -42,7 +43,7 @@ pub fn announce_skip(what: &str) {
 }
 
 pub struct Lab {
-    folder: tempfile::TempDir,
+    folder: Rc<tempfile::TempDir>,
     studies: Cell<u32>,
 }
 
@@ -98,7 +99,7 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 
 impl Lab {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), studies: Cell::new(0) }
+        Self { folder: Rc::new(tempfile::tempdir().unwrap()), studies: Cell::new(0) }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -153,7 +154,7 @@ impl Lab {
             .write("s.yaml", scenario)
             .tdlab(&format!("run s.yaml --out {name} {options}"))
             .ok();
-        Study { folder: self.path(&name), name, stdout }
+        Study { folder: self.path(&name), name, stdout, _lab: self.folder.clone() }
     }
 
     /// Checks that a scenario is refused, with nothing written.
@@ -170,6 +171,7 @@ impl Lab {
 }
 
 pub struct Study {
+    _lab: Rc<tempfile::TempDir>,
     pub folder: PathBuf,
     pub name: String,
     pub stdout: String,

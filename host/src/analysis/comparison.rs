@@ -141,11 +141,16 @@ impl Comparison {
                 text::count(runs, "run")
             ));
         }
-        for (results, outcome) in entries {
-            if let edges @ [_, ..] = &outcome.contest.edges(results)[..] {
-                let (label, edges) = (&outcome.label, edges.join(", "));
-                self.warnings.push(format!("the winner of {label} is on the edge of its grid ({edges}); a wider one may do better."));
-            }
+        let on_edge = entries
+            .iter()
+            .map(|(results, it)| (&it.label, it.contest.edges(results)))
+            .filter(|it| !it.1.is_empty());
+        let on_edge =
+            on_edge.map(|(label, edges)| format!("{label} ({})", edges.join(", "))).join(", ");
+        if !on_edge.is_empty() {
+            self.warnings.push(format!(
+                "a winner is on the edge of its grid, and a wider one may do better: {on_edge}."
+            ));
         }
         let budget = |(results, outcome): &(&Results, Outcome)| {
             let protocol = &results.manifest.protocol;

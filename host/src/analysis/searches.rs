@@ -138,19 +138,16 @@ pub(super) fn table(results: &Results, selection: &Selection) -> Table {
         "steps",
         "seconds",
     ];
-    let (mut header, mut rows) = (
+    let (header, rows) = (
         header.map(str::to_owned).to_vec(),
-        figures(results, selection).into_iter().map(row).collect_vec(),
+        figures(results, selection).into_iter().map(row).collect(),
     );
-    if rows.iter().all(|row| row[0].is_empty()) {
-        rows.iter_mut().chain([&mut header]).for_each(|row| _ = row.remove(0));
-    }
     let mode = if selection.segment.is_some() { "online" } else { "by trials" };
     let title = format!(
         "Choosing {name} {mode} with {}: the usual choice, its regret against a sweep of every {name}, how often it hit the best, and the cost of one search",
         selection.objective
     );
-    Table { title, header, rows }
+    Table { title, header, rows }.without_constant(0)
 }
 
 pub(super) fn export(results: &Results, selection: &Selection) -> Result<()> {

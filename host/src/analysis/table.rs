@@ -24,6 +24,14 @@ impl Table {
             .all(|cell| ["", "-"].contains(&cell) || is_number(cell))
     }
 
+    /// Leaves out a column that says the same in every row.
+    pub fn without_constant(mut self, column: usize) -> Self {
+        if self.rows.iter().map(|row| &row[column]).all_equal() {
+            self.rows.iter_mut().chain([&mut self.header]).for_each(|row| _ = row.remove(column));
+        }
+        self
+    }
+
     /// Fits 100 columns, by wrapping the widest text first and numbers last.
     pub fn to_terminal(&self) -> String {
         let (rows, columns) =
@@ -32,6 +40,7 @@ impl Table {
         let widest =
             |at: usize| rows().map(|row| row[at].chars().count()).max().unwrap_or(0).min(WIDTH);
         let mut widths = columns.clone().map(widest).collect_vec();
+        let is_short = widths.iter().map(|&width| width < 18).collect_vec();
         let gap = if widths.iter().sum::<usize>() + 2 * widths.len() > WIDTH + 2 && widths.len() > 8
         {
             " "
@@ -39,7 +48,15 @@ impl Table {
             "  "
         };
         while widths.iter().sum::<usize>() + gap.len() * (widths.len() - 1) > WIDTH {
-            let slack = |&at: &usize| if numeric[at] { widths[at] } else { 2 * widths[at] };
+            let slack = |&at: &usize| {
+                if numeric[at] {
+                    widths[at]
+                } else if is_short[at] {
+                    widths[at] + 6
+                } else {
+                    2 * widths[at]
+                }
+            };
             match columns.clone().max_by_key(slack) {
                 Some(at) if widths[at] > 1 => widths[at] -= 1,
                 _ => break,

@@ -170,7 +170,7 @@ fn replan(results: &Results, places: &[PathBuf]) -> Result<Plan> {
 fn announce(results: &Results, verdict: &Verdict) -> Result<()> {
     let mut tables = Vec::from_iter(verdict.searches.as_ref().map(|table| table.to_terminal()));
     if results.manifest.has_contest && verdict.searches.is_none() {
-        tables.push(analysis::ranking(results, RANKED_ROWS).to_terminal());
+        tables.push(analysis::ranking(results, RANKED_ROWS).without_constant(1).to_terminal());
     }
     tables.push(verdict.comparison.render(Format::Table)?.trim_end().to_owned() + "\n");
     let shown = print(format!(

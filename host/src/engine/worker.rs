@@ -120,6 +120,8 @@ impl<'a> Worker<'a> {
     fn sweep(&mut self, run: u64, banks: &[Vec<usize>]) -> Result<Vec<Record>> {
         let (mut kept, mut pupils) = std::mem::take(&mut self.kept);
         if kept != banks {
+            // Should the next plugin crash this thread, the last one's work is safe.
+            self.outbox.flush();
             pupils.clear();
             pupils = banks
                 .iter()

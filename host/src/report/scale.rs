@@ -56,9 +56,11 @@ impl Scale {
             least > 0.0 && if is_sweep { share(0.5) > 12.0 * least } else { most > 50.0 * least };
         let top = match (is_sweep, is_log) {
             (true, true) => share(0.75).min(1e6 * least),
-            (true, false) => (2.2 * least).max(share(0.6).min(1.5 * share(0.5))),
+            (true, false) => (2.6 * least).max(share(0.6).min(1.5 * share(0.5))),
             _ => f64::INFINITY,
         };
+        // A cut that saves little room is not worth it.
+        let top = if most < 1.2 * top { f64::INFINITY } else { top };
         let bounds = figure
             .points()
             .filter(|it| it.y <= top && figure.kind != Kind::HeatMap)

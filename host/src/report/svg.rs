@@ -15,7 +15,6 @@ use crate::text::{self, printable, rounded};
 
 /// Twice the size that it is shown at, because plotters rounds to whole units.
 pub const SIZE: (u32, u32) = (1400, 840);
-const LEGEND_WIDTH: u32 = 390;
 const LEGEND_CHARACTERS: usize = 23;
 const LINE: u32 = 4;
 /// The most points of a series that show their value on hover.
@@ -92,7 +91,14 @@ impl<'a, 'b> Canvas<'a, 'b> {
         names: [&dyn Fn(f64) -> String; 2],
     ) -> Result<Self> {
         let mut builder = ChartBuilder::on(area);
-        builder.margin(30).margin_right(LEGEND_WIDTH).x_label_area_size(100).y_label_area_size(150);
+        let labels = figure
+            .series
+            .iter()
+            .map(|it| &it.label)
+            .chain([&figure.y])
+            .map(|it| it.chars().count());
+        let legend_width = 100 + 13 * labels.max().unwrap_or(0).clamp(12, LEGEND_CHARACTERS) as u32;
+        builder.margin(30).margin_right(legend_width).x_label_area_size(100).y_label_area_size(150);
         let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;
         chart
             .configure_mesh()
@@ -196,7 +202,12 @@ impl<'a, 'b> Canvas<'a, 'b> {
             if point.y.is_infinite() && (has_markers || first_diverged == Some(position)) {
                 self.area.draw(&Cross::new(at, 9, colour.stroke_width(LINE)))?;
             } else if has_markers && self.y.share(point.y) > 1.0 {
-                self.area.draw(&TriangleMarker::new(at, 9, colour.filled()))?;
+                // Only where the line leaves, so that the top edge does not fill up.
+                let near = &series.points
+                    [position.saturating_sub(1)..series.points.len().min(position + 2)];
+                if position == 0 || near.iter().any(|it| self.y.share(it.y) <= 1.0) {
+                    self.area.draw(&TriangleMarker::new(at, 9, colour.filled()))?;
+                }
             } else if has_markers && !series.is_dashed {
                 self.area.draw(&Circle::new(at, 6, colour.filled()))?;
             }

@@ -11,6 +11,7 @@ use super::document::Cursor;
 use super::yaml::Node;
 use super::{Place, sweep};
 use crate::plugins::{Plugin, Setting};
+use crate::text::printable;
 
 /// Something that `use:` can name.
 pub trait Declared: Copy {
@@ -144,7 +145,7 @@ impl<T: Declared> Entry<T> {
         for (key, value) in pairs {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
                 ("use", _) => {}
-                ("label", _) => entry.label = Some(value.text()?),
+                ("label", _) => entry.label = Some(printable(&value.text()?)),
                 (_, Some(axis)) => {
                     axis.values = sweep::values(&value, axis.parameter)?;
                     (axis.given, axis.swept) = (true, sweep::is_sweep(&value, axis.parameter));
