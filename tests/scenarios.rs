@@ -28,7 +28,7 @@ fn other_spellings_give_the_same_result() {
         ("n: 2", "n: 2.0"),
         ("n-step-td", "N_Step_TD"),
         ("alpha_decay", "alpha-decay"),
-        ("runs", "Runs"),
+        ("runs", "Runs"), (" ", "\u{a0}"),
         ("\n", "\r\n"),
         ("runs", "---\nruns"),
         ("runs", "\u{feff}runs"),

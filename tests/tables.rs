@@ -61,6 +61,7 @@ fn files_as_people_save_them_give_the_same_result() {
             lines(&|_, line| line.split(',').rev().join(",")),
             lines(&|_, line| line.split(',').map(|cell| format!("\"{cell}\"")).join(",")),
             lines(&|_, line| format!("{line},,")),
+lines(&|at, line| format!("{line},{}", if at == 0 { "remarks" } else { "fine" })),
             lines(&|_, line| {
                 line.split(',')
                     .map(|cell| {
@@ -106,6 +107,14 @@ fn states_and_actions_may_have_names() {
     let solution = lab.solve("environment: {use: finite-mdp, file: m.csv, start: [hall, =x]}");
     assert_eq!(solution.texts("state"), ["hall", "café", "'=x"]);
     assert_close(&solution.numbers("value"), &[5.0, 4.0, 5.0], 1e-15);
+    // Names have no order for features to go by.
+    let with = |features| {
+        format!(
+            "{{episodes: 1, environment: {{use: finite-mdp, file: m.csv}}, features: {features}, learner: tdc}}"
+        )
+    };
+    lab.refuses(&with("fourier"), &["names", "hall"]);
+    lab.write("f.csv", "1\n2\n3").refuses(&with("{use: file, file: f.csv}"), &["`state` column"]);
 }
 
 #[test]
@@ -123,7 +132,8 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (1, "0.5,1,false", "0.5,1,maybe", &["log.csv:2", "true, false"]),
         (2, "1,0,1\n", "", &["state 1", "no action"]),
         (2, "1,0,1", "7,0,1", &["policy.csv:4", "from 0 to 3"]),
-        (3, "0,2\n", "", &["features.csv", "4 states", "3 rows"]),
+        (3, "1,0.5", "1,n/a", &["features.csv:2", "n/a"]),
+(3, "0,2\n", "", &["features.csv", "4 states", "3 rows"]),
     ] {
         let (name, text, scenario) = FILES[file];
         lab().write(name, text.replace(from, to)).refuses(scenario, mentions);

@@ -60,8 +60,12 @@ pub fn for_each_stage(
 pub fn run(plan: &Plan, results: &mut Results, shard: Shard, means: Means<'_>) -> Result<()> {
     let Results { folder, manifest, ledger } = results;
     let before = Ledger { done: ledger.done.clone(), ..Ledger::empty(manifest) };
-    // What failed before is tried again.
-    ledger.tallies.iter_mut().for_each(|tally| tally.failure = None);
+    // What failed before is tried again. A shard cannot tell whose failure it was, so leaves it.
+    for (configuration, tally) in ledger.tallies.iter_mut().enumerate() {
+        if tally.failure.take().is_some() && shard == Shard::WHOLE {
+            Store::new(folder, manifest, Stage::Study).forget_failure(configuration)?;
+        }
+    }
     for_each_stage(plan, &before, shard, means, |work| {
         perform(work, folder, manifest, ledger, means)
     })

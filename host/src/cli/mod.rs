@@ -111,10 +111,6 @@ pub fn main() -> ExitCode {
     logging::start(cli.verbose);
     crash::watch();
     let Err(error) = dispatch(cli) else { return ExitCode::SUCCESS };
-    let io = error.downcast_ref::<std::io::Error>();
-    if io.is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
     let _ = writeln!(std::io::stderr(), "error: {error:#}");
     ExitCode::from(if error.is::<Refusal>() { 2 } else { 1 })
 }
@@ -149,7 +145,10 @@ fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
     }
 }
 
-/// Unlike `print!`, it does not panic when the reader has gone.
+/// Unlike `print!`, it does not mind a reader that has gone, such as `head`.
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    Ok(std::io::stdout().write_all(text.as_ref())?)
+    match std::io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        other => Ok(other?),
+    }
 }

@@ -51,10 +51,10 @@ pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
     let pairs = pairs.collect_vec();
     let namesakes = pairs.iter().map(|pair| (&pair.label, pair.traits())).into_group_map();
     let distinct = |pair: &Pair<'_>| {
-        let others = &namesakes[&pair.label];
+        let (others, traits) = (&namesakes[&pair.label], pair.traits());
         let differs = |(aspect, text): &(&str, String)| {
             // Different plugins are told apart by name, not by parameters that only one has.
-            let same_plugins = others.iter().filter(|other| other[..2] == pair.traits()[..2]);
+            let same_plugins = others.iter().filter(|other| other[..2] == traits[..2]);
             match *aspect {
                 "learner" | "strategy" => {
                     others.iter().any(|other| !other.contains(&(aspect, text.clone())))
@@ -62,7 +62,7 @@ pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
                 _ => same_plugins.into_iter().any(|other| !other.contains(&(aspect, text.clone()))),
             }
         };
-        let additions = pair.traits().into_iter().filter(differs).map(|(_, text)| text);
+        let additions = traits.iter().filter(|it| differs(it)).map(|(_, text)| text.clone());
         [pair.label.clone()].into_iter().chain(additions).join(" ")
     };
     let mut taken = std::collections::HashSet::new();

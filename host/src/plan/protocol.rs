@@ -134,7 +134,13 @@ impl Protocol {
         };
         // Online, the fixed candidates run on the very streams that the strategies do.
         let same_runs = select.online || problem.is_recorded();
-        let reference_runs = if same_runs { self.runs } else { DEFAULT_REFERENCE_RUNS };
+        // In trials, the sweep is to cost no more than one strategy's searches.
+        let affordable = self.runs * budget.min(u32::MAX.into()) / select.candidates.len() as u64;
+        let reference_runs = if same_runs {
+            self.runs
+        } else {
+            affordable.max(self.runs).min(DEFAULT_REFERENCE_RUNS)
+        };
         Ok(Selection {
             parameter: select.parameter.clone(),
             candidates: select.candidates.clone(),

@@ -94,6 +94,18 @@ impl FeatureSource {
     ) -> Result<Self> {
         let number = |position: usize| settings[position].number().unwrap_or(1.0) as u32;
         let (states, places, mut drawn) = (description.states, Places(description), None);
+        let needs_places =
+            matches!(kind, FeatureKind::Aggregation | FeatureKind::Tiles | FeatureKind::Fourier);
+        if needs_places
+            && description.dimensions == 0
+            && let [first, ..] = description.state_names.get()
+        {
+            refuse!(
+                "these features go by a state's number, but here states have names, such as `{}`; \
+                     number them all from 0, or use a file of features",
+                first.get()
+            );
+        }
         let features = match (kind, settings) {
             (FeatureKind::File, [Setting::File(file)]) => {
                 read(description, file).map_err(refusal)?
@@ -201,6 +213,9 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Features, String>
     let (header, states) = (table.header(), description.states as usize);
     let state_column =
         header.iter().position(|name| ["state", "states", "s"].contains(&name.as_str()));
+    if state_column.is_none() && !description.state_names.get().is_empty() {
+        return Err(format!("{}: the states have names, so it needs a `state` column", file.name));
+    }
     // pandas and R save row numbers under an empty name.
     let is_label =
         |name: &String| name.is_empty() || name.starts_with("unnamed") || name == "index";
@@ -209,6 +224,7 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Features, String>
         .collect();
     let lookup = Lookup::new(description.state_names, description.states);
     let mut rows: Vec<(usize, Vec<f64>)> = Vec::new();
+    let mut remarks: Vec<(usize, String)> = Vec::new();
     table.for_each(|row| {
         if header.is_empty() && rows.is_empty() {
             columns.extend(0..row.width());
@@ -219,13 +235,20 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Features, String>
                 row.width()
             )));
         }
+        if rows.is_empty() && !header.is_empty() {
+            remarks = columns.extract_if(.., |&mut at| row.number(at).is_err()).map(|at| (at, row.invalid(at, "a number"))).collect();
+        }
+        // A column of remarks has no number in any row.
+        if let Some((_, error)) = remarks.iter().find(|(column, _)| row.number(*column).is_ok()) {
+            return Err(error.clone());
+        }
         let state = state_column.map_or(Ok(rows.len()), |column| lookup.find(row, column))?;
-        rows.push((
-            state,
-            columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?,
-        ));
+        rows.push((state, columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?));
         Ok(())
     })?;
+    for (column, _) in &remarks {
+        tracing::warn!("{}: the column `{}` has no numbers, so it is no feature", file.name, header[*column]);
+    }
     // pandas names columns 0, 1, 2…, which only the count of rows tells from a state's features.
     if header.is_empty()
         && rows.len() == states + 1

@@ -49,7 +49,9 @@ pub fn claim(folder: &Path, manifest: &Manifest) -> Result<()> {
 /// Whether [`claim`] would succeed.
 pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
     // Looked for first: a process that wins the folder meanwhile writes its claim before these.
-    let unclaimed = OURS.iter().find(|&&name| name != CLAIMS && folder.join(name).exists());
+    let has_content =
+        |path: PathBuf| path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some());
+    let unclaimed = OURS.iter().find(|&&name| name != CLAIMS && has_content(folder.join(name)));
     if latest(folder).is_none() && !folder.join(manifest::FILE).exists() {
         return match unclaimed {
             Some(name) => refuse!(

@@ -175,7 +175,16 @@ const FAILURES: &str = "failures";
 impl Store<'_> {
     /// A failed run is not stored, so that the same command tries it again. Only its reason is.
     pub fn note_failure(&self, configuration: usize, reason: &str) -> Result<()> {
-        let name = format!("{}.txt", self.manifest.configurations[configuration].key);
-        files::write_bytes(&self.root.join(FAILURES).join(name), reason)
+        files::write_bytes(&self.failure_file(configuration), reason)
+    }
+
+    pub fn forget_failure(&self, configuration: usize) -> Result<()> {
+        super::store::unless_gone(fs_err::remove_file(self.failure_file(configuration)))
+    }
+
+    fn failure_file(&self, configuration: usize) -> PathBuf {
+        self.root
+            .join(FAILURES)
+            .join(format!("{}.txt", self.manifest.configurations[configuration].key))
     }
 }

@@ -160,7 +160,7 @@ impl<'a> Store<'a> {
     }
 }
 
-fn unless_gone(result: std::io::Result<()>) -> Result<()> {
+pub(super) fn unless_gone(result: std::io::Result<()>) -> Result<()> {
     result.or_else(|error| {
         if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error.into()) }
     })

@@ -26,6 +26,8 @@ impl Document {
 
     /// `name` is the path that messages show, and that paths in the text are relative to.
     pub fn parse(name: String, text: String, assignments: &[String]) -> Result<Self> {
+        // Text pasted from a page has spaces that YAML does not take for spaces.
+        let text = text.replace('\u{a0}', " ");
         let mut root = yaml::parse(&text).map_err(|error| {
             let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
             let indented_by_tab =

@@ -29,9 +29,11 @@ impl<'a> Jsonl<'a> {
             }
         };
         fs_err::create_dir_all(path.parent().unwrap_or(folder))?;
-        let mut file =
-            fs_err::OpenOptions::new().read(true).append(true).create(true).open(path)?;
-        drop_torn_line(&mut file)?;
+        // It may also be a pipe that the user has put there.
+        if path.is_file() {
+            drop_torn_line(&mut fs_err::OpenOptions::new().read(true).write(true).open(&path)?)?;
+        }
+        let file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
         Ok(Self { manifest, stage, file, lines: Vec::new(), done: 0.0 })
     }
 

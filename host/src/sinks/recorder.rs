@@ -48,11 +48,8 @@ impl Sink for Recorder<'_> {
                     has_records |= self.ledger.add(self.store.manifest, record)
                 }
                 Event::Failed { run, reason } => {
-                    if self.ledger.tallies[run.configuration]
-                        .failure
-                        .replace(reason.clone())
-                        .is_none()
-                    {
+                    let failure = &mut self.ledger.tallies[run.configuration].failure;
+                    if failure.replace(reason.clone()).is_none() {
                         self.store.note_failure(run.configuration, reason)?;
                     }
                 }

@@ -59,18 +59,24 @@ impl Truth {
         let target = Chain::new(description, &reach, terms.target);
         let behaviour = terms.behaviour.map(|policy| Chain::new(description, &reach, policy));
         let name = |index: usize| description.state_name(reach.states[index]);
-        if episodic && max_episode_steps.is_none() {
-            if let Some(state) = behaviour.as_ref().unwrap_or(&target).trapped_state().map(name) {
-                refuse!(
-                    "under the policy, an episode that reaches state {state} never ends; change the policy, or set max_episode_steps and a gamma below 1"
-                );
-            }
-        }
-        if let Some(state) =
-            (gamma == Some(1.0)).then(|| target.trapped_state().map(name)).flatten()
+        let sampled = behaviour.as_ref().unwrap_or(&target);
+        if episodic
+            && max_episode_steps.is_none()
+            && let Some(state) = sampled.trapped_state()
         {
             refuse!(
-                "under the target policy, an episode that reaches state {state} never ends, so with gamma 1 it has no value"
+                "under the policy, an episode that reaches state {} never ends; change the \
+                     policy, or set max_episode_steps and a gamma below 1",
+                name(state)
+            );
+        }
+        if gamma == Some(1.0)
+            && let Some(state) = target.trapped_state()
+        {
+            refuse!(
+                "under the target policy, an episode that reaches state {} never ends, so \
+                     with gamma 1 it has no value",
+                name(state)
             );
         }
         if gamma.is_none() {

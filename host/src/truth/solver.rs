@@ -103,10 +103,11 @@ impl<'a> System<'a> {
     /// A chain that mixes fast fills its factors in, but yields to a few iterations. A narrow one
     /// is the other way round.
     fn solve_roughly(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
-        if !self.chain.is_narrow && self.factors.get().is_none() {
-            if let Some(solution) = self.iterate(right, transposed) {
-                return Ok(solution);
-            }
+        if !self.chain.is_narrow
+            && self.factors.get().is_none()
+            && let Some(solution) = self.iterate(right, transposed)
+        {
+            return Ok(solution);
         }
         let factors = self.factors.get_or_init(|| self.factorise());
         let factors = factors

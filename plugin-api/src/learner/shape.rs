@@ -27,7 +27,7 @@ impl<V: Vector, const LAYOUT: Layout> Shape for Shaped<V, LAYOUT> {
     type Vector = V;
 }
 
-/// There is no fused multiply-add here, so that every CPU rounds alike.
+/// There is no fused multiply-add here, so that every CPU rounds a step alike.
 pub trait Vector: Copy + Send + 'static {
     const LANES: usize;
     fn splat(value: f64) -> Self;

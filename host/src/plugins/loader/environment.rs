@@ -45,9 +45,10 @@ impl Environment {
 
     pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<Stream<'a>> {
         let (mut handle, setup) = (std::ptr::null_mut(), std::ptr::from_ref(setup).cast());
-        // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.
-        self.plugin
-            .call(self.table.open, |open| unsafe { open(self.handle, setup, &mut handle) })?;
+        self.plugin.call(self.table.open, |open| {
+            // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.
+            unsafe { open(self.handle, setup, &mut handle) }
+        })?;
         Ok(Stream { environment: self, handle })
     }
 }

@@ -1,0 +1,107 @@
+#!/usr/bin/env python3
+"""Time tdlab as a whole process on one thread, for each learner, feature kind, metric, sink and mode.
+
+    survey.py [--tdlab PATH] [WORD ...]
+
+It prints nanoseconds for one step of one configuration. With words, only the rows that have one.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+Scenario = dict[str, Any]
+
+RUNS = 4
+ALPHAS = [round(0.0001 * (i + 1), 4) for i in range(80)]
+LEARNERS: dict[str, Scenario] = {
+    "n-step-td": {"n": 8},
+    "monte-carlo": {},
+    "td-lambda": {"lambda": 0.8},
+    "true-online-td-lambda": {"lambda": 0.8},
+    "emphatic-td": {"lambda": 0.8},
+    "tdc": {"lambda": 0.8},
+    "gtd2": {"lambda": 0.8},
+    "tdrc": {"lambda": 0.8},
+    "lstd-lambda": {"lambda": 0.8},
+    "differential-td-lambda": {"lambda": 0.8},
+    "average-cost-td-lambda": {"lambda": 0.8},
+    "differential-n-step-td": {"n": 8},
+}
+
+
+def study(name: str, lanes: int, steps: float, own: Scenario | None = None, **changes: Any) -> tuple[float, Scenario]:
+    """The steps of all configurations together, and the scenario."""
+    continuing = name.startswith(("differential", "average"))
+    swept = "epsilon" if name == "lstd-lambda" else "alpha"
+    learner = {"use": name, swept: ALPHAS[:lanes], **LEARNERS[name], **(own or {})}
+    environment = "continuing-random-walk" if continuing else "random-walk"
+    scenario = {"runs": RUNS, "steps": steps, "environment": environment, "learner": learner, **changes}
+    return RUNS * steps * lanes, scenario
+
+
+def online(strategy: str, segment: int, objective: str) -> tuple[float, Scenario]:
+    select = {"parameter": "n", "among": {"from": 1, "to": 32}, "mode": "online", "reference_runs": 0}
+    select |= {"segment": segment, "objective": objective}
+    steps, scenario = study("differential-n-step-td", 1, 3e5, select=select, strategy=strategy)
+    return steps, scenario | {"learner": "differential-n-step-td"}
+
+
+def trials(strategy: str) -> tuple[float, Scenario]:
+    select = {"parameter": "n", "among": {"from": 1, "to": 32}, "budget": 5000, "reference_runs": 0}
+    steps, scenario = study("n-step-td", 1, 1000, select=select, strategy=strategy, measure={"every": 100})
+    return steps * 5000, scenario | {"learner": "n-step-td"}
+
+
+def cases() -> dict[str, tuple[float, Scenario]]:
+    rows = {}
+    for name in LEARNERS:
+        rows[f"{name}, alone"] = study(name, 1, 3e6)
+        rows[f"{name}, 80 lanes"] = study(name, 80, 5e5)
+    grid = {"use": "grid-world", "size": 30}
+    for kind in ["tabular", "aggregation", "tiles", "fourier", "random-binary"]:
+        rows[f"features: {kind}"] = study("td-lambda", 80, 2e5, environment=grid, features=kind)
+    for states in [1e3, 1e6]:
+        large = {"environment": {"use": "random-mdp", "states": states, "gamma": 0.9}}
+        rows[f"{states:.0f} random states"] = study("td-lambda", 1, 1e7, measure={"metrics": "td-error"}, **large)
+    for metric in ["rmse", "rmspbe", "fixed-point-error", "td-error", "return-error"]:
+        rows[f"metric: {metric}"] = study("td-lambda", 80, 2e5, measure={"metrics": metric, "every": 100})
+    rows["a measurement at every step"] = study("td-lambda", 80, 5e4, measure={"every": 1})
+    rows["alpha_decay"] = study("td-lambda", 80, 5e5, {"alpha_decay": 0.9999})
+    rows["alpha_power"] = study("td-lambda", 80, 5e5, {"alpha_offset": 100, "alpha_power": 0.7})
+    rows["off-policy"] = study("td-lambda", 80, 5e5, policy={"behaviour": [0.6, 0.4]})
+    for sink in ["weights", "curves-csv", "jsonl"]:
+        rows[f"sink: {sink}"] = study("td-lambda", 80, 2e5, sinks=sink, measure={"every": 100})
+    for strategy in ["sdpsa", "ocba", "equal", "race"]:
+        rows[f"trials: {strategy}"] = trials(strategy)
+    for strategy in ["sdpsa", "race"]:
+        rows[f"online: {strategy}, 100 steps"] = online(strategy, 100, "return-error")
+        rows[f"online: {strategy}, 1 step"] = online(strategy, 1, "td-error")
+    return rows
+
+
+def seconds(tdlab: str, scenario: Scenario) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "case.yaml")
+        path.write_text(json.dumps(scenario))
+        began = time.perf_counter()
+        subprocess.run([tdlab, "run", path, "--out", f"{folder}/out", "--threads=1"], check=True, capture_output=True)
+        return time.perf_counter() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--tdlab", default="target/release/tdlab")
+    parser.add_argument("words", nargs="*", metavar="WORD")
+    options = parser.parse_args()
+    for name, (steps, scenario) in cases().items():
+        if not options.words or any(word in name for word in options.words):
+            print(f"{name:36} {1e9 * seconds(options.tdlab, scenario) / steps:8.2f} ns", flush=True)
+
+
+if __name__ == "__main__":
+    main()
