@@ -61,7 +61,7 @@ fn files_as_people_save_them_give_the_same_result() {
             lines(&|_, line| line.split(',').rev().join(",")),
             lines(&|_, line| line.split(',').map(|cell| format!("\"{cell}\"")).join(",")),
             lines(&|_, line| format!("{line},,")),
-lines(&|at, line| format!("{line},{}", if at == 0 { "remarks" } else { "fine" })),
+            lines(&|at, line| format!("{line},{}", if at == 0 { "remarks" } else { "fine" })),
             lines(&|_, line| {
                 line.split(',')
                     .map(|cell| {
@@ -133,7 +133,7 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (2, "1,0,1\n", "", &["state 1", "no action"]),
         (2, "1,0,1", "7,0,1", &["policy.csv:4", "from 0 to 3"]),
         (3, "1,0.5", "1,n/a", &["features.csv:2", "n/a"]),
-(3, "0,2\n", "", &["features.csv", "4 states", "3 rows"]),
+        (3, "0,2\n", "", &["features.csv", "4 states", "3 rows"]),
     ] {
         let (name, text, scenario) = FILES[file];
         lab().write(name, text.replace(from, to)).refuses(scenario, mentions);

@@ -18,8 +18,8 @@ pub use abi::{Observation, Outcome, Parameter, Problem, Request, Transition};
 pub use environment::{Environment, Features, Simulator, World};
 pub use export::{diagnostic, log};
 pub use learner::{
-    Abilities, Decay, Depth, Lambda, Lanes, Learner, Linear, Number, Return, Row, Setup, Shape,
-    Shrinking, Step, Traced, Weights, Window,
+    Abilities, Auxiliary, Decay, Depth, Lambda, Lanes, Learner, Linear, Number, Return, Row, Setup,
+    Shape, Step, Traced, Weights, Window,
 };
 pub use parameters::{Choice, Column, Field, File, Parameters};
 pub use rand;
@@ -36,8 +36,8 @@ pub mod prelude {
     pub use rand::{RngExt, SeedableRng};
 
     pub use crate::{
-        Abilities, Choice, Depth, Environment, Features, File, Generator, Lambda, Lanes, Learner,
-        Linear, Observation, Outcome, Problem, Request, Result, Search, Setup, Shape, Shrinking,
+        Abilities, Auxiliary, Choice, Depth, Environment, Features, File, Generator, Lambda, Lanes,
+        Learner, Linear, Observation, Outcome, Problem, Request, Result, Search, Setup, Shape,
         Simulator, Step, Strategy, Traced, Weights, Window, World, diagnostic, export, parameters,
     };
 }

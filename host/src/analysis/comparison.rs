@@ -124,6 +124,10 @@ impl Comparison {
                 "Differences are paired by stream. Their intervals are 95% for all together (Holm).",
             ),
             (
+                !unpaired && !scored().map(|it| it.1.scores.len()).all_equal(),
+                "A difference uses only the runs that both entries have.",
+            ),
+            (
                 unpaired,
                 "Fresh runs and a study's own are on different streams, so differences between the two are unpaired (Welch, with Holm).",
             ),
@@ -178,15 +182,10 @@ fn check_pairable(first: &Results, other: &Results) -> Result<()> {
     let [a, b] = [ours, theirs]
         .map(|it| it.problems.iter().map(|problem| &problem.key).sorted().collect_vec());
     if a != b || ours.protocol.metrics[0] != theirs.protocol.metrics[0] {
-        let mut keys = ours.differing_keys(theirs);
-        keys.retain(|key| {
-            !["learner", "strategy", "select", "runs", "features", "sinks"].contains(key)
-        });
-        let cause = if keys.is_empty() {
-            "an input file or the environment's plugin".to_owned()
-        } else {
-            format!("`{}`", keys.join("`, `"))
-        };
+        let ignored = ["learner", "strategy", "select", "runs", "features", "sinks"];
+        let cause = ours
+            .differences(theirs, &ignored)
+            .unwrap_or("an input file or the environment's plugin".to_owned());
         refuse!(
             "{} and {} cannot be paired: their problems differ in {cause}",
             first.folder.display(),

@@ -43,7 +43,7 @@ pub(super) fn dry_run(
     };
     let seconds = (seconds / means.threads as f64).min(1e15);
     let time = if seconds < 60.0 {
-        format!("{} seconds", text::rounded(seconds, 2))
+        format!("{:.1} seconds", seconds.max(0.1))
     } else {
         HumanDuration(Duration::from_secs_f64(seconds)).to_string()
     };

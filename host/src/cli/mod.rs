@@ -53,11 +53,13 @@ enum Command {
         after_help = "Example:\n  tdlab compare results/mine results/theirs --baseline td-lambda --format latex"
     )]
     Compare {
+        /// Results of the same problem, seed and length
         #[arg(required = true, value_name = "DIR")]
         folders: Vec<PathBuf>,
         /// The entry to take differences from [default: the best]
         #[arg(long, value_name = "LABEL")]
         baseline: Option<String>,
+        /// How to set the table
         #[arg(long, value_enum, default_value_t = Format::Table)]
         format: Format,
     },
@@ -131,7 +133,13 @@ fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
             inspect::compare(&folders, baseline.as_deref(), format)
         }
         Command::Report { folder, effort } => run::report(&folder, &effort, &places),
-        Command::Solve(source) => inspect::solve(&source.read(&places)?),
+        Command::Solve(mut source) => {
+            // Exact values need no learner, so its plugin need not be at hand.
+            source
+                .assignments
+                .extend(["learner", "select", "strategy"].map(|key| format!("{key}=null")));
+            inspect::solve(&source.read(&places)?)
+        }
         Command::Status { folder } => inspect::status(&folder),
         Command::Submit(submit) => submit.execute(&places),
         Command::Example { name } => example::execute(name.as_deref()),

@@ -74,7 +74,7 @@ impl Plan {
             if !lambdas.iter().all(|lambda| (0.0..=1.0).contains(lambda)) {
                 let name = first.learner.plugin.name;
                 refuse!(
-                    "with these settings {name} does not aim at a TD(λ) fixed point, which fixed-point-error needs"
+                    "{name} declares no TD(λ) fixed point for these settings, and fixed-point-error needs one"
                 );
             }
         }

@@ -12,7 +12,7 @@ use anyhow::Result;
 pub use loader::{Kind, Plugin};
 pub use setting::Setting;
 
-use crate::error::{refusal, refuse};
+use crate::error::refuse;
 use crate::{files, text};
 
 /// All the plugins that are loaded. A library is never unloaded.
@@ -26,12 +26,17 @@ impl Registry {
         let mut libraries = BTreeSet::new();
         let own = user_folder().filter(|folder| folder.is_dir());
         for place in places.iter().chain(&own) {
-            let place = fs_err::canonicalize(place).map_err(refusal)?;
+            if !place.exists() {
+                refuse!("there are no plugins in {}: it does not exist", place.display());
+            }
             let found = if place.is_dir() {
-                files::with_extension(&place, DLL_EXTENSION)?
+                files::with_extension(place, DLL_EXTENSION)?
             } else {
-                vec![place]
+                vec![place.clone()]
             };
+            if found.is_empty() && Some(place) != own.as_ref() {
+                tracing::warn!("{} holds no .{DLL_EXTENSION} library", place.display());
+            }
             libraries.extend(found.into_iter().map(|path| path.canonicalize().unwrap_or(path)));
         }
         for path in libraries {
@@ -73,7 +78,9 @@ impl Registry {
                 let known = self.0.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
                 let hint = text::suggestion(name, known.map(|plugin| plugin.name));
                 let kind = kind.map_or("plugin".to_owned(), |kind| kind.to_string());
-                refuse!("no {kind} is called `{name}`; {hint}")
+                refuse!(
+                    "no {kind} is called `{name}`; {hint} (a plugin of your own needs --plugins DIR)"
+                )
             }
         }
     }

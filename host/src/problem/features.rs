@@ -236,18 +236,28 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Features, String>
             )));
         }
         if rows.is_empty() && !header.is_empty() {
-            remarks = columns.extract_if(.., |&mut at| row.number(at).is_err()).map(|at| (at, row.invalid(at, "a number"))).collect();
+            remarks = columns
+                .extract_if(.., |&mut at| row.number(at).is_err())
+                .map(|at| (at, row.invalid(at, "a number")))
+                .collect();
         }
         // A column of remarks has no number in any row.
         if let Some((_, error)) = remarks.iter().find(|(column, _)| row.number(*column).is_ok()) {
             return Err(error.clone());
         }
         let state = state_column.map_or(Ok(rows.len()), |column| lookup.find(row, column))?;
-        rows.push((state, columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?));
+        rows.push((
+            state,
+            columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?,
+        ));
         Ok(())
     })?;
     for (column, _) in &remarks {
-        tracing::warn!("{}: the column `{}` has no numbers, so it is no feature", file.name, header[*column]);
+        tracing::warn!(
+            "{}: the column `{}` has no numbers, so it is no feature",
+            file.name,
+            header[*column]
+        );
     }
     // pandas names columns 0, 1, 2…, which only the count of rows tells from a state's features.
     if header.is_empty()

@@ -79,9 +79,14 @@ impl Sampler {
         Self { slots, transitions, has_aliases, starts, start_chances }
     }
 
-    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
-        let mut generator = Generator::seed_from_u64(seed);
+    /// The generator goes by value: lending it would keep the walker's copy out of registers.
+    fn start(&self, mut generator: Generator) -> (Generator, Slots) {
         let at = self.starts[generator.sample(&self.start_chances)];
+        (generator, at)
+    }
+
+    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
+        let (generator, at) = self.start(Generator::seed_from_u64(seed));
         Walker { sampler: self, generator, at, max_episode_steps, steps_left: max_episode_steps }
     }
 }
@@ -111,7 +116,6 @@ fn push_aliases(chances: &mut Vec<f64>, first: u32, slots: &mut Vec<Slot>) {
 }
 
 /// One stream from a [`Sampler`].
-#[derive(Clone)]
 pub struct Walker<'a> {
     sampler: &'a Sampler,
     generator: Generator,
@@ -134,32 +138,32 @@ impl Walker<'_> {
         out: &mut [Transition],
         mut episodes: u64,
     ) -> usize {
-        // A copy stays in registers.
-        let (mut walker, mut written) = (self.clone(), 0);
+        let (mut generator, mut at, mut written) = (self.generator.clone(), self.at, 0);
         let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
-        for out in out {
-            let draw = walker.generator.next_u64();
-            let slot = &slots[walker.at.pick(draw)];
-            let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
-            walker.at = slot.next[choice];
-            let transition = &transitions[slot.transitions[choice] as usize];
-            *out = *transition;
-            (written, walker.steps_left) = (written + 1, walker.steps_left - 1);
-            if transition.ending != abi::CONTINUING || walker.steps_left == 0 {
-                std::hint::cold_path();
-                if transition.ending == abi::CONTINUING {
-                    out.ending = abi::TRUNCATED;
-                }
-                walker.at =
-                    self.sampler.starts[walker.generator.sample(&self.sampler.start_chances)];
-                walker.steps_left = walker.max_episode_steps;
-                episodes -= 1;
-                if episodes == 0 {
+        while written < out.len() && episodes > 0 {
+            let room = (out.len() - written).min(self.steps_left as usize);
+            let mut steps = 0;
+            for out in &mut out[written..written + room] {
+                let draw = generator.next_u64();
+                let slot = &slots[at.pick(draw)];
+                let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
+                (at, *out) = (slot.next[choice], transitions[slot.transitions[choice] as usize]);
+                steps += 1;
+                if out.ending != abi::CONTINUING {
                     break;
                 }
             }
+            (written, self.steps_left) = (written + steps, self.steps_left - steps as u64);
+            let ending = &mut out[written - 1].ending;
+            if *ending == abi::CONTINUING && self.steps_left == 0 {
+                *ending = abi::TRUNCATED;
+            }
+            if *ending != abi::CONTINUING {
+                (generator, at) = self.sampler.start(generator);
+                (self.steps_left, episodes) = (self.max_episode_steps, episodes - 1);
+            }
         }
-        *self = walker;
+        (self.generator, self.at) = (generator, at);
         written
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde_json::Value as Json;
 
 use super::manifest::{self, Manifest};
 use crate::error::refuse;
@@ -83,26 +84,59 @@ fn differences(old: &Manifest, new: &Manifest) -> String {
         .inputs
         .iter()
         .filter(|it| new.inputs.iter().any(|other| other.path == it.path && other.hash != it.hash));
-    let keys = old.differing_keys(new);
     let mut all = itertools::chain!(
         rebuilt.map(|plugin| format!("the plugin {} has been rebuilt", plugin.name)),
         edited.map(|input| format!("{} has been edited", input.path)),
-        (!keys.is_empty()).then(|| format!("the scenario differs in `{}`", keys.join("`, `"))),
+        old.differences(new, &[]).map(|keys| format!("the scenario differs in {keys}")),
     );
     all.join("; ")
 }
 
 impl Manifest {
-    /// The top-level keys in which two scenarios differ.
-    pub fn differing_keys<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let keys = [self, other]
-            .into_iter()
-            .filter_map(|it| it.scenario.as_object())
-            .flat_map(|it| it.keys());
-        keys.map(String::as_str)
-            .unique()
-            .filter(|&key| key != "name" && self.scenario[key] != other.scenario[key])
-            .collect()
+    /// The first few values in which another scenario differs, but for those under `ignored` keys.
+    pub fn differences(&self, other: &Self, ignored: &[&str]) -> Option<String> {
+        let mut found = Vec::new();
+        compare("", &self.scenario, &other.scenario, &mut found);
+        // The interval between measurements follows the length unless it is set.
+        let follows = self.protocol.length != other.protocol.length;
+        let matters = |path: &str| {
+            path != "name"
+                && !(follows && path == "measure.every")
+                && !ignored.iter().any(|key| path.starts_with(key))
+        };
+        let shown = found
+            .iter()
+            .filter(|it| matters(&it.0))
+            .take(3)
+            .map(|(path, change)| format!("`{path}` ({change})"));
+        Some(shown.format(", ").to_string()).filter(|it| !it.is_empty())
+    }
+}
+
+fn compare(path: &str, old: &Json, new: &Json, found: &mut Vec<(String, String)>) {
+    match (old, new) {
+        _ if old == new => {}
+        (Json::Object(a), Json::Object(b)) => {
+            for key in a.keys().chain(b.keys()).unique() {
+                compare(
+                    format!("{path}.{key}").trim_start_matches('.'),
+                    &old[key],
+                    &new[key],
+                    found,
+                );
+            }
+        }
+        (Json::Array(a), Json::Array(b)) if a.len() == b.len() && a[0].is_object() => {
+            for index in 0..a.len() {
+                compare(&format!("{path}[{index}]"), &a[index], &b[index], found);
+            }
+        }
+        _ => {
+            let [old, new] = [old, new].map(|it| {
+                if it.is_null() { "unset".to_owned() } else { format!("{:.40}", it.to_string()) }
+            });
+            found.push((path.to_owned(), format!("{old} against {new}")));
+        }
     }
 }
 

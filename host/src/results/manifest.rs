@@ -142,7 +142,10 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = super::claim::latest(folder).unwrap_or(folder.join(FILE));
         if !path.exists() {
-            refuse!("{} holds no results: it has no {FILE}", folder.display());
+            refuse!(
+                "{} is not a results folder, such as results/NAME: it has no {FILE}",
+                folder.display()
+            );
         }
         Self::read_file(&path)
     }

@@ -20,6 +20,9 @@ pub struct Document {
 impl Document {
     pub fn read(path: &Path, assignments: &[String]) -> Result<Self> {
         let name = path.display().to_string();
+        if path.is_dir() || !path.exists() {
+            refuse!("there is no scenario file {name}; `tdlab example` lists some to start from");
+        }
         let input = Input::read(&name, path, &limits::SCENARIO_BYTES).map_err(refusal)?;
         Self::parse(name, input.text, assignments)
     }
@@ -96,6 +99,7 @@ fn assign(
             })
         }
         (_, Ok(0)) => assign(node, rest, value, path, paths),
+        (_, Ok(index)) => refuse!("there is only one entry, so no entry {index}"),
         (Node::Map(pairs), _) => {
             let position = pairs.iter().position(|(other, _)| other == key).unwrap_or(pairs.len());
             if position == pairs.len() {

@@ -18,7 +18,7 @@ pub use lanes::{Lanes, Number};
 pub use rows::Row;
 pub use shape::Shape;
 pub use traced::Traced;
-pub use weights::{Linear, Shrinking, Weights};
+pub use weights::{Auxiliary, Linear, Weights};
 pub use window::{Depth, Return, Window};
 
 use crate::abi::{self, Problem};

@@ -5,7 +5,7 @@ use std::hint::{cold_path, select_unpredictable};
 use super::lambda::Mode;
 use super::lanes::flushed;
 use super::shape::Vector;
-use super::{Decay, Lanes, Linear, Number, Row, Setup, Shape, Shrinking, Step, Weights};
+use super::{Auxiliary, Decay, Lanes, Linear, Number, Row, Setup, Shape, Step, Weights};
 use crate::abi::{DENSE, ONE_HOT};
 
 /// Lazy weights lose digits in proportion to how far the trace has faded or grown since they
@@ -64,6 +64,7 @@ impl<S: Shape, Z: Number<S>> Traced<S, Z> {
             fade: 1.0,
             owed: Lanes::zero(),
             latest: (0, zero),
+
             steps: 0,
             arrays,
         }
@@ -172,7 +173,7 @@ impl<S: Shape, Z: Number<S>> Traced<S, Z> {
 
     /// z · h
     #[inline(always)]
-    pub fn trace_dot_weights(&self, h: &Shrinking<S>) -> Lanes<S> {
+    pub fn trace_dot_weights(&self, h: &Auxiliary<S>) -> Lanes<S> {
         let mut sum = Lanes::zero();
         self.for_each_trace(
             #[inline(always)]
@@ -183,7 +184,7 @@ impl<S: Shape, Z: Number<S>> Traced<S, Z> {
 
     /// h += amount × z
     #[inline(always)]
-    pub fn add_trace_to(&self, h: &mut Shrinking<S>, amount: Lanes<S>) {
+    pub fn add_trace_to(&self, h: &mut Auxiliary<S>, amount: Lanes<S>) {
         let amount = amount / h.scale;
         self.for_each_trace(
             #[inline(always)]

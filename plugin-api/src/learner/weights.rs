@@ -65,16 +65,16 @@ impl<S: Shape> std::ops::DerefMut for Weights<S> {
     }
 }
 
-/// Auxiliary weights, starting at 0, that can all be scaled without visiting each one.
-pub struct Shrinking<S: Shape> {
+/// A second weight vector h, as gradient methods have. It can shrink without visiting each weight.
+pub struct Auxiliary<S: Shape> {
     /// The weights over `scale`.
     pub(super) unscaled: Weights<S>,
     pub(super) scale: Lanes<S>,
 }
 
-impl<S: Shape> Shrinking<S> {
+impl<S: Shape> Auxiliary<S> {
     /// All zeros.
-    pub fn zeros(setup: &Setup<'_, S>) -> Self {
+    pub fn new(setup: &Setup<'_, S>) -> Self {
         Self { unscaled: Weights::zeros(setup), scale: Lanes::splat(1.0) }
     }
 

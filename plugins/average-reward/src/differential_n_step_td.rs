@@ -28,16 +28,15 @@ impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { n, eta }: &Settings<S>, step: &mut Step<S>) {
-        let Step { next_x, alpha, .. } = *step;
+        let alpha = step.alpha;
         self.window.advance(
             n,
             step,
             #[inline(always)]
             |due| {
-                let delta =
-                    due.rewards - due.steps * self.rate - due.value(&self.w) + self.w.value(next_x);
-                due.add(alpha * due.rho * delta, &mut self.w);
-                self.rate += *eta * alpha * (due.rho / due.steps) * delta;
+                let delta = due.td_error(&self.w) - due.steps * self.rate;
+                due.add(due.weighted(alpha) * delta, &mut self.w);
+                self.rate += due.weighted(*eta * alpha * (1.0 / due.steps)) * delta;
                 delta
             },
         );

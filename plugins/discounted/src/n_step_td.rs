@@ -25,14 +25,14 @@ impl<S: Shape> Learner<S> for NStepTd<S> {
 
     #[inline(always)]
     fn update(&mut self, Settings { n }: &Settings<S>, step: &mut Step<S>) {
-        let Step { next_x, alpha, .. } = *step;
+        let alpha = step.alpha;
         self.window.advance(
             n,
             step,
             #[inline(always)]
             |due| {
-                let delta = due.rewards - due.value(&self.w) + due.discount * self.w.value(next_x);
-                due.add(alpha * due.rho * delta, &mut self.w);
+                let delta = due.td_error(&self.w); // G − w·x
+                due.add(due.weighted(alpha) * delta, &mut self.w);
                 delta
             },
         );

@@ -21,7 +21,7 @@ parameters! {
 
 struct Corrected<S: Shape> {
     w: Traced<S>,
-    h: Shrinking<S>,
+    h: Auxiliary<S>,
 }
 
 /// What the three methods need of a step, from the weights before it.
@@ -58,7 +58,7 @@ macro_rules! corrected_learner {
         type Settings = $settings<S>;
 
         fn new(setup: &Setup<S>) -> Self {
-            Self(Corrected { w: Traced::new(setup), h: Shrinking::zeros(setup) })
+            Self(Corrected { w: Traced::new(setup), h: Auxiliary::new(setup) })
         }
 
         fn weights(&mut self) -> &mut impl Linear<S> {

@@ -3,7 +3,9 @@
 mod queue;
 mod staggered;
 
-use queue::Queue;
+use std::convert::identity;
+
+use queue::{Due, Queue};
 use staggered::Staggered;
 
 use super::block::AnyShape;
@@ -56,18 +58,17 @@ impl<S: Shape> Field for Depth<S> {
     }
 }
 
-/// The rewards that followed a visit to a state.
+/// What followed a visit to a state.
 #[derive(Clone, Copy)]
 pub struct Return<'a, S: Shape> {
-    /// The discounted sum of the rewards.
-    pub rewards: Lanes<S>,
-    /// The discount on the value of the newest state; 0 if the episode terminated.
-    pub discount: Lanes<S>,
-    /// The product of the importance ratios. It is 0 in a lane that has no return due, so
-    /// every update must be multiplied by it.
-    pub rho: Lanes<S>,
     /// The number of rewards.
     pub steps: Lanes<S>,
+    /// Their discounted sum.
+    rewards: Lanes<S>,
+    /// The newest state and the discount on its value, unless the episode terminated.
+    next: Option<(Row<'a, S>, Lanes<S>)>,
+    /// The product of the importance ratios, unless that is 1. It is 0 in a lane with no return due.
+    rho: Option<Lanes<S>>,
     visited: Visited<'a, S>,
 }
 
@@ -80,9 +81,28 @@ enum Visited<'a, S: Shape> {
 }
 
 impl<S: Shape> Return<'_, S> {
-    /// w · x, where x is the features of the state visited.
+    /// G − w · x, where G is the n-step return and x is the features of the state visited.
     #[inline(always)]
-    pub fn value(&self, weights: &Weights<S>) -> Lanes<S> {
+    pub fn td_error(&self, weights: &Weights<S>) -> Lanes<S> {
+        let error = self.rewards - self.value(weights);
+        match self.next {
+            Some((next_x, discount)) => error + discount * weights.value(next_x),
+            None => error,
+        }
+    }
+
+    /// `amount` times the product of the importance ratios. Every update must go through this,
+    /// because it also gives 0 in the lanes that have no return due.
+    #[inline(always)]
+    pub fn weighted(&self, amount: Lanes<S>) -> Lanes<S> {
+        match self.rho {
+            Some(rho) => rho * amount,
+            None => amount,
+        }
+    }
+
+    #[inline(always)]
+    fn value(&self, weights: &Weights<S>) -> Lanes<S> {
         match self.visited {
             Visited::Row(x) => weights.value(x),
             Visited::Feature(feature) => weights[feature as usize],
@@ -147,29 +167,41 @@ impl<S: Shape> Window<S> {
             return;
         }
         self.queue.push(step);
-        while let Some((state, steps, stretch)) = self.queue.pop(n.greatest, step) {
-            step.record(learn(stretch.into_return(steps, Visited::Row(step.x.of(state)))));
+        let (x, next_x, discount) = (step.x, step.next_x, step.discount);
+        let (is_last, is_terminal) = (step.is_last, step.is_last && discount == 0.0);
+        let mut learn = identity(
+            #[inline(always)]
+            |due: Due, is_on_policy: bool| {
+                step.record(learn(Return {
+                    steps: Lanes::splat(due.steps as u32 as f64),
+                    rewards: Lanes::splat(due.sums.rewards),
+                    next: if is_terminal {
+                        None
+                    } else {
+                        Some((next_x, Lanes::splat(due.fade * discount)))
+                    },
+                    rho: if is_on_policy || due.sums.rho == 1.0 {
+                        None
+                    } else {
+                        Some(Lanes::splat(due.sums.rho))
+                    },
+                    visited: Visited::Row(x.of(due.state)),
+                }));
+            },
+        );
+        if is_last {
+            return self.queue.drain(
+                #[inline(always)]
+                |due| learn(due, false),
+            );
+        }
+        while let Some(due) = self.queue.pop(n.greatest) {
+            learn(due, x.is_simple);
             // In mid-episode only a change of n makes several due.
-            if step.x.is_simple {
+            if x.is_simple {
                 break;
             }
         }
-    }
-}
-
-/// Consecutive steps, taken together.
-#[derive(Clone, Copy)]
-struct Stretch {
-    rewards: f64,
-    discount: f64,
-    rho: f64,
-}
-
-impl Stretch {
-    #[inline(always)]
-    fn into_return<S: Shape>(self, steps: usize, visited: Visited<'_, S>) -> Return<'_, S> {
-        let (rewards, discount, rho) = (self.rewards.into(), self.discount.into(), self.rho.into());
-        Return { rewards, discount, rho, steps: Lanes::splat(steps as u32 as f64), visited }
     }
 }
 

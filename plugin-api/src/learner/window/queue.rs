@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::hint::cold_path;
 
-use super::{Stretch, is_quiet};
+use super::is_quiet;
 use crate::{Shape, Step};
 
 /// The states that wait. Positions count steps, and only go up.
@@ -32,9 +32,18 @@ struct Events {
 }
 
 #[derive(Clone, Copy)]
-struct Sums {
-    rewards: f64,
-    rho: f64,
+pub(super) struct Sums {
+    pub rewards: f64,
+    pub rho: f64,
+}
+
+/// A state whose return is due.
+pub(super) struct Due {
+    pub state: u32,
+    pub steps: usize,
+    pub sums: Sums,
+    /// The discount over all of its steps but the last.
+    pub fade: f64,
 }
 
 impl Sums {
@@ -73,18 +82,36 @@ impl Queue {
         self.end += 1;
     }
 
-    /// The oldest state, with the number and the stretch of the steps since, if its return is due.
+    /// Takes out the oldest state if it has waited `n` steps.
     #[inline(always)]
-    pub fn pop<S: Shape>(&mut self, n: u32, step: &Step<'_, S>) -> Option<(u32, usize, Stretch)> {
+    pub fn pop(&mut self, n: u32) -> Option<Due> {
         let (oldest, steps) = (self.oldest, self.end - self.oldest);
-        if steps < if step.is_last { 1 } else { n as usize } {
+        if steps < n as usize {
             return None;
         }
         self.oldest += 1;
-        let Sums { rewards, rho } =
+        let sums =
             if oldest < self.quiet_from { self.events.take(oldest, self.end) } else { Sums::EMPTY };
-        let discount = self.events.powers[steps - 1] * step.discount;
-        Some((*self.state(oldest), steps, Stretch { rewards, discount, rho }))
+        Some(Due { state: *self.state(oldest), steps, sums, fade: self.events.powers[steps - 1] })
+    }
+
+    /// Takes out every state, oldest first, at an episode's end.
+    #[inline(always)]
+    pub fn drain(&mut self, mut visit: impl FnMut(Due)) {
+        let (end, mut position) = (self.end, std::mem::replace(&mut self.oldest, self.end));
+        let (states, events) = (&self.states[..], &mut *self.events);
+        while position < end {
+            // Up to the next event, returns differ only by their discount.
+            let until = events.list.front().map_or(end - 1, |event| event.0);
+            let sums = if events.list.is_empty() { Sums::EMPTY } else { events.take(until, end) };
+            let powers = &events.powers[..];
+            while position <= until {
+                let (state, steps) = (states[position & (states.len() - 1)], end - position);
+                let sums = Sums { rewards: powers[until - position] * sums.rewards, ..sums };
+                visit(Due { state, steps, sums, fade: powers[steps - 1] });
+                position += 1;
+            }
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! n-step returns for lanes that differ in n, with one-hot features.
 
-use super::{Depth, Return, Stretch, Visited, is_quiet};
+use super::{Depth, Return, Visited, is_quiet};
 use crate::{Lanes, Shape, Step};
 
 /// Old steps are dropped this many at a time.
@@ -53,10 +53,15 @@ impl<S: Shape> Staggered<S> {
             // Every lane's remaining returns end here, so all can go through the states together.
             for steps in (1..=length.min(n.greatest as usize)).rev() {
                 let (at, is_due) = (length - steps, Lanes::splat(steps as f64).is_at_most(n.lanes));
-                let discount = self.powers[steps - 1] * step.discount;
-                let stretch = Stretch { rewards: self.rewards[at], discount, rho: self.rhos[at] };
-                let due = stretch.into_return(steps, Visited::Feature(self.features[at]));
-                step.record_where(is_due, learn(Return { rho: due.rho * is_due, ..due }));
+                let discount = Lanes::splat(self.powers[steps - 1] * step.discount);
+                let due = Return {
+                    steps: Lanes::splat(steps as f64),
+                    rewards: Lanes::splat(self.rewards[at]),
+                    next: if step.discount == 0.0 { None } else { Some((step.next_x, discount)) },
+                    rho: Some(is_due * self.rhos[at]),
+                    visited: Visited::Feature(self.features[at]),
+                };
+                step.record_where(is_due, learn(due));
             }
             self.forget(length);
             self.quiet = usize::MAX;
@@ -79,10 +84,10 @@ impl<S: Shape> Staggered<S> {
             }
             let visited = Visited::Each(&self.due);
             let due = Return {
-                rewards,
-                discount: self.discount,
-                rho: rho * is_due,
                 steps: n.lanes,
+                rewards,
+                next: Some((step.next_x, self.discount)),
+                rho: Some(rho * is_due),
                 visited,
             };
             step.record_where(is_due, learn(due));
