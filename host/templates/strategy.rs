@@ -35,7 +35,8 @@ impl Strategy for MyPlugin {
     }
 
     fn recommend(&self) -> Request {
-        let best = (0..self.totals.len()).min_by(|&a, &b| self.totals[a].total_cmp(&self.totals[b]));
+        let best =
+            (0..self.totals.len()).min_by(|&a, &b| self.totals[a].total_cmp(&self.totals[b]));
         Request::new(best.unwrap_or(0), 0)
     }
 }
