@@ -9,7 +9,9 @@ use abi_stable::StableAbi;
 use crate::Result;
 use crate::abi::{self, Host, Library, Opaque, Parameter, Plugin, Slice, Status, Text};
 pub use crate::environment::glue::plugin as environment;
+pub use crate::learner::block::{AnyShape, Maker};
 pub use crate::learner::glue::{Family, plugin as learner};
+pub use crate::learner::settings::Outline;
 pub use crate::strategy::plugin as strategy;
 
 /// Makes the crate a plugin library. Use it once, with every plugin that the crate holds:
@@ -33,7 +35,13 @@ macro_rules! export {
     (@learner $($path:ident)::+) => {{
         struct Exported;
         impl $crate::export::Family for Exported {
-            type In<S: $crate::Shape> = $($path)::+<S>;
+            fn outline() -> $crate::export::Outline {
+                $crate::export::Outline::of::<$($path)::+<$crate::export::AnyShape>, _>()
+            }
+
+            fn maker<S: $crate::Shape>() -> $crate::export::Maker {
+                $crate::export::Maker::of::<S, $($path)::+<S>, _>()
+            }
         }
         $crate::export::learner::<Exported>()
     }};

@@ -18,8 +18,8 @@ pub use abi::{Observation, Outcome, Parameter, Problem, Request, Transition};
 pub use environment::{Environment, Features, Simulator, World};
 pub use export::{diagnostic, log};
 pub use learner::{
-    Abilities, Auxiliary, Decay, Depth, Lambda, Lanes, Learner, Linear, Number, Return, Row, Setup,
-    Shape, Step, Traced, Weights, Window,
+    Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Lanes, Learner, Linear, Number, Return,
+    Returns, Row, Setup, Shape, Step, Steps, Traced, Weights,
 };
 pub use parameters::{Choice, Column, Field, File, Parameters};
 pub use rand;
@@ -37,7 +37,8 @@ pub mod prelude {
 
     pub use crate::{
         Abilities, Auxiliary, Choice, Depth, Environment, Features, File, Generator, Lambda, Lanes,
-        Learner, Linear, Observation, Outcome, Problem, Request, Result, Search, Setup, Shape,
-        Simulator, Step, Strategy, Traced, Weights, Window, World, diagnostic, export, parameters,
+        Learner, Linear, Observation, Outcome, Problem, Request, Result, Return, Returns, Search,
+        Setup, Shape, Simulator, Step, Strategy, Traced, Weights, World, diagnostic, export,
+        parameters,
     };
 }

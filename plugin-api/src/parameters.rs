@@ -39,12 +39,22 @@ macro_rules! parameters {
                 ),*]
             }
 
-            fn mixes(_problem: &$crate::Problem, _agreeing: usize) -> bool {
-                true $(&& <$type as $crate::Field>::mixes(_problem, _agreeing))*
+            fn mixes(
+                _problem: &$crate::Problem,
+                _agreeing: usize,
+                _columns: &mut dyn Iterator<Item = $crate::Column<'_>>,
+            ) -> bool {
+                true $(&& _columns.next().is_none_or(|column| {
+                    <$type as $crate::Field>::mixes(_problem, _agreeing, column)
+                }))*
             }
 
-            fn is_simple(&self) -> bool {
-                true $(&& $crate::Field::is_simple(&self.$field))*
+            fn is_traceless(&self) -> bool {
+                true $(&& $crate::Field::is_traceless(&self.$field))*
+            }
+
+            fn depths(&self) -> Option<&[u32]> {
+                None $(.or($crate::Field::depths(&self.$field)))*
             }
 
             fn read(_columns: &mut dyn Iterator<Item = $crate::Column<'_>>) -> Self {
@@ -58,12 +68,16 @@ macro_rules! parameters {
 pub trait Parameters: Sized {
     /// The fields' declarations.
     fn declare() -> Vec<Parameter>;
-    /// Whether every field [`mixes`](Field::mixes).
-    fn mixes(_problem: &Problem, _agreeing: usize) -> bool {
+    #[doc(hidden)]
+    fn mixes(_: &Problem, _agreeing: usize, _: &mut dyn Iterator<Item = Column<'_>>) -> bool {
         true
     }
-    /// Whether every field [`is_simple`](Field::is_simple).
-    fn is_simple(&self) -> bool {
+    #[doc(hidden)]
+    fn depths(&self) -> Option<&[u32]> {
+        None
+    }
+    #[doc(hidden)]
+    fn is_traceless(&self) -> bool {
         true
     }
     /// Takes a column for each field.
@@ -96,6 +110,12 @@ impl<'a> Column<'a> {
     pub fn lane(self, lane: usize) -> Value<'a> {
         *self.values.get(lane * self.stride).unwrap_or(&self.values[0])
     }
+
+    /// The least and the greatest number.
+    pub(crate) fn extremes(self) -> [f64; 2] {
+        let numbers = self.values.iter().step_by(self.stride).map(|value| value.number);
+        [numbers.clone().fold(f64::INFINITY, f64::min), numbers.fold(f64::NEG_INFINITY, f64::max)]
+    }
 }
 
 /// A type that a parameter can have.
@@ -104,14 +124,21 @@ pub trait Field {
     fn declare(name: &'static str, help: &'static str) -> Parameter;
     /// Reads values that the host has checked.
     fn read(column: Column<'_>) -> Self;
-    /// For a grouped parameter: whether its value lets the SDK skip all bookkeeping.
-    fn is_simple(&self) -> bool {
+    /// For a grouped parameter: whether these lanes, of which at most `agreeing` in a row agree, are
+    /// faster in one block than apart.
+    #[doc(hidden)]
+    fn mixes(_problem: &Problem, _agreeing: usize, _column: Column<'_>) -> bool {
         true
     }
-    /// For a grouped parameter: whether so few lanes that agree on it are better off in a vector
-    /// with others that do not.
-    fn mixes(_problem: &Problem, _agreeing: usize) -> bool {
+    /// False for a λ that is not 0.
+    #[doc(hidden)]
+    fn is_traceless(&self) -> bool {
         true
+    }
+    /// Each lane's n, if this is n.
+    #[doc(hidden)]
+    fn depths(&self) -> Option<&[u32]> {
+        None
     }
 }
 

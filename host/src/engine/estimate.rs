@@ -14,22 +14,17 @@ const SAMPLE_TIME: Duration = Duration::from_millis(40);
 /// The seconds of one core that the remaining runs need. Nothing is kept of the sample.
 pub fn seconds_for(work: &Work<'_>) -> f64 {
     let jobs = Jobs::new(work);
-    let all = Jobs::new(&Work { is_done: &|_| false, shard: super::Shard::WHOLE, ..*work })
-        .banks_by_group();
-    let sampled = all.iter().step_by(all.len().div_ceil(SAMPLED_GROUPS).max(1));
+    if jobs.count() == 0 {
+        return 0.0;
+    }
+    let sampled = jobs.groups.iter().step_by(jobs.groups.len().div_ceil(SAMPLED_GROUPS));
     let (mut seconds, mut runs) = (0.0, 0.0);
-    for banks in sampled {
+    for banks in sampled.map(|group| &jobs.banks[group.clone()]) {
         let lanes = banks.iter().map(Vec::len).sum::<usize>() as f64;
         seconds += lanes * seconds_for_a_run(work, banks);
         runs += lanes;
     }
-    if runs == 0.0 { 0.0 } else { jobs.remaining() as f64 * seconds / runs }
-}
-
-impl Jobs<'_> {
-    fn banks_by_group(&self) -> Vec<Vec<Vec<usize>>> {
-        (0..self.groups.len()).filter(|_| self.runs > 0).map(|group| self.job(group, 0)).collect()
-    }
+    jobs.remaining() as f64 * seconds / runs
 }
 
 /// Works on one job, and on more runs of it, until it has made progress and the time is up.

@@ -136,8 +136,12 @@ impl<'a> Outbox<'a> {
     }
 
     pub fn push(&mut self, event: Event) {
-        self.bytes += event.bytes();
-        self.batch.push(event);
+        self.push_together([event]);
+    }
+
+    /// Adds events that must be in one batch.
+    pub fn push_together(&mut self, events: impl IntoIterator<Item = Event>) {
+        self.batch.extend(events.into_iter().inspect(|event| self.bytes += event.bytes()));
         if self.bytes >= BATCH_BYTES {
             self.flush();
         }

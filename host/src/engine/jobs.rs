@@ -36,10 +36,10 @@ impl FromStr for Shard {
 
 pub(super) struct Jobs<'a> {
     work: &'a Work<'a>,
-    banks: Vec<Vec<usize>>,
+    pub banks: Vec<Vec<usize>>,
     /// Ranges of `banks`.
     pub groups: Vec<std::ops::Range<usize>>,
-    pub runs: u64,
+    runs: u64,
     next: AtomicU64,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Jobs<'a> {
         jobs.find(|(_, banks)| !banks.is_empty())
     }
 
-    pub fn job(&self, group: usize, run: u64) -> Vec<Vec<usize>> {
+    fn job(&self, group: usize, run: u64) -> Vec<Vec<usize>> {
         let lanes =
             self.groups[group].clone().map(|bank| self.wanted(bank, run).collect::<Vec<usize>>());
         lanes.filter(|lanes| !lanes.is_empty()).collect()

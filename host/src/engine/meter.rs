@@ -6,6 +6,7 @@ use tdlab_plugin_api::abi;
 
 use super::lesson::Pupil;
 use crate::metric::Metric;
+use crate::plugins::loader::Bank;
 use crate::problem::{Space, Task};
 use crate::truth::Truth;
 
@@ -32,6 +33,7 @@ pub(super) struct Reading {
 #[derive(Default)]
 pub(super) struct Meter {
     rows: Vec<f64>,
+    column: Vec<f64>,
     offsets: Vec<f64>,
 }
 
@@ -49,68 +51,90 @@ impl Meter {
         let lanes = bank.lanes();
         counts.clear();
         counts.resize(lanes, 1.0);
+        let truth = || task.problem.truth();
         match metric {
             Metric::TdError => {
                 bank.statistic(abi::SQUARED_ERRORS, sums)?;
                 bank.statistic(abi::ERROR_COUNT, counts)?;
                 let valid = counts.iter().all(|count| (0.0..f64::INFINITY).contains(count));
                 ensure!(valid, "the learner's count of its errors is not a number from 0");
-                return Ok(());
             }
             Metric::ReturnError => {
                 sums.clone_from(&pupil.return_squares);
                 counts.fill(std::mem::take(&mut pupil.return_count));
                 pupil.return_squares.fill(0.0);
-                return Ok(());
             }
-            _ => {}
-        }
-        let truth = task.problem.truth()?;
-        if metric == Metric::RewardRateError {
-            let rate = truth.reward_rate()?;
-            bank.statistic(abi::REWARD_RATE, sums)?;
-            sums.iter_mut().for_each(|estimate| *estimate = (*estimate - rate).powi(2));
-            return Ok(());
-        }
-        bank.predict(&truth.states, &mut self.rows)?;
-        sums.resize(lanes, 0.0);
-        let (rows, offsets) = (&self.rows, &mut self.offsets);
-        let column =
-            |lane: usize| rows[lane..].iter().step_by(lanes).copied().collect::<Vec<f64>>();
-        match metric {
-            Metric::Rmse => distances(rows, truth.values()?, &truth.uniform, false, offsets, sums),
-            Metric::Rmsve => {
-                distances(rows, truth.values()?, truth.visits()?, false, offsets, sums)
+            Metric::RewardRateError => {
+                let rate = truth()?.reward_rate()?;
+                bank.statistic(abi::REWARD_RATE, sums)?;
+                sums.iter_mut().for_each(|estimate| *estimate = (*estimate - rate).powi(2));
             }
+            Metric::Rmse => self.value_errors(bank, truth()?, &truth()?.uniform, false, sums)?,
+            Metric::Rmsve => self.value_errors(bank, truth()?, truth()?.visits()?, false, sums)?,
             Metric::RmsveTvr => {
-                distances(rows, truth.values()?, truth.stationary()?, true, offsets, sums)
+                self.value_errors(bank, truth()?, truth()?.stationary()?, true, sums)?
             }
-            Metric::Rmspbe => {
-                for (lane, sum) in sums.iter_mut().enumerate() {
-                    *sum = space.projection(truth)?.bellman_error(truth, &column(lane))?;
-                }
-            }
-            _ => {
-                bank.statistic(abi::FIXED_POINT_LAMBDA, sums)?;
-                for (lane, sum) in sums.chunks_mut(1).enumerate() {
-                    ensure!(
-                        (0.0..=1.0).contains(&sum[0]),
-                        "the learner's fixed point has λ = {}",
-                        sum[0]
-                    );
-                    let aim = space.projection(truth)?.fixed_point(truth, sum[0])?;
-                    distances(
-                        &column(lane),
-                        &aim,
-                        truth.visits()?,
-                        task.problem.gamma.is_none(),
-                        offsets,
-                        sum,
-                    );
-                }
-            }
+            Metric::Rmspbe => self.bellman_errors(bank, truth()?, space, sums)?,
+            Metric::FixedPointError => self.fixed_point_errors(bank, task, space, sums)?,
         }
         Ok(())
+    }
+
+    fn value_errors(
+        &mut self,
+        bank: &mut Bank,
+        truth: &Truth,
+        weights: &[f64],
+        centred: bool,
+        out: &mut Vec<f64>,
+    ) -> Result<()> {
+        bank.predict(&truth.states, &mut self.rows)?;
+        out.resize(bank.lanes(), 0.0);
+        distances(&self.rows, truth.values()?, weights, centred, &mut self.offsets, out);
+        Ok(())
+    }
+
+    fn bellman_errors(
+        &mut self,
+        bank: &mut Bank,
+        truth: &Truth,
+        space: &Space,
+        out: &mut Vec<f64>,
+    ) -> Result<()> {
+        let (projection, lanes) = (space.projection(truth)?, bank.lanes());
+        bank.predict(&truth.states, &mut self.rows)?;
+        out.clear();
+        for lane in 0..lanes {
+            self.take_column(lane, lanes);
+            out.push(projection.bellman_error(truth, &self.column)?);
+        }
+        Ok(())
+    }
+
+    fn fixed_point_errors(
+        &mut self,
+        bank: &mut Bank,
+        task: &Task,
+        space: &Space,
+        out: &mut Vec<f64>,
+    ) -> Result<()> {
+        let (truth, centred) = (task.problem.truth()?, task.problem.gamma.is_none());
+        let projection = space.projection(truth)?;
+        bank.predict(&truth.states, &mut self.rows)?;
+        bank.statistic(abi::FIXED_POINT_LAMBDA, out)?;
+        for (lane, out) in out.chunks_mut(1).enumerate() {
+            let lambda = out[0];
+            ensure!((0.0..=1.0).contains(&lambda), "the learner's fixed point has λ = {lambda}");
+            self.take_column(lane, bank.lanes());
+            let aim = projection.fixed_point(truth, lambda)?;
+            distances(&self.column, &aim, truth.visits()?, centred, &mut self.offsets, out);
+        }
+        Ok(())
+    }
+
+    fn take_column(&mut self, lane: usize, lanes: usize) {
+        self.column.clear();
+        self.column.extend(self.rows[lane..].iter().step_by(lanes));
     }
 
     /// Marks the lanes that have a weight that is too large or not finite.

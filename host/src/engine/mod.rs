@@ -10,6 +10,7 @@ mod online;
 mod returns;
 mod scorecard;
 mod seeds;
+mod supply;
 mod trials;
 mod worker;
 

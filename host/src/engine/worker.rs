@@ -75,7 +75,8 @@ impl<'a> Worker<'a> {
         };
         let error = match outcome {
             Ok(records) => {
-                records.into_iter().for_each(|record| self.outbox.push(Event::Finished(record)));
+                // They are stored together or not at all, so a resumed study forms the same banks.
+                self.outbox.push_together(records.into_iter().map(Event::Finished));
                 return self.outbox.pulse(0).map_err(|_| Stopped);
             }
             Err(error) if error.is::<Stopped>() => return Err(Stopped),

@@ -162,11 +162,11 @@ impl<'a, 'b> Canvas<'a, 'b> {
                 .filter(|it| it.y.is_finite() && point.y.is_finite())
             {
                 let (before, from) = (self.y.share(last.y), self.pixel(last.x, last.y).0);
-                let crossing =
-                    from + (f64::from(here.0 - from) * (1.0 - before) / (height - before)) as i32;
-                pieces.last_mut().into_iter().for_each(|it| {
-                    it.extend(((before > 1.0) != (height > 1.0)).then_some((crossing, self.up.1)))
-                });
+                if let Some(piece) = pieces.last_mut().filter(|_| (before > 1.0) != (height > 1.0))
+                {
+                    let share = (1.0 - before) / (height - before);
+                    piece.push((from + (f64::from(here.0 - from) * share) as i32, self.up.1));
+                }
             }
             match pieces.last_mut() {
                 Some(piece) if height <= 1.0 => piece.push(here),

@@ -45,10 +45,9 @@ impl<'a> Store<'a> {
     }
 
     /// Stores runs as one new file, and returns its path.
-    pub fn write(&self, mut records: Vec<&Record>) -> Result<PathBuf> {
-        records.sort_by_cached_key(|record| record.id);
+    pub fn write(&self, records: &[&Record]) -> Result<PathBuf> {
         files::write_hashed(&self.folder, "parquet", |out| {
-            table::encode(self.manifest, &records, out)
+            table::encode(self.manifest, records, out)
         })
     }
 
@@ -153,7 +152,7 @@ impl<'a> Store<'a> {
                 return Ok(());
             }
             if !kept.is_empty() {
-                written.insert(self.write(kept)?);
+                written.insert(self.write(&kept)?);
             }
             if written.contains(path) { Ok(()) } else { unless_gone(fs_err::remove_file(path)) }
         })

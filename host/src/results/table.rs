@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use parquet::data_type::ByteArray;
 use parquet::file::metadata::KeyValue;
 
 use super::codec::{self, Cells, Decoder};
@@ -26,17 +25,30 @@ pub(super) fn column_name(metric: Metric) -> String {
     metric.name().replace('-', "_")
 }
 
+/// The configurations that some records have, and each record's place among them.
+fn distinct<'a>(
+    manifest: &Manifest,
+    records: impl Iterator<Item = &'a Record>,
+) -> (Vec<&Row>, Vec<usize>) {
+    let (mut rows, mut counts) = (Vec::new(), vec![0; manifest.configurations.len()]);
+    let place = |record: &Record| {
+        let count = &mut counts[record.id.configuration];
+        if *count == 0 {
+            rows.push(&manifest.configurations[record.id.configuration]);
+            *count = rows.len();
+        }
+        *count - 1
+    };
+    let places = records.map(place).collect();
+    (rows, places)
+}
+
 /// A hash of what a file takes from the manifest.
-fn headings<'a>(manifest: &Manifest, records: impl Iterator<Item = &'a Record>) -> KeyValue {
-    let configurations =
-        records.map(|record| record.id.configuration).dedup().sorted_unstable().dedup();
-    let rows = configurations
-        .map(|index| &manifest.configurations[index])
-        .map(|row| (row.key, &row.label))
-        .sorted();
+fn headings(manifest: &Manifest, rows: &[&Row]) -> KeyValue {
+    let rows = rows.iter().map(|row| (row.key, &row.label)).sorted().collect_vec();
     let columns = manifest.columns.iter().map(|column| (&column.name, column.kind));
-    let text = serde_json::json!([rows.collect_vec(), columns.collect_vec()]).to_string();
-    KeyValue::new("tdlab.headings".to_owned(), files::hash(text.as_bytes()))
+    let text = serde_json::to_vec(&(rows, columns.collect_vec())).expect("it has no maps");
+    KeyValue::new("tdlab.headings".to_owned(), files::hash(&text))
 }
 
 pub(super) fn encode(
@@ -44,18 +56,13 @@ pub(super) fn encode(
     records: &[&Record],
     out: impl std::io::Write + Send,
 ) -> Result<()> {
-    let rows = records
-        .iter()
-        .map(|record| &manifest.configurations[record.id.configuration])
-        .collect_vec();
+    let (rows, places) = distinct(manifest, records.iter().copied());
+    fn spread<T: Clone>(rows: &[&Row], places: &[usize], cell: impl Fn(&Row) -> T) -> Vec<T> {
+        let cells = rows.iter().map(|row| cell(row)).collect_vec();
+        places.iter().map(|&place| cells[place].clone()).collect()
+    }
     let texts = |text: &dyn Fn(&Row) -> Option<String>| {
-        let runs = rows.chunk_by(|a, b| a.key == b.key);
-        Cells::Texts(
-            runs.flat_map(|same| {
-                vec![text(same[0]).map(|it| ByteArray::from(it.into_bytes())); same.len()]
-            })
-            .collect(),
-        )
+        Cells::Texts(spread(&rows, &places, |row| Some(text(row)?.into_bytes().into())))
     };
     let integers = |value: &dyn Fn(&Record) -> Option<u64>| {
         Cells::Integers(records.iter().map(|it| Some(value(it)? as i64)).collect())
@@ -72,11 +79,12 @@ pub(super) fn encode(
         ("strategy".to_owned(), texts(&|row| row.strategy.clone())),
     ];
     for (at, column) in manifest.columns.iter().enumerate() {
-        let values = rows.iter().map(|row| &row.values[at]);
         let cells = match column.kind {
-            Kind::Integer => Cells::Integers(values.map(|it| it.as_i64()).collect()),
-            Kind::Real => Cells::Reals(values.map(|it| it.as_f64().unwrap_or(f64::NAN)).collect()),
-            Kind::Flag => Cells::Flags(values.map(|it| it.as_bool()).collect()),
+            Kind::Integer => Cells::Integers(spread(&rows, &places, |row| row.values[at].as_i64())),
+            Kind::Real => Cells::Reals(spread(&rows, &places, |row| {
+                row.values[at].as_f64().unwrap_or(f64::NAN)
+            })),
+            Kind::Flag => Cells::Flags(spread(&rows, &places, |row| row.values[at].as_bool())),
             Kind::Text => texts(&|row| (!row.values[at].is_null()).then(|| row.show(at))),
         };
         repetitive.push((column.name.clone(), cells));
@@ -87,7 +95,7 @@ pub(super) fn encode(
     repetitive.extend([
         (
             "configuration".to_owned(),
-            Cells::Integers(rows.iter().map(|row| Some(row.key as i64)).collect()),
+            Cells::Integers(spread(&rows, &places, |row| Some(row.key as i64))),
         ),
         (
             "status".to_owned(),
@@ -115,7 +123,7 @@ pub(super) fn encode(
         add("path", lists(&|it| it.search.as_ref().map_or(&[], |it| &it.path)));
         add("allocation", lists(&|it| it.search.as_ref().map_or(&[], |it| &it.allocation)));
     }
-    codec::encode(repetitive, varied, headings(manifest, records.iter().copied()), out)
+    codec::encode(repetitive, varied, headings(manifest, &rows), out)
 }
 
 pub(super) fn decode(manifest: &Manifest, bytes: Vec<u8>, detail: Detail) -> Result<Content> {
@@ -189,7 +197,8 @@ pub(super) fn decode(manifest: &Manifest, bytes: Vec<u8>, detail: Detail) -> Res
     }
     let is_known = records.len() == file.rows();
     Ok(Content {
-        is_stale: is_known && !file.has_note(&headings(manifest, records.iter())),
+        is_stale: is_known
+            && !file.has_note(&headings(manifest, &distinct(manifest, records.iter()).0)),
         is_known,
         records,
     })

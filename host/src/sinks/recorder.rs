@@ -77,7 +77,7 @@ impl Sink for Recorder<'_> {
             let records = events.filter_map(|event| {
                 if let Event::Finished(record) = event { Some(record) } else { None }
             });
-            self.ledger.files.insert(self.store.write(records.collect())?);
+            self.ledger.files.insert(self.store.write(&records.collect::<Vec<_>>())?);
             (self.bytes, self.written) = (0, Instant::now());
         }
         Ok(())

@@ -1,45 +1,67 @@
 //! A bank of configurations: blocks of lanes that learn from the same transitions.
 
-use std::ops::Range;
-
-use super::block::{AllSettings, AnyShape, Block, Query};
+use super::block::{Block, Chunk, Query};
 use super::cut::cut;
 use super::glue::Family;
+use super::placement::Placement;
+use super::returns::History;
 use crate::Result;
 use crate::abi::{FeatureTable, Problem, Transition, Value};
 
+/// The most steps that blocks take in turn: few enough to stay in the cache meanwhile.
+const CHUNK: usize = 1024;
+
 pub(super) struct Bank {
     pub lanes: usize,
-    blocks: Vec<(Range<usize>, Box<dyn Block>)>,
+    problem: Problem,
+    blocks: Vec<(Placement, Box<dyn Block>)>,
     table: Option<FeatureTable<'static>>,
     robbins_monro: Option<(f64, f64)>,
     steps: u64,
     factors: Vec<f64>,
+    needs_history: bool,
+    history: History,
 }
 
 impl Bank {
     pub fn new<F: Family>(problem: Problem, lanes: usize, values: &[Value<'_>]) -> Result<Self> {
-        let (mut blocks, mut first) = (Vec::new(), 0);
-        let stride = values.len() / lanes;
-        for (width, make) in cut::<F>(&problem, lanes, values) {
-            let end = first + width;
-            blocks.push((
-                first..end,
-                make(problem, end - first, &values[first * stride..end * stride])?,
-            ));
-            first = end;
+        let (outline, stride, mut blocks) = (F::outline(), values.len() / lanes, Vec::new());
+        for (placement, maker) in cut::<F>(&outline, &problem, lanes, values) {
+            let values = placement.spread(values, stride);
+            let block = (maker.make)(&problem, placement.width(), &values)?;
+            blocks.push((placement, block));
         }
-        let settings = AllSettings::<AnyShape, F::In<AnyShape>>::read(lanes, values);
-        let robbins_monro = settings.step_size.and_then(|it| it.robbins_monro());
-        Ok(Self { lanes, blocks, table: None, robbins_monro, steps: 0, factors: Vec::new() })
+        Ok(Self {
+            lanes,
+            problem,
+            table: None,
+            robbins_monro: blocks[0].1.robbins_monro(),
+            steps: 0,
+            factors: Vec::new(),
+            needs_history: outline.needs_history,
+            history: History::new(&problem, depth(&blocks)),
+            blocks,
+        })
     }
 
     pub fn reset(&mut self, table: FeatureTable<'static>) {
         (self.table, self.steps) = (Some(table), 0);
-        self.blocks.iter_mut().for_each(|(_, block)| block.reset(&table));
+        self.history.clear();
+        self.blocks.iter_mut().for_each(|(_, block)| block.reset(&self.problem, &table));
     }
 
-    pub fn learn(&mut self, transitions: &[Transition]) {
+    pub fn learn(&mut self, mut transitions: &[Transition]) {
+        while !transitions.is_empty() {
+            let mut chunk = &transitions[..transitions.len().min(CHUNK)];
+            if self.needs_history {
+                chunk = self.history.take(chunk);
+            }
+            transitions = &transitions[chunk.len()..];
+            self.learn_chunk(chunk);
+        }
+    }
+
+    fn learn_chunk(&mut self, transitions: &[Transition]) {
         let times = self.steps..self.steps + transitions.len() as u64;
         self.steps = times.end;
         if let Some((offset, power)) = self.robbins_monro {
@@ -49,23 +71,28 @@ impl Bank {
                 self.factors.iter_mut().for_each(|factor| *factor = factor.powf(power));
             }
         }
+        let Self { problem, factors, history, .. } = self;
         let table = self.table.as_ref().expect("reset comes first");
-        for (_, block) in &mut self.blocks {
-            block.learn(table, transitions, &self.factors);
-        }
+        let chunk = Chunk { problem, table, transitions, factors, history };
+        self.blocks.iter_mut().for_each(|(_, block)| block.learn(&chunk));
     }
 
     pub fn answer(&mut self, query: Query<'_>, out: &mut [f64]) {
         let table = self.table.as_ref().expect("reset comes first");
-        for (lanes, block) in &mut self.blocks {
-            block.answer(table, query, out, self.lanes, lanes.clone());
+        for (placement, block) in &mut self.blocks {
+            block.answer(table, query, out, self.lanes, placement);
         }
     }
 
     pub fn adjust(&mut self, values: &[Value<'_>]) {
         let stride = values.len() / self.lanes;
-        for (lanes, block) in &mut self.blocks {
-            block.adjust(lanes.len(), &values[lanes.start * stride..lanes.end * stride]);
+        for (placement, block) in &mut self.blocks {
+            block.adjust(placement.width(), &placement.spread(values, stride));
         }
+        self.history.set_depth(depth(&self.blocks));
     }
+}
+
+fn depth(blocks: &[(Placement, Box<dyn Block>)]) -> Option<usize> {
+    blocks.iter().filter_map(|(_, block)| block.depth()).max()
 }

@@ -1,16 +1,22 @@
-//! A learner in one shape, and the loop that feeds it.
+//! A learner in one shape, behind an interface that hides the shape.
 
+use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, replace, take};
-use std::ops::Range;
 
-use super::schedule::{Schedule, Start, StepSize};
+use super::grouping::Alike;
+use super::placement::Placement;
+use super::returns::{History, Window};
+use super::schedule::Schedule;
+use super::settings::Added;
 use super::shape::{Baseline, Shape, Shaped, Single, Vector};
-use super::{Errors, Lanes, Learner, Linear, Row, Setup, Step};
-use crate::abi::{self, FeatureTable, ONE_HOT, Problem, SPARSE, Transition, Value};
-use crate::{Column, Parameters, Result};
+use super::{Errors, Experience, Lanes, Learner, Linear, Row, Setup};
+use crate::abi::{self, FeatureTable, Problem, SPARSE, Transition, Value};
+use crate::{Parameters, Result};
+
+const STARTED: &str = "a bank is reset first, and not used after a panic";
 
 /// The shape in which declarations are read: they are the same in all.
-pub type AnyShape = Shaped<Single<Baseline>, SPARSE>;
+pub type AnyShape = Shaped<Single<Baseline>, Alike, SPARSE>;
 
 /// What a bank can be asked for, a row of lanes for each item.
 #[derive(Clone, Copy)]
@@ -20,119 +26,122 @@ pub(super) enum Query<'a> {
     Statistic(abi::Statistic),
 }
 
-/// A learner's own settings, with those that the SDK adds.
-pub(super) struct AllSettings<S: Shape, L: Learner<S>> {
-    pub step_size: Option<StepSize<S>>,
-    own: L::Settings,
-    initial: Option<Lanes<S>>,
+/// The next steps, with all that a bank's blocks share about them.
+pub struct Chunk<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) table: &'a FeatureTable<'a>,
+    pub(super) transitions: &'a [Transition],
+    /// The Robbins-Monro factor at each step, if there is one.
+    pub(super) factors: &'a [f64],
+    /// Up to date only for a learner that needs it.
+    pub(super) history: &'a History,
 }
 
-impl<S: Shape, L: Learner<S>> AllSettings<S, L> {
-    pub fn declare() -> Vec<abi::Parameter> {
-        if !L::ABILITIES.step_size {
-            return L::Settings::declare();
-        }
-        let mut all = [StepSize::<S>::declare(), Start::<S>::declare()].concat();
-        // The learner's own come straight after alpha, where users look first.
-        all.splice(1..1, L::Settings::declare());
-        all
-    }
-
-    pub fn mixes(problem: &Problem, agreeing: usize) -> bool {
-        L::Settings::mixes(problem, agreeing)
-    }
-
-    pub fn read(lanes: usize, values: &[Value<'_>]) -> Self {
-        let columns = &mut Column::split(values, lanes);
-        if !L::ABILITIES.step_size {
-            return Self { step_size: None, own: Parameters::read(columns), initial: None };
-        }
-        let (alpha, own) = (columns.next(), Parameters::read(columns));
-        let step_size = Some(StepSize::read(&mut alpha.into_iter().chain(&mut *columns)));
-        Self { step_size, own, initial: Start::read(columns).initial }
+impl<'a> Chunk<'a> {
+    #[inline(always)]
+    pub(super) fn rows<S: Shape>(&self) -> Row<'a, S> {
+        Row::first(self.table)
     }
 }
 
 pub(super) trait Block: Send {
-    fn reset(&mut self, table: &FeatureTable<'_>);
-    fn learn(&mut self, table: &FeatureTable<'_>, transitions: &[Transition], factors: &[f64]);
-    /// Writes the columns `lanes` of each row of `out`, whose rows are `stride` long.
+    /// The greatest n, if that is a parameter.
+    fn depth(&self) -> Option<usize>;
+    /// The offset and the power of the step size's Robbins-Monro factor, if it has one.
+    fn robbins_monro(&self) -> Option<(f64, f64)>;
+    fn reset(&mut self, problem: &Problem, table: &FeatureTable<'_>);
+    fn learn(&mut self, chunk: &Chunk<'_>);
+    /// Writes its part of each row of `out`, whose rows are `stride` long.
     fn answer(
         &mut self,
         table: &FeatureTable<'_>,
         query: Query<'_>,
         out: &mut [f64],
         stride: usize,
-        lanes: Range<usize>,
+        placement: &Placement,
     );
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]);
 }
 
-pub(super) struct Vectorised<S: Shape, L: Learner<S>> {
-    problem: Problem,
-    settings: AllSettings<S, L>,
-    run: Option<Run<S, L>>,
+/// Makes blocks of one learner in one shape.
+pub struct Maker {
+    pub(super) lanes: usize,
+    pub(super) make: Make,
 }
 
-struct Run<S: Shape, L> {
-    learner: L,
-    schedule: Schedule<S>,
-    errors: Errors<S>,
-    /// Whether the learner has yet to take a step with the present settings.
-    is_unsettled: bool,
-}
+/// Takes the number of lanes in use, and their values.
+type Make = fn(&Problem, usize, &[Value<'_>]) -> Result<Box<dyn Block>>;
 
-impl<S: Shape, L: Learner<S>> Vectorised<S, L> {
-    pub fn boxed(problem: Problem, lanes: usize, values: &[Value<'_>]) -> Result<Box<dyn Block>> {
-        let settings = AllSettings::<S, L>::read(lanes, values);
-        L::check(&settings.own, &problem)?;
-        Ok(Box::new(Self { problem, settings, run: None }))
+impl Maker {
+    /// The maker of `L`.
+    pub fn of<S: Shape, L: Learner<S, E>, E: Experience>() -> Self {
+        let make: Make = |problem, lanes, values| {
+            let (own, added) = Added::read(L::ABILITIES.step_size, lanes, values);
+            L::check(&own, problem)?;
+            let (window, experience) = (Window::default(), PhantomData);
+            Ok(Box::new(Vectorised::<S, L, E> {
+                own: Some(own),
+                added,
+                run: None,
+                window,
+                experience,
+            }))
+        };
+        Self { lanes: S::LANES, make }
     }
 }
 
-impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
-    fn reset(&mut self, table: &FeatureTable<'_>) {
+struct Vectorised<S: Shape, L: Learner<S, E>, E: Experience> {
+    /// This and `run` are taken out while it learns.
+    own: Option<L::Settings>,
+    added: Added<S>,
+    run: Option<Run<S, L>>,
+    window: Window<S>,
+    experience: PhantomData<fn(E)>,
+}
+
+/// What changes in the course of a run.
+pub struct Run<S: Shape, L> {
+    pub(super) learner: L,
+    pub(super) schedule: Schedule<S>,
+    pub(super) errors: Errors<S>,
+}
+
+impl<S: Shape, L: Learner<S, E>, E: Experience> Block for Vectorised<S, L, E> {
+    fn depth(&self) -> Option<usize> {
+        self.own.as_ref()?.depths()?.iter().map(|&n| n as usize).max()
+    }
+
+    fn robbins_monro(&self) -> Option<(f64, f64)> {
+        self.added.step_size.as_ref()?.robbins_monro()
+    }
+
+    fn reset(&mut self, &problem: &Problem, table: &FeatureTable<'_>) {
         self.run = None;
-        let (initial_weights, initial) = (table.initial_weights.get(), self.settings.initial);
+        self.window.clear();
+        let (initial_weights, initial) = (table.initial_weights.get(), self.added.initial);
         self.run = Some(Run {
-            learner: L::new(&Setup { problem: self.problem, initial_weights, initial }),
-            schedule: Schedule::new(self.settings.step_size.as_ref()),
+            learner: L::new(&Setup { problem, initial_weights, initial }),
+            schedule: Schedule::new(self.added.step_size.as_ref()),
             errors: Errors {
-                are_wanted: self.problem.flags & abi::REPORTS_ERRORS != 0,
+                are_wanted: problem.flags & abi::REPORTS_ERRORS != 0,
                 squares: Lanes::zero(),
                 common: 0,
                 others: Lanes::zero(),
             },
-            is_unsettled: true,
         });
     }
 
-    fn learn(&mut self, table: &FeatureTable<'_>, transitions: &[Transition], factors: &[f64]) {
+    fn learn(&mut self, chunk: &Chunk<'_>) {
         S::Vector::run(
             #[inline(always)]
             || {
-                // The learner's numbers stay in registers only in a local whose address no drop
-                // takes. The price is that a panic leaks the learner.
-                let mut run = ManuallyDrop::new(self.run.take().expect("reset comes first"));
-                let (rows, settings, gamma) =
-                    (Row::first(table), &self.settings.own, self.problem.gamma);
-                let gamma = if L::ABILITIES.flags & abi::AVERAGE_REWARD == 0 { gamma } else { 1.0 };
-                let has_plain_steps = S::LAYOUT == ONE_HOT && !self.problem.is_off_policy();
-                let mut steps = transitions.iter().enumerate();
-                loop {
-                    // Most steps are plain, and a loop that knows it is far shorter. It is compiled
-                    // once more for settings that need no bookkeeping.
-                    let odd = if !has_plain_steps || take(&mut run.is_unsettled) {
-                        steps.next()
-                    } else if settings.is_simple() {
-                        run.learn_plain(settings, rows.simple(), gamma, &mut steps, factors)
-                    } else {
-                        run.learn_plain(settings, rows, gamma, &mut steps, factors)
-                    };
-                    let Some((index, transition)) = odd else { break };
-                    let alpha = run.schedule.next(factors, index);
-                    run.learn(settings, rows, gamma, alpha, transition);
-                }
+                // Numbers stay in registers only in a local whose address no drop takes. The price
+                // is that a panic leaks the learner.
+                let mut run = ManuallyDrop::new(self.run.take().expect(STARTED));
+                let own = ManuallyDrop::new(self.own.take().expect(STARTED));
+                E::teach(&mut run, &mut self.window, &own, chunk);
+                self.own = Some(ManuallyDrop::into_inner(own));
                 self.run = Some(ManuallyDrop::into_inner(run));
             },
         );
@@ -144,13 +153,11 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
         query: Query<'_>,
         out: &mut [f64],
         stride: usize,
-        lanes: Range<usize>,
+        placement: &Placement,
     ) {
-        let (run, settings) = (self.run.as_mut().expect("reset comes first"), &self.settings.own);
+        let (run, settings) = self.run.as_mut().zip(self.own.as_ref()).expect(STARTED);
         let states = match query {
-            Query::Statistic(which) => {
-                return run.statistic(settings, which).store(&mut out[lanes]);
-            }
+            Query::Statistic(which) => return placement.store(&self.statistic(which), out),
             Query::Values(states) => states,
             Query::Weights(_) => &[],
         };
@@ -164,87 +171,35 @@ impl<S: Shape, L: Learner<S>> Block for Vectorised<S, L> {
                         Query::Weights(first) => weights.weight(first + index),
                         _ => weights.value(rows.of(states[index])),
                     };
-                    row.store(&mut out[lanes.clone()]);
+                    placement.store(&row, out);
                 }
             },
         );
     }
 
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]) {
-        self.settings = AllSettings::read(lanes, values);
+        let (own, added) = Added::read(L::ABILITIES.step_size, lanes, values);
+        (self.own, self.added) = (Some(own), added);
         if let Some(run) = &mut self.run {
-            run.is_unsettled = true;
-            run.schedule.adjust(self.settings.step_size.as_ref());
+            run.schedule.adjust(self.added.step_size.as_ref());
         }
     }
 }
 
-type Steps<'a> = std::iter::Enumerate<std::slice::Iter<'a, Transition>>;
-
-impl<S: Shape, L: Learner<S>> Run<S, L> {
-    /// Learns from on-policy steps, up to one that ends an episode, which it returns.
-    #[inline(always)]
-    fn learn_plain<'a>(
-        &mut self,
-        settings: &L::Settings,
-        rows: Row<'_, S>,
-        gamma: f64,
-        steps: &mut Steps<'a>,
-        factors: &[f64],
-    ) -> Option<(usize, &'a Transition)> {
-        for (index, transition) in steps {
-            if transition.ending != abi::CONTINUING {
-                std::hint::cold_path();
-                return Some((index, transition));
-            }
-            let alpha = self.schedule.next(factors, index);
-            self.learn(
-                settings,
-                rows,
-                gamma,
-                alpha,
-                &Transition { rho: 1.0, ending: abi::CONTINUING, ..*transition },
-            );
-        }
-        None
-    }
-
-    #[inline(always)]
-    fn learn(
-        &mut self,
-        settings: &L::Settings,
-        rows: Row<'_, S>,
-        gamma: f64,
-        alpha: Lanes<S>,
-        transition: &Transition,
-    ) {
-        let mut step = Step {
-            x: rows.of(transition.state),
-            next_x: rows.of(transition.next),
-            reward: transition.reward,
-            rho: transition.rho,
-            gamma,
-            discount: if transition.ending == abi::TERMINATED { 0.0 } else { gamma },
-            is_last: transition.ending != abi::CONTINUING,
-            alpha,
-            errors: &mut self.errors,
-        };
-        self.learner.update(settings, &mut step);
-        if transition.ending != abi::CONTINUING {
-            self.learner.weights().end_episode();
-        }
-    }
-
-    fn statistic(&mut self, settings: &L::Settings, which: abi::Statistic) -> Lanes<S> {
+impl<S: Shape, L: Learner<S, E>, E: Experience> Vectorised<S, L, E> {
+    fn statistic(&mut self, which: abi::Statistic) -> Lanes<S> {
+        let Run { learner, errors, .. } = self.run.as_mut().expect(STARTED);
+        let unknown = Lanes::splat(f64::NAN);
         match which {
-            abi::REWARD_RATE => self.learner.reward_rate(),
-            abi::SQUARED_ERRORS => replace(&mut self.errors.squares, Lanes::zero()),
+            abi::REWARD_RATE => learner.reward_rate(),
+            abi::SQUARED_ERRORS => replace(&mut errors.squares, Lanes::zero()),
             abi::ERROR_COUNT => {
-                take(&mut self.errors.common) as f64
-                    + replace(&mut self.errors.others, Lanes::zero())
+                take(&mut errors.common) as f64 + replace(&mut errors.others, Lanes::zero())
             }
-            abi::FIXED_POINT_LAMBDA => L::fixed_point(settings).unwrap_or(Lanes::splat(f64::NAN)),
-            _ => Lanes::splat(f64::NAN),
+            abi::FIXED_POINT_LAMBDA => {
+                self.own.as_ref().and_then(L::fixed_point).unwrap_or(unknown)
+            }
+            _ => unknown,
         }
     }
 }

@@ -1,94 +1,141 @@
 //! How a bank's lanes are cut into blocks, as wide as the CPU's vectors suit.
 
-use super::block::{AllSettings, AnyShape, Block, Vectorised};
+use super::block::Maker;
 use super::glue::Family;
+use super::grouping::{Alike, Grouping, Mixed};
+use super::placement::Placement;
+use super::settings::Outline;
 #[cfg(target_arch = "x86_64")]
-use super::shape::{Avx2, Avx512};
-use super::shape::{Baseline, Pack, Shape, Shaped, Single, Vector};
-use crate::Result;
-use crate::abi::{self, DENSE, ONE_HOT, Problem, SPARSE, Value};
+use super::shape::Avx512;
+use super::shape::{Baseline, Pack, Shaped, Single, Vector, Wide};
+use crate::abi::{self, DENSE, Layout, ONE_HOT, Problem, SPARSE, Value};
 
 /// Fewer lanes than this, if they differ in a grouped parameter, are faster one by one.
 const FEWEST_MIXED: usize = 3;
 
 #[derive(Clone, Copy)]
-#[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 enum Instructions {
     Baseline,
-    Avx2,
+    Wide,
     Avx512,
 }
 
 /// The best that the CPU has, unless `TDLAB_SIMD` asks for less.
-#[cfg(target_arch = "x86_64")]
 static INSTRUCTIONS: std::sync::LazyLock<Instructions> = std::sync::LazyLock::new(|| {
     match (fearless_simd::Level::new(), std::env::var("TDLAB_SIMD").as_deref()) {
-        (_, Ok("baseline")) => {}
-        (level, Ok("avx2")) if level.as_avx2().is_some() => return Instructions::Avx2,
-        (level, _) if level.as_avx512().is_some() => return Instructions::Avx512,
-        (level, _) if level.as_avx2().is_some() => return Instructions::Avx2,
-        _ => {}
+        (_, Ok("baseline")) => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, _) if level.as_avx2().is_none() => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, asked) if level.as_avx512().is_some() && asked != Ok("avx2") => {
+            Instructions::Avx512
+        }
+        _ => Instructions::Wide,
     }
-    Instructions::Baseline
 });
 
-type MakeBlock = fn(Problem, usize, &[Value<'_>]) -> Result<Box<dyn Block>>;
-
-/// The number of lanes in each block, and its maker.
+/// The lanes of each block, and its maker.
 pub(super) fn cut<F: Family>(
+    outline: &Outline,
     problem: &Problem,
     lanes: usize,
     values: &[Value<'_>],
-) -> Vec<(usize, MakeBlock)> {
-    type Settings<F> = AllSettings<AnyShape, <F as Family>::In<AnyShape>>;
-    let (declared, stride) = (Settings::<F>::declare(), values.len() / lanes);
-    let agree = |a: &usize, b: &usize| {
-        let mut grouped = (0..stride).filter(|&at| declared[at].has(abi::GROUPED));
-        grouped.all(|at| values[a * stride + at].number == values[b * stride + at].number)
-    };
-    let groups: Vec<usize> = Vec::from_iter(0..lanes).chunk_by(agree).map(<[usize]>::len).collect();
-    let mixes = |agreeing: &usize| Settings::<F>::mixes(problem, *agreeing);
-    let mut blocks = Vec::new();
-    for together in groups.chunk_by(|a, b| mixes(a) && mixes(b)) {
-        let all = [together.iter().sum()];
-        for mut left in if all[0] >= FEWEST_MIXED { &all } else { together }.iter().copied() {
-            while left > 0 {
-                let (width, make) = widest::<F>(problem.layout, left);
-                blocks.push((width.min(left), make));
-                left -= width.min(left);
-            }
-        }
+) -> Vec<(Placement, Maker)> {
+    let sweep = Sweep { outline, problem, lanes, values, stride: values.len() / lanes };
+    let (mut blocks, mut first) = (Vec::new(), 0);
+    while first < lanes {
+        let block = sweep.mixed_block::<F>(first).unwrap_or_else(|| {
+            let count = sweep.agreeing(first);
+            let maker = alike::<F>(problem.layout, count);
+            (Placement::packed(first..first + count.min(maker.lanes)), maker)
+        });
+        first = block.0.lanes.end;
+        blocks.push(block);
     }
     blocks
 }
 
-/// The width and the maker of the block for the first of `lanes` lanes. With one-hot features a
-/// step waits on the last one's weights, and wider blocks fill that wait at little cost.
-fn widest<F: Family>(layout: abi::Layout, lanes: usize) -> (usize, MakeBlock) {
-    fn exactly<F: Family, V: Vector, const LAYOUT: abi::Layout>() -> (usize, MakeBlock) {
-        (Shaped::<V, LAYOUT>::LANES, Vectorised::<Shaped<V, LAYOUT>, F::In<_>>::boxed)
+struct Sweep<'a> {
+    outline: &'a Outline,
+    problem: &'a Problem,
+    lanes: usize,
+    values: &'a [Value<'a>],
+    stride: usize,
+}
+
+impl Sweep<'_> {
+    /// The number of lanes from `first` on that agree on the grouped parameters.
+    fn agreeing(&self, first: usize) -> usize {
+        let number = |lane: usize, at: usize| self.values[lane * self.stride + at].number;
+        let grouped = (0..self.stride).filter(|&at| self.outline.parameters[at].has(abi::GROUPED));
+        let agrees =
+            |&lane: &usize| grouped.clone().all(|at| number(lane, at) == number(first, at));
+        (first..self.lanes).take_while(agrees).count()
     }
-    fn with<F: Family, V: Vector>(layout: abi::Layout) -> (usize, MakeBlock) {
-        match layout {
-            ONE_HOT => exactly::<F, V, ONE_HOT>(),
-            DENSE => exactly::<F, V, DENSE>(),
-            _ => exactly::<F, V, SPARSE>(),
-        }
+
+    /// A block of as many groups of equal size as are better off together, if any are.
+    fn mixed_block<F: Family>(&self, first: usize) -> Option<(Placement, Maker)> {
+        let (layout, size) = (self.problem.layout, self.agreeing(first));
+        // A group's returns are fetched in one piece if it is aligned.
+        let pitch =
+            if self.outline.needs_history && size > 2 { size.next_multiple_of(4) } else { size };
+        let room = mixed::<F>(layout, usize::MAX)?.lanes / pitch;
+        let joins = |&end: &usize| {
+            end <= self.lanes && self.agreeing(end - size) == size && {
+                let values = &self.values[first * self.stride..end * self.stride];
+                (self.outline.mixes)(self.problem, size, end - first, values)
+            }
+        };
+        let end = (2..=room).map(|groups| first + groups * size).take_while(joins).last()?;
+        let placement = Placement { lanes: first..end, size, pitch };
+        let maker = mixed::<F>(layout, placement.width())?;
+        (end - first >= FEWEST_MIXED).then_some((placement, maker))
     }
-    #[cfg(target_arch = "x86_64")]
+}
+
+/// The maker of a block for the first of so many lanes, which agree. With one-hot features a step
+/// waits on the last one's weights, and wider blocks fill that wait at little cost.
+fn alike<F: Family>(layout: Layout, lanes: usize) -> Maker {
     match (*INSTRUCTIONS, layout, lanes) {
-        (Instructions::Baseline, ..) | (_, ONE_HOT | SPARSE, 1) => {}
-        (_, DENSE, ..=3) => return exactly::<F, Single<Avx2>, DENSE>(),
-        (Instructions::Avx2, ..) => return with::<F, Pack<Avx2, 2>>(layout),
-        (_, ONE_HOT, 25..) => return exactly::<F, Pack<Avx512, 5>, ONE_HOT>(),
-        (_, ONE_HOT, 9..) => return exactly::<F, Pack<Avx512, 3>, ONE_HOT>(),
-        (_, DENSE, 25..) => return exactly::<F, Pack<Avx512, 4>, DENSE>(),
-        (_, SPARSE, 17..) => return exactly::<F, Pack<Avx512, 4>, SPARSE>(),
-        _ => return with::<F, Pack<Avx512, 1>>(layout),
+        (Instructions::Baseline, ..) | (_, ONE_HOT | SPARSE, 1) => {
+            any_layout::<F, Single<Baseline>, Alike>(layout)
+        }
+        (_, DENSE, ..=2) => F::maker::<Shaped<Single<Wide>, Alike, DENSE>>(),
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ..) => match (layout, lanes) {
+            (ONE_HOT, 25..) => F::maker::<Shaped<Pack<Avx512, 5>, Alike, ONE_HOT>>(),
+            (ONE_HOT, 17..) => F::maker::<Shaped<Pack<Avx512, 3>, Alike, ONE_HOT>>(),
+            (DENSE, 25..) => F::maker::<Shaped<Pack<Avx512, 4>, Alike, DENSE>>(),
+            (_, 9..) => any_layout::<F, Pack<Avx512, 2>, Alike>(layout),
+            _ => any_layout::<F, Pack<Avx512, 1>, Alike>(layout),
+        },
+        _ => any_layout::<F, Pack<Wide, 2>, Alike>(layout),
     }
-    if lanes == 1 {
-        with::<F, Single<Baseline>>(layout)
-    } else {
-        with::<F, Pack<Baseline, 1>>(layout)
+}
+
+/// Likewise for lanes that differ in a grouped parameter, if this CPU can mix them.
+fn mixed<F: Family>(layout: Layout, lanes: usize) -> Option<Maker> {
+    Some(match (*INSTRUCTIONS, layout, lanes) {
+        (Instructions::Baseline, ..) => return None,
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ONE_HOT, 9..) => {
+            F::maker::<Shaped<Pack<Avx512, 3>, Mixed, ONE_HOT>>()
+        }
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ONE_HOT, _) => F::maker::<Shaped<Pack<Avx512, 1>, Mixed, ONE_HOT>>(),
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, DENSE, _) => F::maker::<Shaped<Pack<Avx512, 2>, Mixed, DENSE>>(),
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ..) => F::maker::<Shaped<Pack<Avx512, 2>, Mixed, SPARSE>>(),
+        _ => any_layout::<F, Pack<Wide, 2>, Mixed>(layout),
+    })
+}
+
+fn any_layout<F: Family, V: Vector, G: Grouping>(layout: Layout) -> Maker {
+    match layout {
+        ONE_HOT => F::maker::<Shaped<V, G, ONE_HOT>>(),
+        DENSE => F::maker::<Shaped<V, G, DENSE>>(),
+        _ => F::maker::<Shaped<V, G, SPARSE>>(),
     }
 }

@@ -1,10 +1,11 @@
-//! A [`Learner`] behind the ABI's functions.
+//! A [`Learner`](super::Learner) behind the ABI's functions.
 
 use std::slice::from_raw_parts_mut;
 
+use super::Shape;
 use super::bank::Bank;
-use super::block::{AllSettings, AnyShape, Query};
-use super::{Learner, Shape};
+use super::block::{Maker, Query};
+use super::settings::Outline;
 use crate::abi::{
     FeatureTable, LearnerTable, Opaque, Plugin, Problem, Slice, Statistic, Status, Transition,
     Value,
@@ -13,28 +14,30 @@ use crate::export;
 
 /// A learner in every shape. `export!` implements it.
 pub trait Family: 'static {
+    /// What all its shapes have in common.
+    fn outline() -> Outline;
     /// The learner in one shape.
-    type In<S: Shape>: Learner<S>;
+    fn maker<S: Shape>() -> Maker;
 }
 
 /// The ABI's view of a learner.
 pub fn plugin<F: Family>() -> Plugin {
-    let table = const {
-        &LearnerTable {
-            flags: F::In::<AnyShape>::ABILITIES.flags,
-            create: Some(create::<F>),
-            reset: Some(reset),
-            learn: Some(learn),
-            predict: Some(predict),
-            weights: Some(weights),
-            statistic: Some(statistic),
-            adjust: Some(adjust),
-            destroy: Some(export::destroy::<Bank>),
-        }
+    let Outline { name, summary, flags, parameters, .. } = F::outline();
+    let table = LearnerTable {
+        flags,
+        create: Some(create::<F>),
+        reset: Some(reset),
+        learn: Some(learn),
+        predict: Some(predict),
+        weights: Some(weights),
+        statistic: Some(statistic),
+        adjust: Some(adjust),
+        destroy: Some(export::destroy::<Bank>),
     };
-    let parameters = AllSettings::<AnyShape, F::In<AnyShape>>::declare();
-    let plugin = export::plugin(F::In::<AnyShape>::NAME, F::In::<AnyShape>::SUMMARY, parameters);
-    Plugin { learner: Some(table), ..plugin }
+    Plugin {
+        learner: Some(Box::leak(Box::new(table))),
+        ..export::plugin(name, summary, parameters)
+    }
 }
 
 unsafe extern "C" fn create<F: Family>(

@@ -1,7 +1,8 @@
-//! The parameter λ, and the way of keeping a trace that it calls for.
+//! The parameter λ.
 
 use std::ops::Mul;
 
+use super::traced::{NEGLIGIBLE, SETTLE_AT};
 use super::{Lanes, Shape};
 use crate::abi::{self, Parameter, Problem};
 use crate::{Column, Field};
@@ -11,9 +12,9 @@ use crate::{Column, Field};
 pub struct Lambda<S: Shape> {
     /// λ itself, for arithmetic.
     pub value: Lanes<S>,
-    /// λ, if all lanes agree on it.
-    pub(super) common: f64,
-    pub(super) mode: Mode,
+    /// The least and the greatest among the lanes.
+    pub(super) extremes: [f64; 2],
+    pub(super) is_zero: bool,
 }
 
 /// What a trace is multiplied by: a [`Lambda`] times an `f64`.
@@ -23,16 +24,6 @@ pub struct Decay<'a, S: Shape> {
     pub(super) factor: f64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
-    /// Lanes agree on λ. With sparse features the trace is lazy.
-    Common,
-    /// Lanes differ in λ, so each has a whole trace of its own.
-    Mixed,
-    /// λ is 0 and features are one-hot, so the trace is the latest feature alone.
-    Latest,
-}
-
 impl<S: Shape> Field for Lambda<S> {
     fn declare(name: &'static str, _: &'static str) -> Parameter {
         let help = "Trace decay, from 0 (one-step) to 1 (Monte Carlo).";
@@ -40,26 +31,25 @@ impl<S: Shape> Field for Lambda<S> {
     }
 
     fn read(column: Column<'_>) -> Self {
-        let value = Lanes::read(column);
-        let mode = match (S::LAYOUT, value.common()) {
-            (_, None) => Mode::Mixed,
-            (abi::ONE_HOT, Some(0.0)) => Mode::Latest,
-            _ => Mode::Common,
-        };
-        Self { value, common: value.get(0), mode }
+        let extremes = column.extremes();
+        Self { value: Lanes::read(column), extremes, is_zero: extremes[1] == 0.0 }
     }
 
-    fn is_simple(&self) -> bool {
-        self.mode == Mode::Latest
+    fn is_traceless(&self) -> bool {
+        self.is_zero
     }
 
-    /// Lanes that differ in λ pay for every feature at every step.
-    fn mixes(problem: &Problem, agreeing: usize) -> bool {
+    /// A mixed block settles as often as its least λ needs, and keeps traces for as long as its
+    /// greatest does. That must not cost more than the group would in a block of its own.
+    fn mixes(problem: &Problem, agreeing: usize, column: Column<'_>) -> bool {
         if problem.layout == abi::DENSE {
-            agreeing < 8
-        } else {
-            agreeing * problem.features as usize <= 64
+            return agreeing < 6;
         }
+        let [fastest, slowest] =
+            column.extremes().map(|lambda| (problem.gamma * lambda).ln().abs());
+        let live = (-NEGLIGIBLE.ln() / slowest).min(problem.features.into());
+        let settled_each_step = live * (fastest / SETTLE_AT.ln()).min(1.0);
+        agreeing as f64 * (settled_each_step + 6.0) <= 64.0
     }
 }
 

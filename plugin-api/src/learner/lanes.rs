@@ -58,25 +58,15 @@ impl<S: Shape> Lanes<S> {
         self.0.as_mut_slice()
     }
 
-    /// 1 in the lanes that are no more than `other`, and 0 in the rest: a condition to multiply by.
+    /// `then` in the lanes that are no more than `limit`, and `otherwise` in the rest.
     #[inline(always)]
-    pub fn is_at_most(self, other: impl Into<Self>) -> Self {
-        Self(self.0.is_at_most(other.into().0))
+    pub fn if_at_most(self, limit: impl Into<Self>, then: Self, otherwise: Self) -> Self {
+        Self(self.0.if_at_most(limit.into().0, then.0, otherwise.0))
     }
 
     #[inline(always)]
     pub(super) fn any_smaller_than(self, size: f64) -> bool {
         self.0.any_smaller_than(size)
-    }
-
-    /// Writes the first `out.len()` lanes. A copy of a known length needs no call.
-    #[inline(always)]
-    pub(super) fn store(&self, out: &mut [f64]) {
-        if out.len() == S::LANES {
-            out.copy_from_slice(self.as_slice());
-        } else {
-            out.copy_from_slice(&self.as_slice()[..out.len()]);
-        }
     }
 
     /// The number that all lanes have, if they agree.
@@ -93,6 +83,7 @@ pub trait Number<S: Shape>:
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<f64, Output = Self>
+    + Div<Output = Self>
     + 'static
 {
     /// The number in each lane.

@@ -1,32 +1,40 @@
 //! Learners, written once against [`Lanes`] and run on whole vectors of configurations.
 
 mod bank;
-mod block;
+pub(crate) mod block;
 mod cut;
 pub(crate) mod glue;
+mod grouping;
 mod lambda;
 mod lanes;
+mod placement;
+mod returns;
 mod rows;
 mod schedule;
+pub(crate) mod settings;
 mod shape;
+mod steps;
 mod traced;
 mod weights;
-mod window;
 
+use block::{Chunk, Run};
 pub use lambda::{Decay, Lambda};
 pub use lanes::{Lanes, Number};
+use returns::Window;
+pub use returns::{Depth, Return, Returns};
 pub use rows::Row;
 pub use shape::Shape;
+pub use steps::{Step, Steps};
 pub use traced::Traced;
 pub use weights::{Auxiliary, Linear, Weights};
-pub use window::{Depth, Return, Window};
 
 use crate::abi::{self, Problem};
 use crate::{Parameters, Result};
 
 /// A prediction method. `S` says how many configurations run side by side: write the update for
-/// one, and use [`Lanes<S>`] for every number that can differ between them.
-pub trait Learner<S: Shape>: Sized + Send + 'static {
+/// one, and use [`Lanes<S>`] for every number that can differ between them. It learns from a
+/// [`Step`] at a time or, as a `Learner<S, Returns>`, from a [`Return`].
+pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
     /// What a scenario writes after `use:`.
     const NAME: &str;
     /// One line for `tdlab plugin list`.
@@ -45,9 +53,9 @@ pub trait Learner<S: Shape>: Sized + Send + 'static {
     /// Starts a run with nothing learned.
     fn new(setup: &Setup<'_, S>) -> Self;
 
-    /// Learns from one transition. Mark it, and every helper that it calls, `#[inline(always)]`:
+    /// Learns from one step or return. Mark it, and every helper that it calls, `#[inline(always)]`:
     /// only inlined code is compiled for the CPU's vector instructions.
-    fn update(&mut self, settings: &Self::Settings, step: &mut Step<'_, S>);
+    fn update(&mut self, settings: &Self::Settings, experience: &mut E::Item<'_, S>);
 
     /// The weights that predict. The SDK clears their trace after each episode.
     fn weights(&mut self) -> &mut impl Linear<S>;
@@ -64,6 +72,21 @@ pub trait Learner<S: Shape>: Sized + Send + 'static {
     fn fixed_point(_settings: &Self::Settings) -> Option<Lanes<S>> {
         None
     }
+}
+
+/// What a learner learns from: [`Steps`] or [`Returns`].
+pub trait Experience: Sized + 'static {
+    /// One piece of it.
+    type Item<'a, S: Shape>;
+    #[doc(hidden)]
+    const NEEDS_HISTORY: bool;
+    #[doc(hidden)]
+    fn teach<S: Shape, L: Learner<S, Self>>(
+        run: &mut Run<S, L>,
+        window: &mut Window<S>,
+        settings: &L::Settings,
+        chunk: &Chunk<'_>,
+    );
 }
 
 /// What a learner is meant for, such as `Abilities::DISCOUNTED.off_policy()`.
@@ -121,27 +144,6 @@ pub struct Setup<'a, S: Shape> {
     initial: Option<Lanes<S>>,
 }
 
-/// One transition, as a learner sees it.
-pub struct Step<'a, S: Shape> {
-    /// The features of the state left.
-    pub x: Row<'a, S>,
-    /// The features of the state reached.
-    pub next_x: Row<'a, S>,
-    /// The reward.
-    pub reward: f64,
-    /// The importance ratio; 1 on-policy.
-    pub rho: f64,
-    /// The problem's discount, by which traces fade; 1 under average reward.
-    pub gamma: f64,
-    /// The discount on the next state's value: `gamma`, or 0 if the episode terminated.
-    pub discount: f64,
-    /// Whether the episode ends here, terminated or truncated.
-    pub is_last: bool,
-    /// The step size now, from `alpha` and its schedule.
-    pub alpha: Lanes<S>,
-    errors: &'a mut Errors<S>,
-}
-
 /// The sum of a learner's squared errors, and their number.
 struct Errors<S: Shape> {
     are_wanted: bool,
@@ -151,23 +153,20 @@ struct Errors<S: Shape> {
     others: Lanes<S>,
 }
 
-impl<S: Shape> Step<'_, S> {
-    /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
+impl<S: Shape> Errors<S> {
+    /// Counts an error in every lane, or in those where `mask` is 1.
     #[inline(always)]
-    pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
-        if self.errors.are_wanted {
-            self.errors.squares += error * error;
-            self.errors.common += 1;
-        }
-        error
-    }
-
-    /// Counts an error only in the lanes where `mask` is 1.
-    #[inline(always)]
-    fn record_where(&mut self, mask: Lanes<S>, error: Lanes<S>) {
-        if self.errors.are_wanted {
-            self.errors.squares += mask * error * error;
-            self.errors.others += mask;
+    fn add(&mut self, error: Lanes<S>, mask: Option<Lanes<S>>) {
+        match mask {
+            _ if !self.are_wanted => {}
+            Some(mask) => {
+                self.squares += mask * error * error;
+                self.others += mask;
+            }
+            None => {
+                self.squares += error * error;
+                self.common += 1;
+            }
         }
     }
 }

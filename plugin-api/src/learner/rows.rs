@@ -12,9 +12,8 @@ pub struct Row<'a, S: Shape> {
     indices: &'a [u32],
     values: &'a [f64],
     state: u32,
-    /// Set, as a constant, in the loop for plain steps with simple settings: λ is 0, lanes agree on
-    /// n, and neither has just changed.
-    pub(super) is_simple: bool,
+    /// Set, as a constant, in the loop for settings whose λ is 0.
+    pub(super) is_traceless: bool,
     shape: PhantomData<S>,
 }
 
@@ -27,14 +26,14 @@ impl<'a, S: Shape> Row<'a, S> {
             indices,
             values: table.values.get(),
             state: 0,
-            is_simple: false,
+            is_traceless: false,
             shape: PhantomData,
         }
     }
 
     #[inline(always)]
-    pub(super) fn simple(self) -> Self {
-        Self { is_simple: true, ..self }
+    pub(super) fn traceless(self) -> Self {
+        Self { is_traceless: true, ..self }
     }
 
     /// The state's number, by which a learner can remember it.

@@ -25,7 +25,7 @@ crate::parameters! {
 
 /// The step size at each step of a run.
 #[derive(Clone, Copy)]
-pub(super) struct Schedule<S: Shape> {
+pub struct Schedule<S: Shape> {
     alpha: Lanes<S>,
     decay: Lanes<S>,
     /// Whether the step size changes from step to step.
@@ -52,6 +52,12 @@ impl<S: Shape> Schedule<S> {
 
     pub fn adjust(&mut self, settings: Option<&StepSize<S>>) {
         *self = Self { decayed: self.decayed, ..Self::new(settings) };
+    }
+
+    /// The step size, unless it falls.
+    #[inline(always)]
+    pub fn constant(&self) -> Option<Lanes<S>> {
+        (!self.falls).then_some(self.alpha)
     }
 
     /// The step size for the step at `index` in a chunk that has these Robbins-Monro factors, if any.

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f64x8};
 
+use super::grouping::Grouping;
 use crate::abi::Layout;
 
 /// How a learner is compiled: its number of lanes, instruction set and layout of features.
@@ -16,15 +17,18 @@ pub trait Shape: Copy + Send + 'static {
     const LAYOUT: Layout;
     #[doc(hidden)]
     type Vector: Vector;
+    #[doc(hidden)]
+    type Grouping: Grouping;
 }
 
 #[derive(Clone, Copy)]
-pub struct Shaped<V, const LAYOUT: Layout>(PhantomData<V>);
+pub struct Shaped<V, G, const LAYOUT: Layout>(PhantomData<(V, G)>);
 
-impl<V: Vector, const LAYOUT: Layout> Shape for Shaped<V, LAYOUT> {
+impl<V: Vector, G: Grouping, const LAYOUT: Layout> Shape for Shaped<V, G, LAYOUT> {
     const LANES: usize = V::LANES;
     const LAYOUT: Layout = LAYOUT;
     type Vector = V;
+    type Grouping = G;
 }
 
 /// There is no fused multiply-add here, so that every CPU rounds a step alike.
@@ -38,8 +42,7 @@ pub trait Vector: Copy + Send + 'static {
     fn mul(self, other: Self) -> Self;
     fn div(self, other: Self) -> Self;
     fn any_smaller_than(self, size: f64) -> bool;
-    /// 1 where `self` is no more than `other`, and 0 elsewhere.
-    fn is_at_most(self, other: Self) -> Self;
+    fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self;
     /// Runs inlined code with the instruction set switched on.
     fn run<R>(code: impl FnOnce() -> R) -> R;
 }
@@ -60,7 +63,7 @@ macro_rules! instruction_set {
             #[inline(always)]
             #[allow(unused_unsafe, reason = "a set that the target always has needs none")]
             fn token() -> $token {
-                // SAFETY: plugins cannot name this type, and `cut::widest` runs code of a shape
+                // SAFETY: plugins cannot name this type, and `cut` makes a block of a shape
                 // with it only after `Level::new` has found the instructions.
                 unsafe { <$token>::assume_supported() }
             }
@@ -68,18 +71,21 @@ macro_rules! instruction_set {
     };
 }
 
+// Every CPU of an architecture has `Baseline`, and nearly every one has `Wide`.
 std::cfg_select! {
     target_arch = "x86_64" => {
         instruction_set!(Baseline, fearless_simd::Sse2);
-        instruction_set!(Avx2, fearless_simd::Avx2);
+        instruction_set!(Wide, fearless_simd::Avx2);
         instruction_set!(Avx512, fearless_simd::Avx512);
     }
     target_arch = "aarch64" => {
         instruction_set!(Baseline, fearless_simd::Neon);
+        pub type Wide = Baseline;
     }
     _ => {
         #[derive(Clone, Copy)]
         pub struct Baseline;
+        pub type Wide = Baseline;
 
         impl InstructionSet for Baseline {
             type Token = fearless_simd::Fallback;
@@ -138,8 +144,8 @@ impl<I: InstructionSet> Vector for Single<I> {
     }
 
     #[inline(always)]
-    fn is_at_most(self, other: Self) -> Self {
-        Self::splat(f64::from(self.0 <= other.0))
+    fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        if self.0 <= limit.0 { then } else { otherwise }
     }
 
     #[inline(always)]
@@ -177,10 +183,10 @@ impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
     }
 
     #[inline(always)]
-    fn is_at_most(mut self, other: Self) -> Self {
-        let (one, zero) = (f64x8::splat(I::token(), 1.0), f64x8::splat(I::token(), 0.0));
+    fn if_at_most(mut self, limit: Self, then: Self, otherwise: Self) -> Self {
         for part in 0..N {
-            self.0[part] = self.0[part].simd_le(other.0[part]).select(one, zero);
+            self.0[part] =
+                self.0[part].simd_le(limit.0[part]).select(then.0[part], otherwise.0[part]);
         }
         self
     }

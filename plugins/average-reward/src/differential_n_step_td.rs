@@ -13,33 +13,23 @@ parameters! {
 pub struct DifferentialNStepTd<S: Shape> {
     w: Weights<S>,
     rate: Lanes<S>,
-    window: Window<S>,
 }
 
-impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
+impl<S: Shape> Learner<S, Returns> for DifferentialNStepTd<S> {
     const NAME: &str = "differential-n-step-td";
     const SUMMARY: &str = "Average-reward TD on n-step returns";
     const ABILITIES: Abilities = Abilities::AVERAGE_REWARD.off_policy();
     type Settings = Settings<S>;
 
     fn new(setup: &Setup<S>) -> Self {
-        Self { w: Weights::new(setup), rate: Lanes::zero(), window: Window::default() }
+        Self { w: Weights::new(setup), rate: Lanes::zero() }
     }
 
     #[inline(always)]
-    fn update(&mut self, Settings { n, eta }: &Settings<S>, step: &mut Step<S>) {
-        let alpha = step.alpha;
-        self.window.advance(
-            n,
-            step,
-            #[inline(always)]
-            |due| {
-                let delta = due.td_error(&self.w) - due.steps * self.rate;
-                due.add(due.weighted(alpha) * delta, &mut self.w);
-                self.rate += due.weighted(*eta * alpha * (1.0 / due.steps)) * delta;
-                delta
-            },
-        );
+    fn update(&mut self, Settings { eta, .. }: &Settings<S>, due: &mut Return<S>) {
+        let delta = due.record(due.td_error(&self.w) - due.steps * self.rate);
+        self.w.add(due.alpha * due.rho * delta, due.x);
+        self.rate += *eta * due.alpha * due.rho * (1.0 / due.steps) * delta;
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {
@@ -51,6 +41,6 @@ impl<S: Shape> Learner<S> for DifferentialNStepTd<S> {
     }
 
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
-        Some(settings.n.value().map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
+        Some(settings.n.value.map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
     }
 }

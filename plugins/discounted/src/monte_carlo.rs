@@ -2,12 +2,12 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::n_step_td::{self, NStepTd};
+/// With no `Depth` among its settings, it is given whole returns.
+pub struct MonteCarlo<S: Shape> {
+    w: Weights<S>,
+}
 
-/// n-step TD with an n that no episode reaches.
-pub struct MonteCarlo<S: Shape>(NStepTd<S>);
-
-impl<S: Shape> Learner<S> for MonteCarlo<S> {
+impl<S: Shape> Learner<S, Returns> for MonteCarlo<S> {
     const NAME: &str = "monte-carlo";
     const SUMMARY: &str = "Moves each visit's value towards its whole return";
     const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
@@ -19,16 +19,17 @@ impl<S: Shape> Learner<S> for MonteCarlo<S> {
     }
 
     fn new(setup: &Setup<S>) -> Self {
-        Self(NStepTd::new(setup))
+        Self { w: Weights::new(setup) }
     }
 
     #[inline(always)]
-    fn update(&mut self, _: &(), step: &mut Step<S>) {
-        self.0.update(&n_step_td::Settings { n: Depth::unlimited() }, step);
+    fn update(&mut self, _: &(), due: &mut Return<S>) {
+        let error = due.record(due.td_error(&self.w));
+        self.w.add(due.alpha * due.rho * error, due.x);
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {
-        self.0.weights()
+        &mut self.w
     }
 
     fn fixed_point(_: &()) -> Option<Lanes<S>> {

@@ -10,32 +10,22 @@ parameters! {
 
 pub struct NStepTd<S: Shape> {
     w: Weights<S>,
-    window: Window<S>,
 }
 
-impl<S: Shape> Learner<S> for NStepTd<S> {
+impl<S: Shape> Learner<S, Returns> for NStepTd<S> {
     const NAME: &str = "n-step-td";
     const SUMMARY: &str = "TD on n-step returns, with importance sampling off-policy";
     const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
     type Settings = Settings<S>;
 
     fn new(setup: &Setup<S>) -> Self {
-        Self { w: Weights::new(setup), window: Window::default() }
+        Self { w: Weights::new(setup) }
     }
 
     #[inline(always)]
-    fn update(&mut self, Settings { n }: &Settings<S>, step: &mut Step<S>) {
-        let alpha = step.alpha;
-        self.window.advance(
-            n,
-            step,
-            #[inline(always)]
-            |due| {
-                let delta = due.td_error(&self.w); // G − w·x
-                due.add(due.weighted(alpha) * delta, &mut self.w);
-                delta
-            },
-        );
+    fn update(&mut self, _: &Settings<S>, due: &mut Return<S>) {
+        let delta = due.record(due.td_error(&self.w)); // G − w·x
+        self.w.add(due.alpha * due.rho * delta, due.x);
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {
@@ -43,6 +33,6 @@ impl<S: Shape> Learner<S> for NStepTd<S> {
     }
 
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
-        Some(settings.n.value().map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
+        Some(settings.n.value.map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
     }
 }

@@ -51,6 +51,8 @@ fn check_model(model: &Model<'_>, states: usize, actions: usize) -> Result<()> {
         are_offsets(offsets, states * actions, outcomes.len()),
         "the model's offsets are out of order"
     );
+    let most = World::MAX_OUTCOMES;
+    ensure!(outcomes.len() as u64 <= most, "a model may have at most {most} outcomes");
     for (pair, span) in offsets.windows(2).enumerate() {
         let (outcomes, state, action) =
             (&outcomes[span[0]..span[1]], pair / actions, pair % actions);

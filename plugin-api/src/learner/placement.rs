@@ -1,0 +1,49 @@
+//! Which of a bank's lanes a block holds, and where.
+
+use std::ops::Range;
+
+use super::{Lanes, Shape};
+use crate::abi::Value;
+
+/// The bank's `lanes`, in groups of `size`, each of which starts `pitch` after the last in the
+/// block. The gaps repeat a group's last lane.
+#[derive(Clone)]
+pub(super) struct Placement {
+    pub lanes: Range<usize>,
+    pub size: usize,
+    pub pitch: usize,
+}
+
+impl Placement {
+    pub fn packed(lanes: Range<usize>) -> Self {
+        Self { size: lanes.len(), pitch: lanes.len(), lanes }
+    }
+
+    /// The block's lanes in use, gaps included.
+    pub fn width(&self) -> usize {
+        self.lanes.len() / self.size * self.pitch
+    }
+
+    /// The values of those lanes, from the bank's, which has `stride` for each lane.
+    pub fn spread<'a>(&self, values: &[Value<'a>], stride: usize) -> Vec<Value<'a>> {
+        let lane = |at: usize| at / self.pitch * self.size + (at % self.pitch).min(self.size - 1);
+        let of_lane = |at| &values[(self.lanes.start + lane(at)) * stride..][..stride];
+        (0..self.width()).flat_map(of_lane).copied().collect()
+    }
+
+    /// Writes the block's part of one of the bank's rows.
+    #[inline(always)]
+    pub fn store<S: Shape>(&self, numbers: &Lanes<S>, row: &mut [f64]) {
+        let (numbers, row) = (numbers.as_slice(), &mut row[self.lanes.clone()]);
+        if row.len() == S::LANES {
+            // A copy of a known length needs no call.
+            return row.copy_from_slice(numbers);
+        }
+        if self.size == self.pitch {
+            return row.copy_from_slice(&numbers[..row.len()]);
+        }
+        for (group, numbers) in row.chunks_mut(self.size).zip(numbers.chunks(self.pitch)) {
+            group.copy_from_slice(&numbers[..group.len()]);
+        }
+    }
+}
