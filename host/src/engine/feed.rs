@@ -1,14 +1,46 @@
 //! A stream of experience, sampled a chunk at a time and handed out in pieces.
 
 use anyhow::{Result, bail};
+use crossbeam_channel::{Receiver, Sender};
 use tdlab_plugin_api::abi::{self, Transition};
 
-use super::supply::Supply;
 use crate::limits;
+use crate::problem::Source;
 use crate::scenario::{Length, Unit};
 
 /// The steps sampled at once: few enough to stay in the cache while each bank reads them.
 const CHUNK: usize = 1024;
+/// The steps that a sampling thread hands over at once: enough to make the handover cheap.
+const HANDOVER: usize = 8192;
+
+/// Transitions, of which the first so many are valid.
+type Filled = Result<(Vec<Transition>, usize)>;
+
+pub(super) enum Supply<'a> {
+    Direct(Source<'a>),
+    /// From another thread, which gets the buffers back.
+    Ahead(Receiver<Filled>, Sender<Vec<Transition>>),
+}
+
+impl<'a> Supply<'a> {
+    /// A supply, and the work for the thread that fills it. That ends when the supply is dropped.
+    pub fn ahead(mut source: Source<'a>) -> (Self, impl FnOnce() + Send + 'a) {
+        let ((send_full, full), (send_empty, empty)) =
+            (crossbeam_channel::bounded(4), crossbeam_channel::unbounded());
+        let sample = move || {
+            loop {
+                let mut buffer: Vec<Transition> = empty.try_recv().unwrap_or_default();
+                buffer.resize(HANDOVER, Transition::default());
+                let filled = source.fill(&mut buffer, u64::MAX).map(|count| (buffer, count));
+                let failed = filled.is_err();
+                if send_full.send(filled).is_err() || failed {
+                    return;
+                }
+            }
+        };
+        (Self::Ahead(full, send_empty), sample)
+    }
+}
 
 pub(super) struct Feed<'a> {
     supply: Supply<'a>,
@@ -68,12 +100,27 @@ impl<'a> Feed<'a> {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
         }
-        let (steps, episodes) = match self.left.unit {
-            Unit::Steps => (self.left.count.clamp(64, CHUNK as u64) as usize, u64::MAX),
-            Unit::Episodes => (CHUNK, self.left.count.max(1)),
+        let added = match &mut self.supply {
+            Supply::Direct(source) => {
+                let (steps, episodes) = match self.left.unit {
+                    Unit::Steps => (self.left.count.clamp(64, CHUNK as u64) as usize, u64::MAX),
+                    Unit::Episodes => (CHUNK, self.left.count.max(1)),
+                };
+                self.buffer.resize(self.buffer.len().max(self.end + steps), Transition::default());
+                source.fill(&mut self.buffer[self.end..self.end + steps], episodes)?
+            }
+            Supply::Ahead(full, empty) => {
+                let (mut filled, count) = full.recv()??;
+                if self.end == 0 {
+                    std::mem::swap(self.buffer, &mut filled);
+                } else {
+                    self.buffer.splice(self.end.., filled[..count].iter().copied());
+                }
+                // The thread is gone only after it has sent an error, which comes next.
+                let _ = empty.send(filled);
+                count
+            }
         };
-        self.buffer.resize(self.buffer.len().max(self.end + steps), Transition::default());
-        let added = self.supply.fill(&mut self.buffer[self.end..self.end + steps], episodes)?;
         self.end += added;
         Ok(added > 0)
     }

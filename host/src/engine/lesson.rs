@@ -7,10 +7,9 @@ use itertools::Itertools;
 use tdlab_plugin_api::abi::Transition;
 
 use super::events::Outbox;
-use super::feed::Feed;
+use super::feed::{Feed, Supply};
 use super::returns::Returns;
 use super::seeds::Seeds;
-use super::supply::Supply;
 use crate::limits;
 use crate::metric::Metric;
 use crate::plan::Protocol;

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::abi;
 
+use super::distances::Distances;
 use super::lesson::Pupil;
 use crate::metric::Metric;
 use crate::plugins::loader::Bank;
@@ -13,7 +14,7 @@ use crate::truth::Truth;
 /// A weight or a metric larger than this has diverged.
 pub(super) const DIVERGED: f64 = 1e100;
 /// The numbers fetched from a bank at once, which should stay in the cache.
-const FETCH: usize = 1 << 14;
+const FETCH: usize = 1 << 12;
 /// The most states whose learned values are kept for the report.
 const SAMPLED_STATES: usize = 200;
 
@@ -34,7 +35,7 @@ pub(super) struct Reading {
 pub(super) struct Meter {
     rows: Vec<f64>,
     column: Vec<f64>,
-    offsets: Vec<f64>,
+    distances: Distances,
 }
 
 impl Meter {
@@ -88,10 +89,19 @@ impl Meter {
         centred: bool,
         out: &mut Vec<f64>,
     ) -> Result<()> {
-        bank.predict(&truth.states, &mut self.rows)?;
+        let (values, tile) = (truth.values()?, FETCH / bank.lanes());
         out.resize(bank.lanes(), 0.0);
-        distances(&self.rows, truth.values()?, weights, centred, &mut self.offsets, out);
-        Ok(())
+        self.distances.measure(centred, out, |add| {
+            for first in (0..values.len()).step_by(tile) {
+                let states = first..values.len().min(first + tile);
+                // A second pass over a single tile finds it there still.
+                if values.len() > tile || add.is_first() {
+                    bank.predict(&truth.states[states.clone()], &mut self.rows)?;
+                }
+                add.rows(&self.rows, &values[states.clone()], &weights[states]);
+            }
+            Ok(())
+        })
     }
 
     fn bellman_errors(
@@ -127,7 +137,11 @@ impl Meter {
             ensure!((0.0..=1.0).contains(&lambda), "the learner's fixed point has λ = {lambda}");
             self.take_column(lane, bank.lanes());
             let aim = projection.fixed_point(truth, lambda)?;
-            distances(&self.column, &aim, truth.visits()?, centred, &mut self.offsets, out);
+            let visits = truth.visits()?;
+            self.distances.measure(centred, out, |add| {
+                add.rows(&self.column, &aim, visits);
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -166,66 +180,5 @@ fn mark_diverged(rows: &[f64], diverged: &mut [bool]) {
     }
     for row in rows.chunks_exact(diverged.len()) {
         diverged.iter_mut().zip(row).for_each(|(diverged, &weight)| *diverged |= !is_sound(weight));
-    }
-}
-
-/// Each lane's weighted distance from `aim`; if `centred`, after its mean error is taken away.
-fn distances(
-    rows: &[f64],
-    aim: &[f64],
-    weights: &[f64],
-    centred: bool,
-    offsets: &mut Vec<f64>,
-    out: &mut [f64],
-) {
-    offsets.clear();
-    offsets.resize(out.len(), 0.0);
-    dispatch!(Level::new(), _ => {
-        if centred {
-            weighted_sums(rows, aim, weights, None, offsets);
-        }
-        weighted_sums(rows, aim, weights, Some(offsets), out);
-        out.iter_mut().for_each(|squares| *squares = squares.sqrt());
-    });
-}
-
-/// Sums each lane's errors or, given offsets, the squares of its errors less its offset.
-/// Every lane adds in the order of the states, however many lanes there are.
-#[inline(always)]
-fn weighted_sums(
-    rows: &[f64],
-    aim: &[f64],
-    weights: &[f64],
-    offsets: Option<&[f64]>,
-    out: &mut [f64],
-) {
-    #[inline(always)]
-    fn block<const N: usize>(
-        rows: &[f64],
-        lanes: usize,
-        aim: &[f64],
-        weights: &[f64],
-        offsets: Option<&[f64]>,
-    ) -> [f64; N] {
-        let mut sums = [0.0; N];
-        for (state, (aim, weight)) in aim.iter().zip(weights).enumerate() {
-            let row = &rows[state * lanes..][..N];
-            for lane in 0..N {
-                let error = row[lane] - aim;
-                sums[lane] += weight
-                    * offsets
-                        .map_or(error, |offsets| (error - offsets[lane]) * (error - offsets[lane]));
-            }
-        }
-        sums
-    }
-    let lanes = out.len();
-    let (whole, rest) = out.as_chunks_mut::<8>();
-    for (index, out) in whole.iter_mut().enumerate() {
-        *out =
-            block(&rows[8 * index..], lanes, aim, weights, offsets.map(|it| &it[8 * index..][..8]));
-    }
-    for (lane, out) in (lanes - rest.len()..).zip(rest) {
-        [*out] = block(&rows[lane..], lanes, aim, weights, offsets.map(|it| &it[lane..][..1]));
     }
 }

@@ -1,5 +1,6 @@
 //! Runs a plan's configurations on all cores, and streams events to the sinks.
 
+mod distances;
 mod estimate;
 mod events;
 mod feed;
@@ -10,7 +11,6 @@ mod online;
 mod returns;
 mod scorecard;
 mod seeds;
-mod supply;
 mod trials;
 mod worker;
 

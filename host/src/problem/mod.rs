@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use features::{FeatureSource, Space};
-pub use sampler::{Pick, Sampler, Walker};
+pub use sampler::{Sampler, Walker};
 use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
 use crate::error::refuse;

@@ -75,18 +75,18 @@ impl Sampler {
         let (starts, chances): (Vec<Slots>, Vec<f64>) = starts.unzip();
         let start_chances =
             WeightedIndex::new(chances).expect("the loader checked that they sum to 1");
-        assert!(transitions.len() <= TRUNCATES as usize, "the loader limits a model's outcomes");
         let has_aliases = slots.iter().any(|slot| slot.threshold != u64::MAX);
         Self { slots, transitions, has_aliases, starts, start_chances }
     }
 
-    fn start(&self, generator: &mut Generator) -> Slots {
-        self.starts[generator.sample(&self.start_chances)]
+    /// The generator goes by value: lending it would keep the walker's copy out of registers.
+    fn start(&self, mut generator: Generator) -> (Generator, Slots) {
+        let at = self.starts[generator.sample(&self.start_chances)];
+        (generator, at)
     }
 
     pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
-        let mut generator = Generator::seed_from_u64(seed);
-        let at = self.start(&mut generator);
+        let (generator, at) = self.start(Generator::seed_from_u64(seed));
         Walker { sampler: self, generator, at, max_episode_steps, steps_left: max_episode_steps }
     }
 }
@@ -115,28 +115,9 @@ fn push_aliases(chances: &mut Vec<f64>, first: u32, slots: &mut Vec<Slot>) {
     chances.clear();
 }
 
-/// A step in four bytes, which is cheap to hand to another core: its transition's number, and a
-/// mark if the episode is cut short there.
-#[derive(Clone, Copy, Default)]
-pub struct Pick(u32);
-
-const TRUNCATES: u32 = 1 << 31;
-
-impl Sampler {
-    pub fn unpack(&self, picks: &[Pick], out: &mut [Transition]) {
-        for (out, &Pick(pick)) in out.iter_mut().zip(picks) {
-            *out = self.transitions[(pick & !TRUNCATES) as usize];
-            if pick & TRUNCATES != 0 {
-                std::hint::cold_path();
-                out.ending = abi::TRUNCATED;
-            }
-        }
-    }
-}
-
 /// One stream from a [`Sampler`].
 pub struct Walker<'a> {
-    pub sampler: &'a Sampler,
+    sampler: &'a Sampler,
     generator: Generator,
     at: Slots,
     max_episode_steps: u64,
@@ -145,59 +126,45 @@ pub struct Walker<'a> {
 
 impl Walker<'_> {
     pub(super) fn fill(&mut self, out: &mut [Transition], episodes: u64) -> usize {
-        self.walk(out, episodes, |_, transition| *transition, |last| last.ending = abi::TRUNCATED)
+        if self.sampler.has_aliases {
+            self.walk::<true>(out, episodes)
+        } else {
+            self.walk::<false>(out, episodes)
+        }
     }
 
-    pub fn pick(&mut self, out: &mut [Pick]) {
-        self.walk(out, u64::MAX, |number, _| Pick(number), |last| last.0 |= TRUNCATES);
-    }
-
-    fn walk<T>(
+    fn walk<const HAS_ALIASES: bool>(
         &mut self,
-        out: &mut [T],
+        out: &mut [Transition],
         mut episodes: u64,
-        write: impl Fn(u32, &Transition) -> T + Copy,
-        truncate: impl Fn(&mut T),
     ) -> usize {
-        let mut written = 0;
+        let (mut generator, mut at, mut written) = (self.generator.clone(), self.at, 0);
+        let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
         while written < out.len() && episodes > 0 {
             let room = (out.len() - written).min(self.steps_left as usize);
-            let room = &mut out[written..written + room];
-            let (steps, has_ended) = if self.sampler.has_aliases {
-                self.walk_episode::<T, true>(room, write)
-            } else {
-                self.walk_episode::<T, false>(room, write)
-            };
-            (written, self.steps_left) = (written + steps, self.steps_left - steps as u64);
-            if !has_ended && self.steps_left == 0 {
-                truncate(&mut out[written - 1]);
+            let mut steps = 0;
+            for out in &mut out[written..written + room] {
+                let draw = generator.next_u64();
+                let slot = &slots[at.pick(draw)];
+                let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
+                let transition = &transitions[slot.transitions[choice] as usize];
+                (at, *out) = (slot.next[choice], *transition);
+                steps += 1;
+                if transition.ending != abi::CONTINUING {
+                    break;
+                }
             }
-            if has_ended || self.steps_left == 0 {
-                self.at = self.sampler.start(&mut self.generator);
+            (written, self.steps_left) = (written + steps, self.steps_left - steps as u64);
+            let ending = &mut out[written - 1].ending;
+            if *ending == abi::CONTINUING && self.steps_left == 0 {
+                *ending = abi::TRUNCATED;
+            }
+            if *ending != abi::CONTINUING {
+                (generator, at) = self.sampler.start(generator);
                 (self.steps_left, episodes) = (self.max_episode_steps, episodes - 1);
             }
         }
-        written
-    }
-
-    /// Fills `out` up to the episode's end. Returns how many it wrote, and whether it met the end.
-    #[inline(never)]
-    fn walk_episode<T, const HAS_ALIASES: bool>(
-        &mut self,
-        out: &mut [T],
-        write: impl Fn(u32, &Transition) -> T,
-    ) -> (usize, bool) {
-        let (mut generator, mut at) = (self.generator.clone(), self.at);
-        let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
-        let last = out.iter_mut().position(|out| {
-            let draw = generator.next_u64();
-            let slot = &slots[at.pick(draw)];
-            let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
-            let transition = &transitions[slot.transitions[choice] as usize];
-            (at, *out) = (slot.next[choice], write(slot.transitions[choice], transition));
-            transition.ending != abi::CONTINUING
-        });
         (self.generator, self.at) = (generator, at);
-        (last.map_or(out.len(), |last| last + 1), last.is_some())
+        written
     }
 }

@@ -5,18 +5,21 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use crate::engine::{Event, RunId, Shard, Sink, Stage};
+use crate::metric::Metric;
 use crate::plugins::loader::Message;
-use crate::results::Manifest;
+use crate::results::{Manifest, Row};
 
 pub struct Jsonl<'a> {
     manifest: &'a Manifest,
     stage: Stage,
     file: fs_err::File,
     lines: Vec<u8>,
+    /// By configuration, once they have been needed.
+    parameters: Vec<Option<Box<Map<String, Json>>>>,
     done: f64,
 }
 
@@ -34,56 +37,62 @@ impl<'a> Jsonl<'a> {
             drop_torn_line(&mut fs_err::OpenOptions::new().read(true).write(true).open(&path)?)?;
         }
         let file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
-        Ok(Self { manifest, stage, file, lines: Vec::new(), done: 0.0 })
+        let parameters = vec![None; manifest.configurations.len()];
+        Ok(Self { manifest, stage, file, lines: Vec::new(), parameters, done: 0.0 })
     }
 
-    fn write(&mut self, event: &str, run: Option<RunId>, fields: Json) -> Result<()> {
-        #[derive(Serialize)]
-        struct Line<'a> {
-            event: &'a str,
-            stage: Stage,
-            #[serde(flatten)]
-            run: Option<Run<'a>>,
-            #[serde(flatten)]
-            fields: Json,
-        }
-        #[derive(Serialize)]
-        struct Run<'a> {
-            label: &'a str,
-            parameters: Map<String, Json>,
-            run: u64,
-        }
+    fn write(&mut self, event: &str, run: Option<RunId>, fields: impl Serialize) -> Result<()> {
         let manifest = self.manifest;
         let run = run.map(|RunId { configuration, run }| {
             let row = &manifest.configurations[configuration];
-            let selected =
-                manifest.protocol.selection.as_ref().map(|selection| &selection.parameter);
-            let columns =
-                manifest.columns.iter().zip(&row.values).filter(|(_, value)| !value.is_null());
-            let shown =
-                columns.filter(|(column, _)| column.swept || Some(&column.parameter) == selected);
-            Run {
-                label: &row.label,
-                parameters: shown
-                    .map(|(column, value)| (column.name.clone(), value.clone()))
-                    .collect(),
-                run,
-            }
+            let parameters = self.parameters[configuration]
+                .get_or_insert_with(|| Box::new(parameters(manifest, row)));
+            Run { label: &row.label, parameters, run }
         });
         serde_json::to_writer(&mut self.lines, &Line { event, stage: self.stage, run, fields })?;
         self.lines.push(b'\n');
         Ok(())
     }
+}
 
-    /// JSON has no infinity, so a diverged value is null.
-    fn by_metric(&self, value: impl Fn(usize) -> f64) -> Json {
-        self.manifest
-            .protocol
-            .metrics
-            .iter()
-            .enumerate()
-            .map(|(at, metric)| (metric.name(), value(at)))
-            .collect()
+/// The parameters that are swept or selected.
+fn parameters(manifest: &Manifest, row: &Row) -> Map<String, Json> {
+    let selected = manifest.protocol.selection.as_ref().map(|selection| &selection.parameter);
+    let columns = manifest.columns.iter().zip(&row.values).filter(|(_, value)| !value.is_null());
+    let shown = columns.filter(|(column, _)| column.swept || Some(&column.parameter) == selected);
+    shown.map(|(column, value)| (column.name.clone(), value.clone())).collect()
+}
+
+#[derive(Serialize)]
+struct Line<'a, Fields> {
+    event: &'a str,
+    stage: Stage,
+    #[serde(flatten)]
+    run: Option<Run<'a>>,
+    #[serde(flatten)]
+    fields: Fields,
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    label: &'a str,
+    parameters: &'a Map<String, Json>,
+    run: u64,
+}
+
+/// Most lines are these, so they are written without building a tree.
+#[derive(Serialize)]
+struct Measurement<'a> {
+    time: u64,
+    metrics: ByMetric<'a>,
+}
+
+/// JSON has no infinity, so a diverged value is null.
+struct ByMetric<'a>(&'a [Metric], &'a [f64]);
+
+impl Serialize for ByMetric<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().zip(self.1))
     }
 }
 
@@ -98,6 +107,7 @@ fn drop_torn_line(file: &mut fs_err::File) -> Result<()> {
 
 impl Sink for Jsonl<'_> {
     fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
+        let metrics = &self.manifest.protocol.metrics;
         for event in batch.iter() {
             match event {
                 Event::Progress(runs) => {
@@ -107,7 +117,7 @@ impl Sink for Jsonl<'_> {
                 Event::Measured { run, at, values } => self.write(
                     "measurement",
                     Some(*run),
-                    json!({"time": at, "metrics": self.by_metric(|at| values[at])}),
+                    Measurement { time: *at, metrics: ByMetric(metrics, values) },
                 ),
                 Event::Recommended { run, spent, value } => self.write(
                     "recommendation",
@@ -135,12 +145,13 @@ impl Sink for Jsonl<'_> {
                         let fields = json!({"selected": search.selected, "trials": search.trials, "steps": search.steps});
                         self.write("selection", Some(record.id), fields)?;
                     }
-                    let means = self
-                        .by_metric(|at| record.score(at, self.manifest.protocol.metrics.len()).0);
+                    let means = Vec::from_iter(
+                        (0..metrics.len()).map(|at| record.score(at, metrics.len()).0),
+                    );
                     self.write(
                         "run",
                         Some(record.id),
-                        json!({"metrics": means, "reward_rate": record.reward_rate}),
+                        json!({"metrics": ByMetric(metrics, &means), "reward_rate": record.reward_rate}),
                     )
                 }
             }?;

@@ -35,15 +35,24 @@ impl Placement {
     #[inline(always)]
     pub fn store<S: Shape>(&self, numbers: &Lanes<S>, row: &mut [f64]) {
         let (numbers, row) = (numbers.as_slice(), &mut row[self.lanes.clone()]);
-        if row.len() == S::LANES {
-            // A copy of a known length needs no call.
-            return row.copy_from_slice(numbers);
-        }
         if self.size == self.pitch {
-            return row.copy_from_slice(&numbers[..row.len()]);
+            return copy::<S>(row, numbers);
         }
         for (group, numbers) in row.chunks_mut(self.size).zip(numbers.chunks(self.pitch)) {
-            group.copy_from_slice(&numbers[..group.len()]);
+            copy::<S>(group, numbers);
         }
+    }
+}
+
+/// Fills `to`, in pieces of known lengths: they need no call, which would cost more than the copy.
+#[inline(always)]
+fn copy<S: Shape>(to: &mut [f64], from: &[f64]) {
+    let from = &from[..to.len()];
+    let ((vectors, rest), (from, from_rest)) = (to.as_chunks_mut::<8>(), from.as_chunks::<8>());
+    for at in (0..S::LANES / 8).filter(|&at| at < from.len()) {
+        vectors[at] = from[at];
+    }
+    for at in (0..S::LANES.min(7)).filter(|&at| at < from_rest.len()) {
+        rest[at] = from_rest[at];
     }
 }
