@@ -88,7 +88,10 @@ fn build(
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
-    sources(from)?.iter().try_for_each(|file| write(&to.join(file), &fs::read(from.join(file))?))
+    let files = sources(from)?;
+    files.iter().try_for_each(|file| write(&to.join(file), &fs::read(from.join(file))?))?;
+    let mut removed = listed(to)?.into_iter().filter(|file| !files.contains(file));
+    Ok(removed.try_for_each(|file| fs::remove_file(to.join(file)))?)
 }
 
 /// Leaves a file that is already right untouched, so that cargo does not rebuild it.
@@ -100,15 +103,20 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The source files under a folder, by relative path, in order.
+/// Like [`listed`], and has cargo watch them.
 fn sources(folder: &Path) -> Result<Vec<String>> {
     println!("cargo::rerun-if-changed={}", folder.display());
+    listed(folder)
+}
+
+/// The source files under a folder, by relative path, in order.
+fn listed(folder: &Path) -> Result<Vec<String>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if path.is_dir() && name != "target" {
-            files.extend(sources(&path)?.iter().map(|file| format!("{name}/{file}")));
+            files.extend(listed(&path)?.iter().map(|file| format!("{name}/{file}")));
         } else if [".rs", ".toml", ".h", ".yaml"].iter().any(|ending| name.ends_with(ending)) {
             files.push(name.into_owned());
         }

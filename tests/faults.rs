@@ -24,6 +24,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
     for (kind, fault, name, detail) in [
         ("learner", "panic", "parameters", "level=9"),
         ("learner", "crash", "parameters", "SIGABRT"),
+        ("learner", "exit", "parameters", "ended early"),
         ("learner", "unrepeatable", "repeatability", "second run"),
         ("learner", "global", "instances", "another bank"),
         ("learner", "first-lane", "lanes", "lane 1 of 5"),
@@ -55,6 +56,8 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
         &check("learner", "hang", "--time-limit 2").fails(1, &[]).stdout,
         &["FAILED speed it did not finish in 2 seconds"],
     );
+
+    assert_mentions(&check("learner", "none", "--set alpha=1e300").stdout, &["lanes skipped"]);
 
     let lab = Lab::new();
     let library = lab.compile("c", &C_LEARNER.replace("adjust, destroy,", "ignore, destroy,").replace("static const TDLAB_LearnerTable", "static TDLAB_Status ignore(TDLAB_Opaque *h, TDLAB_Slice_Value v) { return TDLAB_OK; }\nstatic const TDLAB_LearnerTable"));

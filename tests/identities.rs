@@ -34,15 +34,16 @@ fn log(episodic: bool, off_policy: bool) -> impl Strategy<Value = Vec<Step>> {
     })
 }
 
+fn one_hot() -> Vec<Vec<f64>> {
+    (0..STATES).map(|state| (0..STATES).map(|at| f64::from(at == state)).collect()).collect()
+}
+
 /// One-hot, sparse or dense.
 fn table() -> impl Strategy<Value = Vec<Vec<f64>>> {
-    let one_hot = Vec::from_iter(
-        (0..STATES).map(|state| Vec::from_iter((0..STATES).map(|at| f64::from(at == state)))),
-    );
     let rows =
         |entry: BoxedStrategy<f64>| prop::collection::vec(prop::collection::vec(entry, 19), STATES);
     prop_oneof![
-        Just(one_hot),
+        Just(one_hot()),
         rows(prop_oneof![5 => Just(0.0), 1 => -1.0..1.0].boxed()),
         rows((-0.5..0.5).boxed())
     ]
@@ -144,7 +145,7 @@ fn plain_n_step(
     table: &[Vec<f64>],
     gamma: Option<f64>,
     n: usize,
-    alpha: f64,
+    (mut alpha, decay): (f64, f64),
 ) -> Vec<f64> {
     let (mut w, mut rate, mut oldest) = (vec![0.0; table[0].len()], 0.0, 0);
     for (now, step) in steps.iter().enumerate() {
@@ -161,13 +162,36 @@ fn plain_n_step(
             rate += if gamma.is_none() { 0.1 * change / n as f64 } else { 0.0 };
             oldest += 1;
         }
+        alpha *= decay;
     }
     w
 }
 
+fn check_n_step(
+    logs: &(Vec<Step>, Vec<Step>),
+    table: &[Vec<f64>],
+    alphas: &[f64],
+    ns: &[usize],
+    decay: f64,
+    every: u32,
+) {
+    for (name, steps, gamma) in
+        [("n-step-td", &logs.0, Some(0.9)), ("differential-n-step-td", &logs.1, None)]
+    {
+        let learner =
+            format!("{{use: {name}, alpha: {alphas:?}, n: {ns:?}, alpha_decay: {decay}}}");
+        let plain = itertools::iproduct!(alphas, ns)
+            .flat_map(|(&alpha, &n)| plain_n_step(steps, table, gamma, n, (alpha, decay)));
+        let scenario = scenario(gamma.map_or("null", |_| "0.9"), &learner);
+        let found =
+            lab_with(steps, table).run_with(&scenario, &format!("--set measure.every={every}"));
+        assert_close(&found.weights(), &plain.collect_vec(), 1e-9);
+    }
+}
+
 /// Sweeps that fill a lone lane, part of a vector, and several blocks.
 fn alphas() -> impl Strategy<Value = Vec<f64>> {
-    prop::sample::select(&[1, 2, 7, 13, 45][..])
+    prop::sample::select(&[1, 2, 7, 13, 20, 45][..])
         .prop_map(|count| (1..=count).map(|it| f64::from(it) / 1024.0).collect())
 }
 
@@ -192,18 +216,31 @@ proptest! {
     }
 
     #[test]
-    fn windows_equal_plain_n_step_returns(
+    fn n_step_learners_equal_plain_ones(
         logs in any::<bool>().prop_flat_map(|off| (log(true, off), log(false, off))),
         table in table(),
         alphas in alphas(),
         ns in prop::sample::subsequence(&[1, 2, 3, 7, 20, 70][..], 1..=6),
     ) {
-        for (name, steps, gamma) in [("n-step-td", &logs.0, Some(0.9)), ("differential-n-step-td", &logs.1, None)] {
-            let learner = format!("{{use: {name}, alpha: {alphas:?}, n: {ns:?}}}");
-            let plain = itertools::iproduct!(&alphas, &ns).flat_map(|(&alpha, &n)| plain_n_step(steps, &table, gamma, n, alpha));
-            let found = lab_with(steps, &table).run(&scenario(gamma.map_or("null", |_| "0.9"), &learner)).weights();
-            assert_close(&found, &plain.collect_vec(), 1e-9);
+        check_n_step(&logs, &table, &alphas, &ns, 1.0, 10);
+    }
+
+    #[test]
+    fn lanes_that_differ_in_n_equal_plain_ones_however_the_stream_is_cut(
+        mut logs in any::<bool>().prop_flat_map(|off| (log(true, off), log(false, off))),
+        group in prop::sample::select(&[1, 1, 2, 3, 5, 10][..]),
+        ns in prop::sample::subsequence(&[1, 2, 3, 4, 5, 6, 7, 9, 14, 20, 33, 70, 400][..], 3..=13).prop_shuffle(),
+        decay in prop::sample::select(&[1.0, 0.999][..]),
+        every in prop::sample::select(&[1, 7, 300][..]),
+        rewards_are_rare in any::<bool>(),
+    ) {
+        for (at, step) in logs.0.iter_mut().chain(&mut logs.1).enumerate() {
+            if rewards_are_rare && step.ending == 0 && at % 500 != 0 {
+                (step.reward, step.rho) = (0.0, 1.0);
+            }
         }
+        let alphas = (1..=group).map(|it| f64::from(it) / 256.0).collect_vec();
+        check_n_step(&logs, &one_hot(), &alphas, &ns, decay, every);
     }
 
     #[test]

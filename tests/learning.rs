@@ -115,6 +115,48 @@ fn return_error_is_the_squared_value_error_plus_a_constant() {
 }
 
 #[test]
+fn return_error_is_least_for_the_true_values() {
+    // Predictions are held at a multiple of the truth, and a parabola gives the best multiple.
+    let lab = Lab::new();
+    lab.write("f.csv", String::from_iter((-9..=9).map(|at| format!("{}\n", f64::from(at) / 10.0))));
+    let scenario = |problem: &str, learner: &str| {
+        format!(
+            "{{runs: 4000, {problem}, features: {{use: file, file: f.csv}}, learner: {{use: {learner}, alpha: 0, initial: [0, 1, 2]}}, measure: {{metrics: return-error, every: 1000}}}}"
+        )
+    };
+    let [a, b, c] = lab
+        .run(&scenario(
+            "steps: 1000, environment: continuing-random-walk",
+            "differential-td-lambda",
+        ))
+        .summary()
+        .numbers("mean")[..]
+    else {
+        panic!("three settings")
+    };
+    let best = 1.0 + (a - c) / (2.0 * (a - 2.0 * b + c));
+    println!("the best multiple is {best}");
+    assert!((best - 1.0).abs() < 0.08, "{best}");
+
+    // Episodes that end in time are the short ones, whose returns are not a fair sample.
+    lab.write(
+        "s.yaml",
+        scenario("steps: 1000, environment: random-walk, max_episode_steps: 40", "td-lambda"),
+    );
+    lab.tdlab("run s.yaml --set runs=1").fails(1, &["biased", "measure.horizon"]);
+}
+
+#[test]
+fn whether_a_step_is_scored_does_not_depend_on_how_its_episode_ends() {
+    // State 0 pays 1 and ends, or leads to state 1, which pays nothing until the limit cuts it.
+    let lab = Lab::new();
+    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\n0,0,0.5,1,0,0\n0,0,0.5,2,0,0\n1,0,1,1,0,0\n2,0,1,0,1,1");
+    let study = lab.run("{runs: 1, episodes: 4000, gamma: 0.5, max_episode_steps: 4, environment: {use: finite-mdp, file: m.csv}, learner: {use: td-lambda, alpha: 0}, measure: {metrics: return-error, horizon: 4}}");
+    // Only first steps have four more to come, and their return is 1/2 or 0.
+    assert_close(&[study.summary().number("mean")], &[0.125], 0.01);
+}
+
+#[test]
 fn every_seed_and_run_has_its_own_stream() {
     let scores = |seed| {
         Lab::new().run(&format!("{{seed: {seed}, runs: 4, episodes: 9, environment: random-walk, learner: td-lambda, sinks: weights}}")).weights()

@@ -201,16 +201,37 @@ fn other_results_are_neither_reused_nor_destroyed_unasked() {
     run("").fails(2, &["my-plugin has been rebuilt"]);
     assert_eq!(lab.read("o/summary.csv"), summary);
 
-    lab.write("o/notes.txt", "mine");
+    let mine =
+        ["o/notes.txt", "o/figures/paper.svg", "o/runs/merged.parquet", "o/failures/notes.txt"];
+    mine.iter().for_each(|file| _ = lab.write(file, "mine"));
     run("--overwrite").ok();
-    assert!(
-        lab.read("o/summary.csv") != summary
-            && lab.read("o/notes.txt") == "mine"
-            && stored_rows(&lab, "o") == 3
-    );
+    assert_eq!(mine.map(|file| lab.read(file)), ["mine"; 4]);
+    fs::remove_file(lab.path("o/runs/merged.parquet")).unwrap();
+    assert!(lab.read("o/summary.csv") != summary && stored_rows(&lab, "o") == 3);
     lab.write("theirs/summary.csv", "mine")
         .tdlab("run s.yaml --out theirs --plugins plugins --overwrite")
         .fails(2, &["did not write"]);
+}
+
+#[test]
+fn nothing_stale_is_left_beside_new_results() {
+    let lab = Lab::new();
+    lab.write("s.yaml", "{runs: 2, steps: 9, environment: random-walk, learner: {use: td-lambda, alpha: [0.1, 0.2], lambda: [0, 0.5, 1]}, sinks: curves-csv}");
+    lab.tdlab("run s.yaml --out o").ok();
+    let wider = "--set sinks=null --set learner.alpha=[0.1,0.2,0.3,0.4]";
+    lab.tdlab(&format!("run s.yaml --out o {wider}")).ok();
+    lab.tdlab(&format!("run s.yaml --out new {wider}")).ok();
+    let names = |folder| {
+        Vec::from_iter(
+            files_in(lab.path(folder)).iter().map(|it| it.file_name().unwrap().to_owned()),
+        )
+    };
+    assert_eq!(names("o/figures"), names("new/figures"));
+    assert_eq!(Rows::parse(&lab.read("o/curves.csv")).0.len(), 12 * 2 * 9);
+
+    lab.write("other/claims/1.json", "{}").write("other/summary.csv", "mine");
+    lab.tdlab("run s.yaml --out other --overwrite").fails(2, &["not tdlab's"]);
+    assert_eq!(lab.read("other/summary.csv"), "mine");
 }
 
 #[test]
@@ -245,6 +266,8 @@ fn a_damaged_file_is_named_and_redone() {
         lab.tdlab("run s.yaml --out o").fails(0, &[name]);
         assert_same(&lab, "o", &expected);
     }
+    fs::write(&files_in(lab.path("o/fresh"))[0], "torn").unwrap();
+    lab.tdlab("compare o").fails(0, &["fresh", "damaged"]);
 }
 
 #[test]

@@ -193,3 +193,15 @@ proptest! {
         prop_assert!(is_clear && !ended.stderr.contains("panicked"), "{}\n{}", words.concat(), ended.stderr);
     }
 }
+
+#[test]
+fn a_value_is_never_dropped_or_rounded_unseen() {
+    let lab = Lab::new();
+    let study = lab.run("{seed: 1_234_567_890_123_456_789, runs: 1, steps: 1, environment: random-walk, learner: tdc}");
+    assert_mentions(&study.read("manifest.json"), &["1234567890123456789"]);
+    lab.tdlab("run s.yaml --set seed=").fails(2, &["value is missing", "seed=null"]);
+    lab.refuses(
+        "{gamma: 0.5, steps: 1, environment: {use: random-mdp, gamma: [0.9, 0.99]}, learner: tdc}",
+        &["gamma", "override"],
+    );
+}

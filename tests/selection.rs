@@ -190,3 +190,18 @@ fn a_search_that_cannot_be_made_says_why() {
         );
     }
 }
+
+#[test]
+fn sdpsa_recovers_from_a_first_trial_that_blows_up() {
+    for wild in [20.0, 2.2] {
+        let select = format!(
+            "{{parameter: alpha, among: [0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1, {wild}], budget: 200}}"
+        );
+        let study = Lab::new().run(&format!("{{runs: 20, episodes: 10, environment: random-walk, learner: {{use: n-step-td, n: 4}}, select: {select}, strategy: {{use: sdpsa, start: 1.5}}}}"));
+        let selections = study.table("selections.csv");
+        assert!(
+            selections.numbers("selected").iter().all(|it| [0.2, 0.4, 0.7].contains(it)),
+            "{selections:?}"
+        );
+    }
+}

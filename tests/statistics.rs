@@ -172,3 +172,61 @@ fn labels_stay_text_in_every_format_and_tables_fit_100_columns() {
     }
     assert!(study.summary().texts("label").contains(&"'=1+1"));
 }
+
+#[test]
+fn repeats_of_one_log_get_no_interval_and_no_verdict() {
+    let lab = Lab::new();
+    lab.write("log.csv", data("walk-episodes.csv"));
+    let study = lab
+        .run("{runs: 3, environment: {use: trajectory, file: log.csv}, learner: [td-lambda, tdc]}");
+    let second = study.table("comparison.csv").with("rank", 2);
+    assert!(second.number("difference") > 0.0);
+    assert_eq!(
+        ["low", "difference_low", "p_holm", "verdict"].map(|it| second.texts(it)[0]),
+        ["", "", "", "untested"]
+    );
+}
+
+#[test]
+fn problems_are_ranked_and_drawn_apart() {
+    let study = Lab::new().run("{runs: 3, episodes: 5, gamma: [0.5, 1], environment: {use: random-walk, states: [5, 19]}, learner: {use: td-lambda, alpha: [0.1, 0.2]}}");
+    let firsts = study
+        .stdout
+        .lines()
+        .filter(|line| line.trim_start().starts_with("1 ") && !line.contains("alpha="));
+    assert_eq!(firsts.count(), 4, "{}", study.stdout);
+    assert_mentions(
+        &study.read("figures/sensitivity-states.csv"),
+        &["td-lambda gamma=0.5", "td-lambda gamma=1"],
+    );
+}
+
+#[test]
+fn the_best_of_many_entries_is_drawn_and_its_interval_allows_for_the_choice() {
+    let lab = Lab::new();
+    let entries =
+        Vec::from_iter((1..=13).map(|it| {
+            format!("{{use: td-lambda, label: e{it}, alpha: {}}}", f64::from(it) / 100.0)
+        }));
+    let study = lab.run(&walk(&format!(
+        "learner: [{}, {{use: td-lambda, label: wild, alpha: 1e99}}]",
+        entries.join(", ")
+    )));
+    assert_mentions(&study.read("figures/curves-rmse.csv"), &["e13"]);
+    assert_mentions(&study.read("report.html"), &["best 11 entries", "choice among 13"]);
+    lab.tdlab(&format!("compare {} --baseline wild", study.name)).fails(2, &["`wild`", "diverged"]);
+}
+
+#[test]
+fn a_fresh_run_that_fails_fails_the_study() {
+    // A run fails if its episode is cut, as about one in three is.
+    let lab = Lab::new();
+    lab.write("s.yaml", "{runs: 1, episodes: 1, max_episode_steps: 110, environment: random-walk, learner: {use: td-lambda, alpha: [0.1, 0.2]}, measure: {metrics: return-error}}");
+    let mut seen = 0;
+    for seed in 0..20 {
+        let ended = lab.tdlab(&format!("run s.yaml --out {seed} --set seed={seed}"));
+        assert_eq!(ended.code == Some(0), !ended.stderr.contains("failed"), "{}", ended.stderr);
+        seen += usize::from(ended.stderr.contains("1 fresh run of the winners failed"));
+    }
+    assert!(seen > 0);
+}

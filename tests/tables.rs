@@ -61,6 +61,10 @@ fn files_as_people_save_them_give_the_same_result() {
             lines(&|_, line| line.split(',').rev().join(",")),
             lines(&|_, line| line.split(',').map(|cell| format!("\"{cell}\"")).join(",")),
             lines(&|_, line| format!("{line},,")),
+            lines(&|at, line| {
+                format!("{line},{}", if at == 0 { "remarks" } else { "\"two,\nlines\"" })
+            }),
+            format!("# {text}"),
             lines(&|at, line| format!("{line},{}", if at == 0 { "remarks" } else { "fine" })),
             lines(&|_, line| {
                 line.split(',')
@@ -89,7 +93,8 @@ fn features_need_no_header_and_may_name_their_states() {
     let expected = lab.run(MODELLED).read("summary.csv");
     for form in [
         &FEATURES[4..],
-        &FEATURES.replace("a,b", "0,1"),
+        "0,1\n1.0,0.5\n-0.25,1.0\n0.0,2.0\n1.0,1.0",
+        "# state_id,a,b\n0,1,0.5\n1,-0.25,1\n2,0,2\n3,1,1",
         "state,a,b\n3,1,1\n1,-0.25,1\n0,1,0.5\n2,0,2",
     ] {
         assert_eq!(
@@ -124,6 +129,20 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (0, "1.5", "1,5", &["mdp.csv:2", "comma"]),
         (0, "-0.25", "n/a", &["mdp.csv:3", "reward", "n/a"]),
         (0, "terminated", "done", &["`done`", "`terminated`"]),
+        (0, "terminated", "episode_end", &["`episode_end`", "`terminated`"]),
+        (0, "terminated", "terminals", &["`terminals`", "`terminated`"]),
+        (0, "0,1,1,2", "0,1,0.99,2", &["state 0, action 1", "0.99"]),
+        (1, "rho", "importance_weight", &["`importance_weight`", "`rho`"]),
+        (1, "0,0.5,1,", "0,0.5,nan,", &["log.csv:2", "discrete"]),
+        (1, "0,0.5,1,", "0.13,0.5,1,", &["log.csv:2", "discrete"]),
+        (
+            1,
+            "rho\n0,0.5,1,false,1.25",
+            "rho,remarks\n0,0.5,1,false,1.25,\"a",
+            &["log.csv:2", "quotation"],
+        ),
+        (3, "a,b", "0,1", &["one row too many"]),
+        (3, FEATURES, ",a\n3,1\n2,1\n1,0\n0,1", &["order of their index"]),
         (0, "next_state", "to", &["no header", "next_state"]),
         (0, "2,1,1,1,", "2,1,1,4,", &["state 4", "no moves"]),
         (0, "0,1,1,2,", "0,1,1,99999999999,", &["99999999999"]),
@@ -147,6 +166,45 @@ fn a_files_kind_follows_from_its_values() {
     lab.write("log.csv", "state,reward,next_state,terminated,rho\n0,1,1,0,1\n1,0,0,0,1")
         .run(&LOGGED.replace("td-lambda", "average-cost-td-lambda"));
     lab.refuses(LOGGED, &["average-reward"]);
+}
+
+#[test]
+fn ignored_columns_are_named_and_actions_may_be_anything() {
+    let lab = lab();
+    let rows = (0..200).map(|at| format!("{at},0,{},0.{at}1,x\n", at + 1)).join("");
+    lab.write("log.csv", format!("state,reward,next_state,action,over\n{rows}"));
+    let scenario = "{gamma: 0.5, environment: {use: trajectory, file: log.csv, states: 1e6}, learner: td-lambda}";
+    lab.write("s.yaml", scenario).tdlab("run s.yaml").fails(0, &["ignored: `over`"]);
+}
+
+#[test]
+fn a_model_with_numbers_and_names_starts_in_state_0() {
+    let lab = Lab::new();
+    lab.write(
+        "m.csv",
+        "state,action,probability,next_state,reward,terminated\nlast,0,1,0,1,1\n0,0,1,last,2,0",
+    );
+    assert_eq!(
+        lab.solve("environment: {use: finite-mdp, file: m.csv}").numbers("value"),
+        [1.0, 3.0]
+    );
+}
+
+#[test]
+fn an_absorbing_state_is_solved_but_not_measured() {
+    let lab = Lab::new();
+    let header = "state,action,probability,next_state,reward\n";
+    let scenario =
+        "{gamma: 0.5, steps: 9, environment: {use: finite-mdp, file: m.csv}, learner: td-lambda}";
+    lab.write("m.csv", format!("{header}0,0,1,1,1\n1,0,1,1,0"))
+        .refuses(scenario, &["state 1 is absorbing", "terminated"]);
+    let solution = lab
+        .write("m.csv", format!("{header}0,0,0.5,1,1\n0,0,0.5,2,1\n1,0,1,1,0\n2,0,1,2,1"))
+        .solve(scenario);
+    assert_eq!(
+        (solution.numbers("value"), solution.texts("weight")),
+        (vec![1.5, 0.0, 2.0], vec![""; 3])
+    );
 }
 
 #[test]

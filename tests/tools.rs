@@ -75,6 +75,7 @@ fn the_loader_and_the_sdk_make_no_memory_error() {
     let lanes = "alpha: [0.01, 0.02, 0.03], lambda: [0, 0.3, 0.6]";
     for (code, scenario) in [
         (0, format!("environment: {{use: finite-mdp, file: m.csv, start: [a, b]}}, learner: [{{use: tdrc, {lanes}}}, {{use: n-step-td, n: [1, 2, 3, 99]}}], sinks: weights")),
+        (0, "environment: random-walk, policy: {behaviour: [0.45, 0.55]}, learner: {use: n-step-td, n: [1, 2, 5, 30], alpha: [0.1, 0.2, 0.3], alpha_decay: 0.99}".to_owned()),
         (0, format!("environment: mountain-car, max_episode_steps: 50, gamma: 0.5, learner: {{use: td-lambda, {lanes}}}")),
         (0, "environment: boyan-chain, learner: lstd-lambda, select: {parameter: lambda, among: [0, 0.5, 1], mode: online}, strategy: [race, sdpsa], sinks: jsonl".to_owned()),
         (1, "environment: faulty-environment, learner: {use: faulty-learner, fault: [panic, panic-in-drop], level: [1, 9]}".to_owned()),

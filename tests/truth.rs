@@ -124,3 +124,39 @@ fn the_projected_bellman_error_of_bairds_first_weights() {
     let summary = Lab::new().run("{runs: 1, steps: 1, environment: baird, learner: {use: tdc, alpha: 0}, measure: {metrics: rmspbe}}").summary();
     assert_close(&summary.numbers("mean"), &[expected], 1e-12);
 }
+
+#[test]
+fn a_generous_limit_on_episodes_is_solved_at_once() {
+    let lab = Lab::new();
+    for (problem, limit) in [
+        ("environment: {use: random-walk, states: 1001}", "1e9"),
+        ("environment: two-loop, gamma: 0.9", "1e12"),
+    ] {
+        let weights = |limit| {
+            lab.solve(&format!("{{{problem}, max_episode_steps: {limit}}}")).numbers("weight")
+        };
+        assert_close(&weights(limit), &weights("null"), 1e-12);
+    }
+    // Twenty laps of five steps, and then states 0, and 1 or 5.
+    let weights =
+        lab.solve("{environment: two-loop, gamma: 0.9, max_episode_steps: 102}").numbers("weight");
+    let visits = [21.0, 10.5, 10.0, 10.0, 10.0, 10.5, 10.0, 10.0, 10.0];
+    assert_close(&weights, &visits.map(|it| it / 102.0), 1e-15);
+}
+
+#[test]
+fn a_projection_does_not_depend_on_the_features_units() {
+    let lab = Lab::new();
+    let errors = |scale: f64| {
+        lab.write(
+            "f.csv",
+            String::from_iter((1..=5).map(|at| format!("1,{}\n", f64::from(at) * scale))),
+        );
+        let problem =
+            "environment: {use: random-walk, states: 5}, features: {use: file, file: f.csv}";
+        let rest =
+            "learner: {use: td-lambda, alpha: 0}, measure: {metrics: [rmspbe, fixed-point-error]}";
+        lab.run(&format!("{{runs: 1, steps: 1, {problem}, {rest}}}")).summary().numbers("mean")
+    };
+    assert_close(&errors(1e13), &errors(1.0), 1e-12);
+}

@@ -80,9 +80,11 @@ pub fn write_hashed(
 }
 
 /// Like [`write_bytes`], but returns false if the file exists. Of two racing writers, one wins.
+/// The bytes reach the disk before the name does.
 pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
     let context = || format!("cannot write {}", path.display());
     let staged = stage(path, |out| Ok(out.write_all(bytes)?)).with_context(context)?;
+    staged.as_file().sync_all().with_context(context)?;
     match staged.persist_noclobber(path) {
         Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
         other => other.map(|_| true).with_context(context),
@@ -102,14 +104,20 @@ fn stage(
     out.into_inner().map_err(|error| error.into_error().into())
 }
 
-/// The files in `folder` with this extension, in order. None if there is no such folder.
-pub fn with_extension(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+/// What `folder` holds, in order. Nothing if there is no such folder.
+pub fn listed(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.exists() {
         return Ok(Vec::new());
     }
     let entries = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
     let mut paths = entries.collect::<Result<Vec<PathBuf>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
     paths.sort();
     Ok(paths)
+}
+
+/// The dynamic libraries in `folder`.
+pub fn libraries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_library =
+        |path: &PathBuf| path.extension() == Some(std::env::consts::DLL_EXTENSION.as_ref());
+    Ok(listed(folder)?.into_iter().filter(is_library).collect())
 }

@@ -24,6 +24,8 @@ pub const FEATURE_ENTRIES: Limit = Limit { what: "entries in a feature table", m
 pub const PROJECTION_FEATURES: Limit = Limit { what: "features to project onto", most: 4096 };
 pub const PROJECTION_ENTRIES: Limit =
     Limit { what: "states × features to project", most: 100_000_000 };
+pub const TRUNCATION_WORK: Limit =
+    Limit { what: "outcomes × steps before visits settle", most: 4_000_000_000 };
 pub const EPISODE_STEPS: Limit = Limit { what: "steps in a simulated episode", most: 100_000_000 };
 pub const HELD_STEPS: Limit =
     Limit { what: "steps in an episode, for return-error", most: 100_000_000 };

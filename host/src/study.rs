@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Result, bail};
 
 use crate::analysis::{self, Verdict};
-use crate::engine::{Shard, Sink, Stage, Work};
+use crate::engine::{RunId, Shard, Sink, Stage, Work};
 use crate::plan::Plan;
-use crate::results::{self, Ledger, Manifest, Results, Store};
+use crate::results::{self, Done, Ledger, Manifest, Results, Store};
 use crate::scenario::Output;
 use crate::sinks::{Jsonl, Log, Progress, Recorder};
 use crate::{report, text};
@@ -26,53 +26,63 @@ pub struct Means<'a> {
 pub fn begin(plan: &Plan, folder: &Path, overwrite: bool) -> Result<Results> {
     let manifest = Manifest::of(plan)?;
     if overwrite {
-        results::clear(folder)?;
+        results::overwrite(folder, &manifest)?;
+    } else {
+        results::claim(folder, &manifest)?;
     }
-    results::claim(folder, &manifest)?;
     Results::with_manifest(folder, manifest)
 }
+
+impl<'a> Means<'a> {
+    fn work(
+        self,
+        plan: &'a Plan,
+        stage: Stage,
+        configurations: &'a [usize],
+        shard: Shard,
+        is_done: IsDone<'a>,
+    ) -> Work<'a> {
+        Work { plan, stage, configurations, is_done, shard, threads: self.threads, stop: self.stop }
+    }
+}
+
+type IsDone<'a> = &'a (dyn Fn(RunId) -> bool + Sync);
 
 /// Calls `act` with the work of each stage that can be shared among shards.
 pub fn for_each_stage(
     plan: &Plan,
-    ledger: &Ledger,
+    done: &Done,
     shard: Shard,
     means: Means<'_>,
     mut act: impl FnMut(&Work<'_>) -> Result<()>,
 ) -> Result<()> {
-    let (is_done, Means { threads, stop, .. }) = (&|id| ledger.done.contains(id), means);
-    [(Stage::Study, 0..plan.studied), (Stage::Reference, plan.references())]
-        .into_iter()
-        .try_for_each(|(stage, range)| {
-            act(&Work {
-                plan,
-                stage,
-                configurations: &range.collect::<Vec<_>>(),
-                is_done,
-                shard,
-                threads,
-                stop,
-            })
-        })
+    for (stage, range) in [(Stage::Study, 0..plan.studied), (Stage::Reference, plan.references())] {
+        act(&means.work(plan, stage, &Vec::from_iter(range), shard, &|id| done.contains(id)))?;
+    }
+    Ok(())
 }
 
 /// Does this shard's part of the study and of the reference sweep.
 pub fn run(plan: &Plan, results: &mut Results, shard: Shard, means: Means<'_>) -> Result<()> {
     let Results { folder, manifest, ledger } = results;
-    let before = Ledger { done: ledger.done.clone(), ..Ledger::empty(manifest) };
     // What failed before is tried again. A shard cannot tell whose failure it was, so leaves it.
     for (configuration, tally) in ledger.tallies.iter_mut().enumerate() {
         if tally.failure.take().is_some() && shard == Shard::WHOLE {
             Store::new(folder, manifest, Stage::Study).forget_failure(configuration)?;
         }
     }
-    for_each_stage(plan, &before, shard, means, |work| {
+    for_each_stage(plan, &ledger.done.clone(), shard, means, |work| {
         perform(work, folder, manifest, ledger, means)
     })
 }
 
 /// Gives the winners their fresh runs, if there is a plan to run, and writes every table and figure.
-pub fn conclude(plan: Option<&Plan>, results: &mut Results, means: Means<'_>) -> Result<Verdict> {
+/// Returns the verdict, and the number of fresh runs that failed.
+pub fn conclude(
+    plan: Option<&Plan>,
+    results: &mut Results,
+    means: Means<'_>,
+) -> Result<(Verdict, u64)> {
     let Results { folder, manifest, ledger } = &mut *results;
     let stores = [Stage::Study, Stage::Reference].map(|stage| Store::new(folder, manifest, stage));
     stores.iter().try_for_each(|store| ledger.catch_up(store))?;
@@ -80,36 +90,26 @@ pub fn conclude(plan: Option<&Plan>, results: &mut Results, means: Means<'_>) ->
         stores.iter().try_for_each(Store::tidy)?;
     }
     results.export()?;
-
-    let Results { folder, manifest, .. } = &*results;
-    let needs_fresh = |winner: &usize| {
-        manifest.has_contest
-            && !manifest.problems[manifest.configurations[*winner].problem].recorded
-    };
-    let winners: Vec<usize> =
-        analysis::contests(results).iter().filter_map(|it| it.winner).filter(needs_fresh).collect();
-    if let Some(plan) = plan.filter(|_| !winners.is_empty() && results.all_unfinished().1 == 0) {
-        let mut fresh = Ledger::load(folder, manifest, &[Stage::Fresh])?;
-        let (done, Means { threads, stop, .. }) = (fresh.done.clone(), means);
-        let is_done = &|id| done.contains(id);
-        let work = Work {
-            plan,
-            stage: Stage::Fresh,
-            configurations: &winners,
-            is_done,
-            shard: Shard::WHOLE,
-            threads,
-            stop,
-        };
-        perform(&work, folder, manifest, &mut fresh, means)?;
-        if fresh.is_untidy {
-            results.store(Stage::Fresh).tidy()?;
-        }
-    }
+    let plan = plan.filter(|_| results.all_unfinished().1 == 0);
+    let failed = plan.map_or(Ok(0), |plan| run_winners(plan, results, means))?;
     let verdict = Verdict::of(results)?;
     verdict.export(results)?;
     report::write(results, &verdict)?;
-    Ok(verdict)
+    Ok((verdict, failed))
+}
+
+/// Returns the number of fresh runs that failed.
+fn run_winners(plan: &Plan, results: &Results, means: Means<'_>) -> Result<u64> {
+    let (Results { folder, manifest, .. }, winners) = (results, analysis::due_fresh_runs(results));
+    let mut fresh = Ledger::load(folder, manifest, &[Stage::Fresh])?;
+    let done = fresh.done.clone();
+    let is_done = |id| done.contains(id);
+    let work = means.work(plan, Stage::Fresh, &winners, Shard::WHOLE, &is_done);
+    perform(&work, folder, manifest, &mut fresh, means)?;
+    if fresh.is_untidy {
+        results.store(Stage::Fresh).tidy()?;
+    }
+    Ok(winners.iter().map(|&it| manifest.runs(it) - fresh.tallies[it].runs).sum())
 }
 
 fn perform(

@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::outcome::{Outcome, outcomes};
-use super::statistics::{Estimate, LEVEL, holm};
+use super::standing::{Entry, rank};
 use crate::error::refuse;
 use crate::metric::Metric;
 use crate::results::Results;
@@ -16,38 +15,10 @@ const ENOUGH_RUNS: u64 = 30;
 pub struct Comparison {
     pub metric: Metric,
     /// For each problem, its entries from best to worst.
-    pub problems: Vec<Vec<(Standing, Outcome)>>,
+    pub problems: Vec<Vec<Entry>>,
     /// How the figures were made.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-}
-
-/// One row of `comparison.csv`. NaN is a value that there is none of.
-#[derive(Default, Serialize)]
-pub struct Standing {
-    pub problem: String,
-    pub rank: Option<usize>,
-    pub label: String,
-    pub settings: String,
-    pub metric: &'static str,
-    pub mean: f64,
-    pub stderr: f64,
-    pub low: f64,
-    pub high: f64,
-    pub baseline: String,
-    pub difference: f64,
-    pub difference_low: f64,
-    pub difference_high: f64,
-    pub p_holm: f64,
-    pub verdict: &'static str,
-    /// `fresh` or `study`.
-    pub streams: &'static str,
-    pub runs: u64,
-    pub diverged: u64,
-    pub failed: u64,
-    pub missing: u64,
-    /// The configurations that the winner was picked from.
-    pub configurations: usize,
 }
 
 impl Comparison {
@@ -114,6 +85,10 @@ impl Comparison {
             (
                 picked(true),
                 "The best of each sweep was chosen on the study's runs, and is reported on fresh ones.",
+            ),
+            (
+                scored().any(|it| it.1.is_fresh && it.1.scores.contains(&f64::INFINITY)),
+                "A winner that diverged on a fresh run has no rank. Try settings further from divergence.",
             ),
             (
                 recorded,
@@ -193,112 +168,4 @@ fn check_pairable(first: &Results, other: &Results) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn rank(
-    entries: Vec<(&Results, Outcome)>,
-    metric: Metric,
-    baseline: Option<&str>,
-) -> Result<Vec<(Standing, Outcome)>> {
-    let mut entries = entries
-        .into_iter()
-        .map(|(results, outcome)| (standing(results, &outcome, metric), outcome))
-        .collect_vec();
-    entries.sort_by(|a, b| b.0.rank.cmp(&a.0.rank).then(a.0.mean.abs().total_cmp(&b.0.mean.abs())));
-    let ranked = entries.iter().take_while(|it| it.0.rank.is_some()).count();
-    let base =
-        match baseline.map(|label| (label, entries.iter().position(|it| it.0.label == label))) {
-            Some((label, None)) => {
-                refuse!(
-                    "no entry is labelled `{label}`; {}",
-                    text::suggestion(label, entries.iter().map(|it| it.0.label.as_str()))
-                )
-            }
-            Some((_, Some(position))) => position,
-            None => 0,
-        };
-    // The best is known only after looking, so then every pair counts as a comparison made.
-    let pairs = itertools::iproduct!(0..ranked, 0..ranked);
-    let pairs = pairs
-        .filter(|&(a, b)| if baseline.is_some() { a != b && b == base } else { a > b })
-        .collect_vec();
-    let differences =
-        pairs.iter().map(|&(a, b)| difference(&entries[a].1, &entries[b].1)).collect_vec();
-    let corrected = holm(&differences.iter().map(|it| it.p_value()).collect_vec());
-    for ((&(at, _), estimate), (p_holm, level)) in
-        pairs.iter().zip(differences).zip(corrected).filter(|it| it.0.0.1 == base)
-    {
-        let it = &mut entries[at].0;
-        (it.difference, it.p_holm) = (estimate.mean, p_holm);
-        (it.difference_low, it.difference_high) = estimate.interval(level);
-        it.verdict = match (p_holm <= LEVEL, estimate.mean > 0.0) {
-            _ if p_holm.is_nan() => "too few runs",
-            (true, true) => "worse",
-            (true, false) => "better",
-            (false, _) => "not distinguished",
-        };
-    }
-    let label = entries[base].0.label.clone();
-    for (position, (it, _)) in entries.iter_mut().enumerate() {
-        (it.rank, it.baseline) = (it.rank.map(|_| position + 1), label.clone());
-        if position == base && it.rank.is_some() {
-            it.verdict = if baseline.is_some() { "baseline" } else { "best" };
-        }
-    }
-    Ok(entries)
-}
-
-fn difference(ours: &Outcome, theirs: &Outcome) -> Estimate {
-    let [a, b] = [ours, theirs].map(|it| Estimate::of(it.scores.iter().copied()));
-    if ours.is_fresh == theirs.is_fresh {
-        Estimate::paired(&ours.scores, &theirs.scores)
-    } else {
-        Estimate::unpaired(a, b)
-    }
-}
-
-/// An entry by itself. Its rank is only whether it can have one.
-fn standing(results: &Results, outcome: &Outcome, metric: Metric) -> Standing {
-    let estimate = Estimate::of(outcome.scores.iter().copied());
-    let (low, high) = estimate.interval(LEVEL);
-    let count =
-        |is: fn(f64) -> bool| outcome.scores.iter().filter(|&&score| is(score)).count() as u64;
-    let (mut runs, mut diverged) = (count(|it| !it.is_nan()), count(f64::is_infinite));
-    let (mut failed, mut missing) = (0, if outcome.is_fresh { count(f64::is_nan) } else { 0 });
-    for &index in &outcome.contest.configurations {
-        let (tally, unfinished) = (&results.ledger.tallies[index], results.unfinished(index));
-        (failed, missing) = (failed + unfinished.0, missing + unfinished.1);
-        if outcome.scores.is_empty() {
-            (runs, diverged) = (runs + tally.runs, diverged + tally.diverged);
-        }
-    }
-    let is_ranked = outcome.contest.winner.is_some() && estimate.mean.is_finite();
-    Standing {
-        problem: outcome.problem.clone(),
-        rank: is_ranked.then_some(0),
-        label: outcome.label.clone(),
-        settings: outcome.settings.clone(),
-        metric: metric.name(),
-        mean: if diverged > 0 { f64::INFINITY } else { estimate.mean },
-        stderr: estimate.error,
-        low,
-        high,
-        baseline: String::new(),
-        difference: f64::NAN,
-        difference_low: f64::NAN,
-        difference_high: f64::NAN,
-        p_holm: f64::NAN,
-        verdict: match (is_ranked, diverged, failed) {
-            (true, ..) => "",
-            (_, 1.., _) => "diverged",
-            (_, _, 1..) => "failed",
-            _ => "not run",
-        },
-        streams: if outcome.is_fresh { "fresh" } else { "study" },
-        runs,
-        diverged,
-        failed,
-        missing,
-        configurations: outcome.contest.configurations.len(),
-    }
 }

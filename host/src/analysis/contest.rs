@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Table;
+use super::statistics::nan_last;
 use crate::plan::Role;
 use crate::results::Results;
 use crate::text::{self, rounded};
@@ -18,7 +19,7 @@ pub struct Contest {
 }
 
 /// In the scenario's order.
-pub fn contests(results: &Results) -> Vec<Contest> {
+pub(super) fn contests(results: &Results) -> Vec<Contest> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     for (index, row) in
         results.manifest.configurations[..results.manifest.studied].iter().enumerate()
@@ -34,6 +35,13 @@ pub fn contests(results: &Results) -> Vec<Contest> {
     groups.into_iter().map(contest).sorted_by_key(|contest| contest.configurations[0]).collect()
 }
 
+/// The winners that are to be reported on fresh runs.
+pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
+    let manifest = &results.manifest;
+    let is_due = |it: &Contest| manifest.has_contest && !manifest.problems[it.problem].recorded;
+    contests(results).into_iter().filter(is_due).filter_map(|it| it.winner).collect()
+}
+
 fn can_win(results: &Results, configuration: usize) -> bool {
     results.ledger.tallies[configuration].mean(0).is_finite()
         && results.unfinished(configuration).0 == 0
@@ -43,9 +51,9 @@ fn best_first(
     results: &Results,
     configurations: impl Iterator<Item = usize>,
 ) -> impl Iterator<Item = usize> {
-    let keyed = configurations
-        .map(|it| (!can_win(results, it), results.ledger.tallies[it].mean(0).abs(), it));
-    keyed.sorted_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|it| it.2)
+    let keyed =
+        configurations.map(|it| (!can_win(results, it), results.ledger.tallies[it].mean(0), it));
+    keyed.sorted_by(|a, b| a.0.cmp(&b.0).then(nan_last(a.1, b.1))).map(|it| it.2)
 }
 
 impl Contest {
@@ -86,7 +94,7 @@ impl Contest {
     }
 }
 
-/// The best `most` configurations by the study's own runs.
+/// About the best `most` configurations by the study's own runs: an equal share for each problem.
 pub fn ranking(results: &Results, most: usize) -> Table {
     let (manifest, studied) = (&results.manifest, results.manifest.studied);
     let metrics = &manifest.protocol.metrics;
@@ -108,17 +116,23 @@ pub fn ranking(results: &Results, most: usize) -> Table {
         cells.push(run_counts(tally.runs, tally.diverged, failed, missing));
         cells
     };
-    let shown = if studied > most { format!("The best {most} of ") } else { String::new() };
+    let by_problem =
+        (0..studied).into_group_map_by(|&index| manifest.configurations[index].problem);
+    let share = (most / by_problem.len()).max(1);
+    let best = by_problem
+        .into_iter()
+        .sorted()
+        .flat_map(|(_, all)| best_first(results, all.into_iter()).take(share).enumerate());
+    let rows = best.take(most).map(row).collect_vec();
+    let shown =
+        if studied > rows.len() { format!("The best {} of ", rows.len()) } else { String::new() };
     let title = format!(
-        "{shown}{}, by mean {} on the study's runs",
+        "{shown}{}, by mean {} on the study's runs{}",
         text::count(studied as u64, "configuration"),
-        metrics[0]
+        metrics[0],
+        if manifest.problems.len() > 1 { " of each problem" } else { "" }
     );
-    Table {
-        title,
-        header,
-        rows: best_first(results, 0..studied).take(most).enumerate().map(row).collect(),
-    }
+    Table { title, header, rows }
 }
 
 /// "30", or "28, 1 diverged, 2 missing".

@@ -4,13 +4,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::comparison::{Comparison, Standing};
+use super::comparison::Comparison;
 use super::contest::run_counts;
+use super::standing::{Entry, Judgement, Standing};
+use super::statistics::LEVEL;
 use super::table::{self, Table};
 use crate::results::exports::Csv;
 use crate::text::{self, rounded};
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Table,
     Csv,
@@ -55,42 +57,17 @@ impl Comparison {
 
     /// A sentence for each problem.
     pub fn headlines(&self) -> impl Iterator<Item = String> {
-        self.problems.iter().map(|entries| {
-            let [_, entry, mean, interval, ..] = cells(&entries[0].0);
-            let (problem, metric) = (&entries[0].0.problem, self.metric);
-            let labels = |verdict: &str| {
-                entries.iter().filter(|it| it.0.verdict == verdict).map(|it| &it.0.label).join(", ")
-            };
-            let interval =
-                if interval.is_empty() { interval } else { format!(", 95% interval {interval}") };
-            let rivals = [
-                ("It is not distinguished from", labels("not distinguished")),
-                ("It is better than", labels("worse")),
-            ];
-            let rivals = rivals
-                .iter()
-                .filter(|it| !it.1.is_empty())
-                .map(|(verdict, labels)| format!(" {verdict} {labels}."));
-            match entries[0].0.rank {
-                Some(_) => format!(
-                    "On {problem}, {entry} has the lowest mean {metric}: {mean}{interval}.{}",
-                    rivals.format("")
-                ),
-                None => format!(
-                    "On {problem}, nothing wins: every entry diverged, failed or has not run."
-                ),
-            }
-        })
+        self.problems.iter().map(|entries| headline(entries))
     }
 
     fn standings(&self) -> impl Iterator<Item = &Standing> {
-        self.problems.iter().flatten().map(|entry| &entry.0)
+        self.problems.iter().flatten().map(|entry| &entry.standing)
     }
 
     /// One for each problem.
     pub fn tables(&self) -> Vec<Table> {
-        let table = |entries: &Vec<(Standing, _)>| {
-            let (first, compared) = (&entries[0].0, entries.len() > 1);
+        let table = |entries: &Vec<Entry>| {
+            let (first, compared) = (&entries[0].standing, entries.len() > 1);
             let header = [
                 "rank",
                 "entry",
@@ -113,7 +90,7 @@ impl Comparison {
             Table {
                 title: format!("Mean {} on {}{against}", self.metric, first.problem),
                 header: keep(header.map(str::to_owned)),
-                rows: entries.iter().map(|entry| keep(cells(&entry.0))).collect(),
+                rows: entries.iter().map(|entry| keep(cells(entry))).collect(),
             }
         };
         self.problems.iter().map(table).collect()
@@ -142,15 +119,51 @@ impl Comparison {
     }
 }
 
-fn cells(it: &Standing) -> [String; 8] {
-    let interval = |low: f64, high: f64, digits: usize| match low.is_nan() {
-        true => String::new(),
-        false => format!("[{}, {}]", rounded(low, digits), rounded(high, digits)),
+fn headline(entries: &[Entry]) -> String {
+    let Entry { standing: Standing { problem, metric, mean, rank, .. }, outcome, estimate } =
+        &entries[0];
+    if rank.is_none() {
+        return format!(
+            "On {problem}, nothing wins: each entry, or the best of its sweep, diverged, failed or has not run."
+        );
+    }
+    // The lowest of several means is too low, unless its interval is wide enough to hold for any.
+    let ranked = entries.iter().filter(|it| it.standing.rank.is_some()).count();
+    let (low, high) = estimate.interval(LEVEL / ranked as f64);
+    let interval = match (interval(low, high, 4), ranked) {
+        (interval, _) if interval.is_empty() => interval,
+        (interval, 1) => format!(", 95% interval {interval}"),
+        (interval, _) => {
+            format!(", 95% interval {interval} after allowing for the choice among {ranked}")
+        }
     };
+    let rivals = |phrase: &str, verdict: Judgement| {
+        let standings = entries.iter().map(|it| &it.standing);
+        let labels = standings.filter(|it| it.verdict == verdict).map(|it| &it.label).join(", ");
+        if labels.is_empty() { labels } else { format!(" It is {phrase} {labels}.") }
+    };
+    format!(
+        "On {problem}, {} has the lowest mean {metric}: {}{interval}.{}{}",
+        outcome.title(),
+        rounded(*mean, 4),
+        rivals("not distinguished from", Judgement::NotDistinguished),
+        rivals("better than", Judgement::Worse),
+    )
+}
+
+fn interval(low: f64, high: f64, digits: usize) -> String {
+    if low.is_nan() {
+        String::new()
+    } else {
+        format!("[{}, {}]", rounded(low, digits), rounded(high, digits))
+    }
+}
+
+fn cells(Entry { standing: it, outcome, .. }: &Entry) -> [String; 8] {
     let sign = if it.difference > 0.0 { "+" } else { "" };
     [
         it.rank.map_or("-".to_owned(), |rank| rank.to_string()),
-        format!("{} {}", it.label, it.settings).trim_end().to_owned(),
+        outcome.title(),
         rounded(it.mean, 4),
         interval(it.low, it.high, 4),
         if it.difference.is_nan() {
@@ -159,7 +172,7 @@ fn cells(it: &Standing) -> [String; 8] {
             format!("{sign}{}", rounded(it.difference, 2))
         },
         interval(it.difference_low, it.difference_high, 2),
-        it.verdict.to_owned(),
+        <&str>::from(it.verdict).to_owned(),
         run_counts(it.runs, it.diverged, it.failed, it.missing),
     ]
 }

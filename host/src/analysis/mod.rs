@@ -5,12 +5,13 @@ mod contest;
 mod formats;
 mod outcome;
 mod searches;
+mod standing;
 mod statistics;
 mod table;
 
 use anyhow::Result;
 pub use comparison::Comparison;
-pub use contest::{Contest, contests, ranking};
+pub use contest::{Contest, due_fresh_runs, ranking};
 pub use formats::Format;
 pub use outcome::{Average, Outcome};
 pub use searches::{Reference, search_groups};

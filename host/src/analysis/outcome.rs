@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::contest::{Contest, METHOD_ROLES, PROBLEM_ROLES, contests};
 use crate::engine::{Record, Stage};
-use crate::results::{Detail, Results};
+use crate::results::{Detail, Order, Results};
 
 /// The mean and standard error of lists of numbers, position by position. NaN is left out.
 #[derive(Default)]
@@ -90,7 +90,7 @@ pub(super) fn outcomes(results: &Results) -> Result<Vec<Outcome>> {
         let mut lacking: HashMap<usize, &mut Outcome> =
             lacking.filter_map(|it| Some((shown(&it.contest)?, it))).collect();
         if !lacking.is_empty() {
-            results.store(stage).for_each(Detail::Whole, |record| {
+            results.store(stage).for_each(Order::ByRun, Detail::Whole, |record| {
                 lacking
                     .get_mut(&record.id.configuration)
                     .into_iter()
@@ -103,6 +103,11 @@ pub(super) fn outcomes(results: &Results) -> Result<Vec<Outcome>> {
 }
 
 impl Outcome {
+    /// Its label and its winner's settings.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.label, self.settings).trim_end().to_owned()
+    }
+
     fn add(&mut self, record: &Record, results: &Results, stage: Stage) {
         let (protocol, metrics) =
             (&results.manifest.protocol, results.manifest.protocol.metrics.len());

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Table;
+use super::statistics::nan_last;
 use crate::plan::{Role, Selection};
 use crate::results::exports::write_csv;
 use crate::results::{Results, Tally};
@@ -78,7 +79,7 @@ fn figures(results: &Results, selection: &Selection) -> Vec<(usize, Figures)> {
         };
         let candidate =
             |position: Option<usize>| position.map_or(f64::NAN, |at| selection.candidates[at]);
-        let hits: f64 = chosen.filter(|it| it.0 == reference.least).map(|it| it.1).sum();
+        let hits = chosen.filter(|it| it.0 == reference.least).fold(0.0, |hits, it| hits + it.1);
         Figures {
             choice: candidate(
                 tally.chosen.iter().position_min_by_key(|&&count| std::cmp::Reverse(count)),
@@ -89,7 +90,7 @@ fn figures(results: &Results, selection: &Selection) -> Vec<(usize, Figures)> {
             error,
             regret: reference.regret(error),
             regret_stderr: 100.0 * stderr / reference.least,
-            chose_best: if reference.least.is_finite() { hits.abs() / runs } else { f64::NAN },
+            chose_best: if reference.least.is_finite() { hits / runs } else { f64::NAN },
             trials: tally.trials as f64 / runs,
             steps: tally.steps as f64 / runs,
             seconds: tally.seconds / runs,
@@ -100,7 +101,7 @@ fn figures(results: &Results, selection: &Selection) -> Vec<(usize, Figures)> {
         let all = configurations
             .into_iter()
             .map(|index| (index, of(&reference, &results.ledger.tallies[index])));
-        all.sorted_by(|a, b| a.1.error.abs().total_cmp(&b.1.error.abs()))
+        all.sorted_by(|a, b| nan_last(a.1.error, b.1.error))
     };
     search_groups(results).into_iter().flat_map(group).collect()
 }

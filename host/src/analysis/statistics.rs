@@ -81,3 +81,8 @@ pub fn holm(p_values: &[f64]) -> Vec<(f64, f64)> {
     }
     results
 }
+
+/// Increasing order, with NaN of either sign after all else.
+pub fn nan_last(a: f64, b: f64) -> std::cmp::Ordering {
+    a.is_nan().cmp(&b.is_nan()).then(a.total_cmp(&b))
+}

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Outcome, Transition};
 
-use super::{Check, Subject, nanoseconds, unless_refused};
+use super::{Check, Finding, Subject, nanoseconds, unless_refused};
 use crate::plugins::loader::Environment;
 use crate::plugins::{Registry, Setting};
 use crate::problem::{Problem, Source};
@@ -39,7 +39,8 @@ pub(super) const CHECKS: &[Check] = &[
     },
     Check::speed(|it| {
         let problem = problem(it)?;
-        Ok(nanoseconds(|| sample(&problem, 0, STEPS).map(|steps| steps.len()))? + " ns a step")
+        let time = nanoseconds(|| sample(&problem, 0, STEPS).map(|steps| steps.len()))?;
+        Ok(Finding::Timed(format!("{} ns a step", crate::text::rounded(time, 2))))
     }),
 ];
 
@@ -78,17 +79,17 @@ fn sample(problem: &Problem, seed: u64, steps: usize) -> Result<Vec<Transition>>
     take(&mut problem.open(seed)?, steps, u64::MAX)
 }
 
-fn agree(found: &[Transition], expected: &[Transition], when: &str) -> Result<String> {
+fn agree(found: &[Transition], expected: &[Transition], when: &str) -> Result<Finding> {
     let first = found.iter().zip(expected).position(|(found, expected)| found != expected);
     ensure!(
         first.is_none() && found.len() == expected.len(),
         "{when}, the stream differs from step {}",
         first.unwrap_or(found.len())
     );
-    Ok(String::new())
+    Ok(Finding::Passed)
 }
 
-fn repeatability(subject: &Subject) -> Result<String> {
+fn repeatability(subject: &Subject) -> Result<Finding> {
     agree(
         &sample(&problem(subject)?, 1, STEPS)?,
         &sample(&problem(subject)?, 1, STEPS)?,
@@ -96,7 +97,7 @@ fn repeatability(subject: &Subject) -> Result<String> {
     )
 }
 
-fn instances(subject: &Subject) -> Result<String> {
+fn instances(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
     let beside = |other_steps: usize| -> Result<Vec<Transition>> {
         let (mut ours, mut other) = (problem.open(1)?, problem.open(2)?);
@@ -110,7 +111,7 @@ fn instances(subject: &Subject) -> Result<String> {
     agree(&beside(17)?, &beside(0)?, "beside another stream")
 }
 
-fn chunks(subject: &Subject) -> Result<String> {
+fn chunks(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
     let (mut source, mut pieces) = (problem.open(1)?, Vec::new());
     for length in (1..100).cycle().take(STEPS) {
@@ -124,7 +125,7 @@ fn chunks(subject: &Subject) -> Result<String> {
     agree(&pieces, &sample(&problem, 1, STEPS)?, "in small chunks")
 }
 
-fn endings(subject: &Subject) -> Result<String> {
+fn endings(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
     let steps = sample(&problem, 1, MODEL_STEPS)?;
     let jump = steps
@@ -155,14 +156,14 @@ fn endings(subject: &Subject) -> Result<String> {
             "an episode that met max_episode_steps was not marked as truncated"
         );
     }
-    Ok(String::new())
+    Ok(Finding::Passed)
 }
 
-fn model(subject: &Subject) -> Result<String> {
+fn model(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
     let description = problem.description();
     if !description.has_model() {
-        return Ok("skipped: it has no model".to_owned());
+        return Ok(Finding::Skipped("it has no model".to_owned()));
     }
     let steps = sample(&problem, 1, MODEL_STEPS)?;
     let key = |action: u32, it: Outcome| {
@@ -197,7 +198,7 @@ fn model(subject: &Subject) -> Result<String> {
         (0..).zip(description.model.start.get().iter().copied()).collect(),
         |state| format!("a start in state {state}"),
     )?;
-    Ok(String::new())
+    Ok(Finding::Passed)
 }
 
 fn compare<K: Copy + Ord + std::hash::Hash>(

@@ -8,9 +8,11 @@ use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::abi::{self, Layout, Problem, Transition};
 use tdlab_plugin_api::{Features, Generator};
 
-use super::{Check, Subject, nanoseconds, unless_refused};
+use super::{Check, Finding, Subject, nanoseconds, unless_refused};
+use crate::error::refuse;
 use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
+use crate::text::rounded;
 
 const STATES: u32 = 20;
 const STEPS: usize = 600;
@@ -70,24 +72,26 @@ impl<'a> Bench<'a> {
         self.bank(std::slice::from_ref(&self.subject.settings))
     }
 
+    /// One parameter's setting, moved by an amount that grows with `lane`.
+    fn moved(&self, position: usize, lane: u32) -> Setting {
+        let (parameter, setting) =
+            (&self.subject.plugin.parameters[position], &self.subject.settings[position]);
+        let lane = f64::from(lane);
+        let moved = setting.number().map(|it| match it {
+            _ if parameter.kind == abi::INTEGER => it + lane % 7.0,
+            0.0 => lane / 2000.0,
+            _ => it * (1.0 - lane / 200.0),
+        });
+        moved.filter(|&it| parameter.allows(it)).map_or(setting.clone(), Setting::Number)
+    }
+
     /// Settings in which each parameter that may differ between lanes does.
     fn varied(&self, lane: u32, grouped_too: bool) -> Vec<Setting> {
-        let vary = |(parameter, setting): (&abi::Parameter, &Setting)| {
-            let differs =
-                parameter.has(abi::PER_LANE) && (grouped_too || !parameter.has(abi::GROUPED));
-            let lane = f64::from(lane);
-            let moved = setting.number().map(|it| {
-                if parameter.kind == abi::INTEGER {
-                    it + lane % 7.0
-                } else {
-                    it * (1.0 - lane / 200.0)
-                }
-            });
-            moved
-                .filter(|&it| differs && parameter.allows(it))
-                .map_or(setting.clone(), Setting::Number)
+        let vary = |(position, it): (usize, &abi::Parameter)| {
+            let differs = it.has(abi::PER_LANE) && (grouped_too || !it.has(abi::GROUPED));
+            self.moved(position, if differs { lane } else { 0 })
         };
-        self.subject.plugin.parameters.iter().zip(&self.subject.settings).map(vary).collect()
+        self.subject.plugin.parameters.iter().enumerate().map(vary).collect()
     }
 
     fn experience(&self, seed: u64) -> Vec<Transition> {
@@ -121,7 +125,12 @@ impl<'a> Bench<'a> {
     }
 
     fn expected(&self) -> Result<Vec<f64>> {
-        self.result_alone(&self.subject.settings, &self.experience(0))
+        let result = self.result_alone(&self.subject.settings, &self.experience(0))?;
+        // Results that are not numbers would agree with anything.
+        if !result[..STATES as usize].iter().any(|prediction| prediction.is_finite()) {
+            refuse!("it diverges");
+        }
+        Ok(result)
     }
 }
 
@@ -144,16 +153,19 @@ fn agree(found: &[f64], expected: &[f64], when: &str) -> Result<()> {
     })
 }
 
-fn each_layout(subject: &Subject, check: fn(&Bench<'_>) -> Result<()>) -> Result<String> {
+fn each_layout(subject: &Subject, check: fn(&Bench<'_>) -> Result<()>) -> Result<Finding> {
     let tried: Vec<_> = [abi::ONE_HOT, abi::SPARSE, abi::DENSE]
-        .map(|it| unless_refused(check(&Bench::new(subject, it))))
+        .map(|layout| Bench::new(subject, layout))
+        .map(|bench| unless_refused(bench.expected().and_then(|_| check(&bench))))
         .into_iter()
         .try_collect()?;
-    Ok(if tried.iter().any(Option::is_some) { "" } else { "skipped: it refuses the test problem" }
-        .to_owned())
+    if tried.iter().any(Option::is_some) {
+        return Ok(Finding::Passed);
+    }
+    Ok(Finding::Skipped("it refuses the test problem, or diverges on it".to_owned()))
 }
 
-fn parameters(subject: &Subject) -> Result<String> {
+fn parameters(subject: &Subject) -> Result<Finding> {
     let bench = Bench::new(subject, abi::ONE_HOT);
     subject
         .try_extremes(|settings| bench.result_alone(settings, &bench.experience(0)).map(drop))?;
@@ -161,13 +173,13 @@ fn parameters(subject: &Subject) -> Result<String> {
         subject.plugin.parameters.iter().enumerate().filter(|it| it.1.has(abi::ADJUSTABLE))
     {
         let (mut settings, mut bank) = (subject.settings.clone(), bench.plain()?);
-        settings[position] = bench.varied(20, true).swap_remove(position);
+        settings[position] = bench.moved(position, 20);
         bank.adjust(&settings)?;
         bank.learn(&bench.experience(0))?;
         let when = format!("when {} is adjusted before the first step", parameter.name.get());
         agree(&result(&mut bank)?, &bench.result_alone(&settings, &bench.experience(0))?, &when)?;
     }
-    Ok(String::new())
+    Ok(Finding::Passed)
 }
 
 fn repeatability(bench: &Bench<'_>) -> Result<()> {
@@ -220,10 +232,10 @@ fn chunks(bench: &Bench<'_>) -> Result<()> {
     Ok(())
 }
 
-fn endings(subject: &Subject) -> Result<String> {
+fn endings(subject: &Subject) -> Result<Finding> {
     let bench = Bench::new(subject, abi::ONE_HOT);
     if !bench.problem.is_episodic() {
-        return Ok("skipped: average-reward problems have no episodes".to_owned());
+        return Ok(Finding::Skipped("average-reward problems have no episodes".to_owned()));
     }
     let step = |state, reward, next, ending| Transition {
         state,
@@ -256,10 +268,10 @@ fn endings(subject: &Subject) -> Result<String> {
         };
         agree(&after(1.0)?[..1], &after(0.0)?[..1], "when only the next episode's reward changes")?;
     }
-    Ok(String::new())
+    Ok(Finding::Passed)
 }
 
-fn speed(subject: &Subject) -> Result<String> {
+fn speed(subject: &Subject) -> Result<Finding> {
     let mut bench = Bench::new(subject, abi::ONE_HOT);
     bench.problem.flags &= !(abi::OFF_POLICY | abi::REPORTS_ERRORS);
     let experience = bench.experience(0);
@@ -268,13 +280,12 @@ fn speed(subject: &Subject) -> Result<String> {
             bench.bank(&(0..lanes).map(|lane| bench.varied(lane, false)).collect_vec())?;
         nanoseconds(|| bank.learn(&experience).map(|()| STEPS * lanes as usize))
     };
-    let hint = |alone: &str, together: &str| {
-        let is_slow = alone.parse::<f64>().ok() < together.parse().ok();
-        if is_slow { "; is it a release build, with #[inline(always)] on update?" } else { "" }
-    };
     let (alone, together) = (time(1)?, time(80)?);
-    Ok(format!(
-        "{alone} ns a step alone, {together} ns for each of 80 lanes{}",
-        hint(&alone, &together)
-    ))
+    let hint = if alone < together {
+        "; is it a release build, with #[inline(always)] on update?"
+    } else {
+        ""
+    };
+    let [alone, together] = [alone, together].map(|it| rounded(it, 2));
+    Ok(Finding::Timed(format!("{alone} ns a step alone, {together} ns for each of 80 lanes{hint}")))
 }

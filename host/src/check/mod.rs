@@ -3,22 +3,21 @@
 
 mod environment;
 mod learner;
+mod parent;
 mod strategy;
 
-use std::io::{Read, Seek, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+pub use parent::all;
+use serde::{Deserialize, Serialize};
 use tdlab_plugin_api::abi;
-use wait_timeout::ChildExt;
 
-use crate::error::{Refusal, refuse};
+use crate::error::Refusal;
 use crate::plugins::{Kind, Plugin, Registry, Setting, loader};
 use crate::scenario::read_entry;
-use crate::{files, text};
 
 const LOADING: &str = "loading";
 
@@ -26,12 +25,19 @@ struct Check {
     name: &'static str,
     rule: &'static str,
     likely_cause: &'static str,
-    /// Returns a remark, or nothing.
-    run: fn(&Subject) -> Result<String>,
+    run: fn(&Subject) -> Result<Finding>,
+}
+
+/// The result of a check that did not fail.
+#[derive(Serialize, Deserialize)]
+enum Finding {
+    Passed,
+    Timed(String),
+    Skipped(String),
 }
 
 impl Check {
-    const fn parameters(run: fn(&Subject) -> Result<String>) -> Self {
+    const fn parameters(run: fn(&Subject) -> Result<Finding>) -> Self {
         let rule = "every value that a parameter's declaration allows is used or refused";
         Self {
             name: "parameters",
@@ -41,7 +47,7 @@ impl Check {
         }
     }
 
-    const fn repeatability(run: fn(&Subject) -> Result<String>) -> Self {
+    const fn repeatability(run: fn(&Subject) -> Result<Finding>) -> Self {
         let likely_cause =
             "randomness that is not from the given seed, or state that outlives a run";
         Self {
@@ -52,7 +58,7 @@ impl Check {
         }
     }
 
-    const fn instances(run: fn(&Subject) -> Result<String>) -> Self {
+    const fn instances(run: fn(&Subject) -> Result<Finding>) -> Self {
         Self {
             name: "instances",
             rule: "instances do not affect one another",
@@ -61,7 +67,7 @@ impl Check {
         }
     }
 
-    const fn chunks(run: fn(&Subject) -> Result<String>) -> Self {
+    const fn chunks(run: fn(&Subject) -> Result<Finding>) -> Self {
         let likely_cause = "state that is lost between calls, or changed by being read";
         Self {
             name: "chunks",
@@ -71,7 +77,7 @@ impl Check {
         }
     }
 
-    const fn speed(run: fn(&Subject) -> Result<String>) -> Self {
+    const fn speed(run: fn(&Subject) -> Result<Finding>) -> Self {
         Self {
             name: "speed",
             rule: "it keeps working for a long run",
@@ -118,12 +124,12 @@ impl Subject {
     }
 
     /// Tries `attempt` at the plain settings, which must work, and at the extremes.
-    fn try_extremes(&self, attempt: impl Fn(&[Setting]) -> Result<()>) -> Result<String> {
+    fn try_extremes(&self, attempt: impl Fn(&[Setting]) -> Result<()>) -> Result<Finding> {
         attempt(&self.settings)?;
         for (shown, settings) in self.extremes() {
             unless_refused(attempt(&settings)).context(shown)?;
         }
-        Ok(String::new())
+        Ok(Finding::Passed)
     }
 }
 
@@ -133,12 +139,12 @@ fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// The nanoseconds for each unit of work, of which `work` returns the number that it did.
-fn nanoseconds(mut work: impl FnMut() -> Result<usize>) -> Result<String> {
+fn nanoseconds(mut work: impl FnMut() -> Result<usize>) -> Result<f64> {
     let (began, mut units) = (Instant::now(), 0);
     while began.elapsed() < Duration::from_millis(50) {
         units += work()?;
     }
-    Ok(text::rounded(1e9 * began.elapsed().as_secs_f64() / units.max(1) as f64, 2))
+    Ok(1e9 * began.elapsed().as_secs_f64() / units.max(1) as f64)
 }
 
 fn checks(kind: Kind) -> &'static [Check] {
@@ -149,25 +155,52 @@ fn checks(kind: Kind) -> &'static [Check] {
     }
 }
 
-/// The child's part. For `LOADING` it lists each plugin's kind, name and parameters.
-pub fn one(library: &Path, check: &str, name: &str, assignments: &[String]) -> Result<String> {
-    let registry = Registry::of(loader::load(library)?);
-    if check == LOADING {
-        let line = |it: &&Plugin| {
-            format!(
-                "{} {} {}\n",
-                it.kind,
-                it.name,
-                it.parameters.iter().map(|it| it.name.get()).join(" ")
-            )
-        };
-        ensure!(
-            registry.all().iter().map(|plugin| plugin.name).all_unique(),
-            "two of its plugins have one name"
-        );
-        return Ok(registry.all().iter().map(line).collect());
-    }
-    let (plugin, mut values) = (registry.find(None, name)?, Vec::new());
+/// What a child process finds. It goes to a file, so that nothing a plugin prints can pass for it.
+#[derive(Serialize, Deserialize)]
+enum Answer {
+    Loaded(Vec<Listed>),
+    Checked(Finding),
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    kind: Kind,
+    name: String,
+    parameters: Vec<String>,
+}
+
+/// The child's part: one check of one plugin, or `LOADING` for the whole library.
+pub fn one(
+    answer_file: &Path,
+    library: &Path,
+    check: &str,
+    name: &str,
+    assignments: &[String],
+) -> Result<()> {
+    let answer = loader::load(library).map(Registry::of).and_then(|registry| match check {
+        LOADING => list(&registry).map(Answer::Loaded),
+        _ => run(registry.find(None, name)?, check, assignments).map(Answer::Checked),
+    });
+    let answer = answer.unwrap_or_else(|error| Answer::Failed(format!("{error:#}")));
+    Ok(fs_err::write(answer_file, serde_json::to_vec(&answer)?)?)
+}
+
+fn list(registry: &Registry) -> Result<Vec<Listed>> {
+    ensure!(
+        registry.all().iter().map(|it| it.name).all_unique(),
+        "two of its plugins have one name"
+    );
+    let listed = |it: &&Plugin| Listed {
+        kind: it.kind,
+        name: it.name.to_owned(),
+        parameters: it.parameters.iter().map(|it| it.name.get().to_owned()).collect(),
+    };
+    Ok(registry.all().iter().map(listed).collect())
+}
+
+fn run(plugin: &'static Plugin, check: &str, assignments: &[String]) -> Result<Finding> {
+    let mut values = Vec::new();
     for parameter in plugin.parameters {
         let key = format!("{}=", parameter.name.get());
         let is_numeric = matches!(parameter.kind, abi::REAL | abi::INTEGER);
@@ -181,7 +214,7 @@ pub fn one(library: &Path, check: &str, name: &str, assignments: &[String]) -> R
                 values.extend(example.take(1).map(|it| format!("{key}{it}")))
             }
             None if parameter.has(abi::REQUIRED) => {
-                return Ok(format!("skipped: it needs --set {key}..."));
+                return Ok(Finding::Skipped(format!("it needs --set {key}...")));
             }
             None => {}
         }
@@ -189,125 +222,4 @@ pub fn one(library: &Path, check: &str, name: &str, assignments: &[String]) -> R
     let settings = read_entry(plugin, &values)?.points().next().unwrap_or_default();
     let check = checks(plugin.kind).iter().find(|it| it.name == check).context("no such check")?;
     (check.run)(&Subject { plugin, settings })
-}
-
-/// Checks the plugins at `path`, and reports on each to `out` as it goes.
-pub fn all(
-    path: &Path,
-    places: &[PathBuf],
-    assignments: &[String],
-    time_limit: Duration,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let name = path.to_string_lossy();
-    let (libraries, only) = if path.is_dir() {
-        (files::with_extension(path, std::env::consts::DLL_EXTENSION)?, None)
-    } else if path.exists() {
-        (vec![path.to_owned()], None)
-    } else {
-        let Ok(plugin) = Registry::load(places)?.find(None, &name) else {
-            refuse!("`{name}` is neither a file nor a plugin's name")
-        };
-        (vec![plugin.file.clone()], Some(plugin.name))
-    };
-    if libraries.is_empty() {
-        refuse!("{name} holds no dynamic library; build one first");
-    }
-    let mut failures = 0;
-    for library in libraries {
-        let child = |check: &str, plugin: &str| {
-            in_child(&library, [check, plugin], assignments, time_limit)
-        };
-        writeln!(out, "{}", library.display())?;
-        let loaded = child(LOADING, "");
-        let rule = "a library exports the entry point, with ABI 1's layouts and sound declarations";
-        failures += report(out, LOADING, loaded.as_ref().map(|_| ""), rule, "see docs/abi.md")?;
-        let Ok(listing) = loaded else { continue };
-        let keys = listing.lines().flat_map(|line| line.split(' ').skip(2)).unique().collect_vec();
-        if let Some(key) =
-            assignments.iter().flat_map(|it| it.split('=').next()).find(|key| !keys.contains(key))
-        {
-            refuse!("no plugin there has the parameter `{key}`; {}", text::suggestion(key, keys));
-        }
-        for (kind, name) in listing.lines().filter_map(|line| line.split(' ').next_tuple()) {
-            let Some(kind) = clap::ValueEnum::from_str(kind, false)
-                .ok()
-                .filter(|_| only.is_none_or(|only| only == name))
-            else {
-                continue;
-            };
-            writeln!(out, "\n{name} ({kind})")?;
-            for check in checks(kind) {
-                failures += report(
-                    out,
-                    check.name,
-                    child(check.name, name).as_deref(),
-                    check.rule,
-                    check.likely_cause,
-                )?;
-            }
-        }
-    }
-    ensure!(failures == 0, "{} failed", text::count(failures, "check"));
-    Ok(writeln!(out, "\nNo check failed.")?)
-}
-
-/// Returns 1 for a failure.
-fn report(
-    out: &mut dyn Write,
-    name: &str,
-    result: Result<&str, &anyhow::Error>,
-    rule: &str,
-    cause: &str,
-) -> Result<u64> {
-    let text = match result {
-        Ok(remark) if remark.starts_with("skipped") => format!("  -       {name:14} {remark}"),
-        Ok(remark) => format!("  ok      {name:14} {remark}"),
-        Err(error) => format!(
-            "  FAILED  {name:14} {error:#}\n          Rule: {rule}.\n          Likely cause: {cause}."
-        ),
-    };
-    writeln!(out, "{}", text.trim_end())?;
-    Ok(u64::from(result.is_err()))
-}
-
-fn in_child(
-    library: &Path,
-    arguments: [&str; 2],
-    assignments: &[String],
-    time_limit: Duration,
-) -> Result<String> {
-    // Files and not pipes, which a talkative plugin would fill.
-    let mut outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
-    let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(["plugin", "check-one", "--"])
-        .arg(library)
-        .args(arguments)
-        .args(assignments)
-        .env("RUST_LOG", "off");
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(outputs[0].try_clone()?)
-        .stderr(outputs[1].try_clone()?)
-        .spawn()?;
-    let Some(status) = child.wait_timeout(time_limit)? else {
-        child.kill()?;
-        child.wait()?;
-        bail!(
-            "it did not finish in {}; does a loop never end?",
-            text::count(time_limit.as_secs(), "second")
-        );
-    };
-    let (output, mut bytes) = (&mut outputs[usize::from(!status.success())], Vec::new());
-    output.rewind()?;
-    output.take(1 << 16).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    ensure!(
-        status.success(),
-        "{}",
-        text.split_once("error: ")
-            .map_or(format!("it ended with {status}"), |it| it.1.trim().to_owned())
-    );
-    Ok(text.into_owned())
 }

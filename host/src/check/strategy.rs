@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Observation, Request, Search, Slice};
 
-use super::{Check, Subject, nanoseconds, unless_refused};
+use super::{Check, Finding, Subject, nanoseconds, unless_refused};
 use crate::plugins::Setting;
 use crate::plugins::loader::Strategy;
 
@@ -32,10 +32,8 @@ pub(super) const CHECKS: &[Check] = &[
             Some(_) => (abi::TRIALS, "trial"),
             None => (abi::ONLINE, "segment"),
         };
-        Ok(format!(
-            "{} ns of its own for a {unit}",
-            nanoseconds(|| Ok(Game::plain(it, mode)?.finish(bowl)?.len()))?
-        ))
+        let time = nanoseconds(|| Ok(Game::plain(it, mode)?.finish(bowl)?.len()))?;
+        Ok(Finding::Timed(format!("{} ns of its own for a {unit}", crate::text::rounded(time, 2))))
     }),
 ];
 
@@ -98,12 +96,14 @@ impl Game {
     }
 }
 
-fn in_either_mode(check: impl Fn(abi::Mode) -> Result<()>) -> Result<String> {
-    let (trials, online) = (check(abi::TRIALS), check(abi::ONLINE));
-    if trials.is_err() && online.is_err() {
-        return trials.map(|()| String::new());
-    }
-    unless_refused(trials).and(unless_refused(online).context("online")).map(|_| String::new())
+fn in_either_mode(check: impl Fn(abi::Mode) -> Result<()>) -> Result<Finding> {
+    let (trials, online) = (check(abi::TRIALS), check(abi::ONLINE).context("online"));
+    // A strategy may refuse one mode, but not both.
+    match unless_refused(online)? {
+        Some(()) => unless_refused(trials).map(drop),
+        None => trials,
+    }?;
+    Ok(Finding::Passed)
 }
 
 fn repeatability(subject: &Subject, mode: abi::Mode) -> Result<()> {

@@ -28,7 +28,7 @@ pub(super) fn dry_run(
         Results::with_manifest(folder, manifest)?.ledger
     };
     let (mut remaining, mut seconds) = (0, 0.0);
-    study::for_each_stage(plan, &ledger, shard, means, |work| {
+    study::for_each_stage(plan, &ledger.done, shard, means, |work| {
         let runs = work.remaining();
         remaining += runs;
         seconds += if runs > 0 { engine::seconds_for(work) } else { 0.0 };

@@ -91,8 +91,11 @@ pub(super) fn solve(scenario: &Scenario) -> Result<()> {
             .refusal("this sweeps several problems, and `solve` takes one; pick it with --set"));
     }
     let problem = plan::situations(scenario)?.swap_remove(0).task.problem;
-    let solve = || problem.truth().and_then(|truth| Ok((truth, truth.values()?, truth.visits()?)));
-    let (truth, values, weights) = solve().map_err(|error| place.blame(error))?;
+    let solve = || problem.truth().and_then(|truth| Ok((truth, truth.values()?)));
+    let (truth, values) = solve().map_err(|error| place.blame(error))?;
+    let weights =
+        truth.visits().inspect_err(|error| tracing::warn!("there are no weights: {error:#}"));
+    let weights = weights.unwrap_or_default().iter().chain(std::iter::repeat(&f64::NAN));
     if problem.gamma.is_none() {
         writeln!(std::io::stderr(), "reward rate: {}", exact(truth.reward_rate()?))?;
     }

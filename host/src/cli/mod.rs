@@ -14,12 +14,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::builder::PossibleValue;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::analysis::Format;
 use crate::error::Refusal;
-use crate::plugins::Registry;
 use crate::plugins::loader::crash;
+use crate::plugins::{Kind, Registry};
 use crate::scenario::{Document, Scenario, schema};
 
 const EXAMPLES: &str = "Examples:
@@ -108,6 +109,32 @@ impl Source {
     }
 }
 
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Table, Self::Csv, Self::Json, Self::Markdown, Self::Latex]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::Table => "table",
+            Self::Csv => "csv",
+            Self::Json => "json",
+            Self::Markdown => "markdown",
+            Self::Latex => "latex",
+        }))
+    }
+}
+
+impl ValueEnum for Kind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Environment, Self::Learner, Self::Strategy]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}
+
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::start(cli.verbose);
@@ -134,10 +161,10 @@ fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
         }
         Command::Report { folder, effort } => run::report(&folder, &effort, &places),
         Command::Solve(mut source) => {
-            // Exact values need no learner, so its plugin need not be at hand.
-            source
-                .assignments
-                .extend(["learner", "select", "strategy"].map(|key| format!("{key}=null")));
+            // Exact values need none of these, so their plugins and files need not be at hand.
+            source.assignments.extend(
+                ["learner", "select", "strategy", "features"].map(|key| format!("{key}=null")),
+            );
             inspect::solve(&source.read(&places)?)
         }
         Command::Status { folder } => inspect::status(&folder),

@@ -43,7 +43,13 @@ pub(super) enum Command {
     },
     /// One check, in a process of its own
     #[command(hide = true)]
-    CheckOne { library: PathBuf, check: String, plugin: String, assignments: Vec<String> },
+    CheckOne {
+        answer: PathBuf,
+        library: PathBuf,
+        check: String,
+        plugin: String,
+        assignments: Vec<String>,
+    },
 }
 
 impl Command {
@@ -55,8 +61,8 @@ impl Command {
                 let time_limit = Duration::from_secs(time_limit.into());
                 check::all(&path, places, &assignments, time_limit, &mut std::io::stdout())
             }
-            Self::CheckOne { library, check, plugin, assignments } => {
-                print(check::one(&library, &check, &plugin, &assignments)?)
+            Self::CheckOne { answer, library, check, plugin, assignments } => {
+                check::one(&answer, &library, &check, &plugin, &assignments)
             }
             Self::Show { name, markdown } => show(&Registry::load(places)?, &name, markdown),
         }

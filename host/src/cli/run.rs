@@ -122,8 +122,8 @@ impl Run {
         self.effort.with_means(|means| {
             study::run(&plan, &mut results, shard, means)?;
             let Some(Shard { index, count }) = self.shard else {
-                let verdict = study::conclude(Some(&plan), &mut results, means)?;
-                return announce(&results, &verdict);
+                let (verdict, failed) = study::conclude(Some(&plan), &mut results, means)?;
+                return announce(&results, &verdict, failed);
             };
             let failed =
                 results.ledger.tallies.iter().filter(|tally| tally.failure.is_some()).count()
@@ -148,8 +148,9 @@ pub(super) fn report(folder: &Path, effort: &Effort, places: &[PathBuf]) -> Resu
     let plan = plan.and_then(|it| {
         it.inspect_err(|error| tracing::info!("no new fresh runs can be made: {error:#}")).ok()
     });
-    let verdict = effort.with_means(|means| study::conclude(plan.as_ref(), &mut results, means))?;
-    announce(&results, &verdict)
+    let (verdict, failed) =
+        effort.with_means(|means| study::conclude(plan.as_ref(), &mut results, means))?;
+    announce(&results, &verdict, failed)
 }
 
 /// The plan that made these results, if the same plugins and input files are still at hand.
@@ -167,7 +168,7 @@ fn replan(results: &Results, places: &[PathBuf]) -> Result<Plan> {
     Ok(plan)
 }
 
-fn announce(results: &Results, verdict: &Verdict) -> Result<()> {
+fn announce(results: &Results, verdict: &Verdict, failed_fresh: u64) -> Result<()> {
     let mut tables = Vec::from_iter(verdict.searches.as_ref().map(|table| table.to_terminal()));
     if results.manifest.has_contest && verdict.searches.is_none() {
         tables.push(analysis::ranking(results, RANKED_ROWS).without_constant(1).to_terminal());
@@ -180,6 +181,9 @@ fn announce(results: &Results, verdict: &Verdict) -> Result<()> {
     ));
     let folder = text::quoted(&results.folder);
     match results.all_unfinished() {
+        (0, 0) if failed_fresh > 0 => {
+            bail!("{} of the winners failed", text::count(failed_fresh, "fresh run"))
+        }
         (0, 0) => shown,
         (failed, 0) => bail!("{} failed; see: tdlab status {folder}", text::count(failed, "run")),
         (_, missing) => bail!(

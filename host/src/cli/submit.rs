@@ -36,7 +36,7 @@ impl Submit {
         let (plan, results) = self.target.begin(places)?;
         let mut unfinished = vec![false; self.shards as usize];
         let means = Means { threads: 1, shows_progress: false, stop: &AtomicBool::new(false) };
-        study::for_each_stage(&plan, &results.ledger, Shard::WHOLE, means, |work| {
+        study::for_each_stage(&plan, &results.ledger.done, Shard::WHOLE, means, |work| {
             work.mark_shards(&mut unfinished);
             Ok(())
         })?;

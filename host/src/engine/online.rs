@@ -6,11 +6,12 @@ use tdlab_plugin_api::abi::{Observation, Request};
 
 use super::events::{Event, Record, RunId};
 use super::lesson::{Lesson, Pupil, Syllabus};
-use super::meter::{Reading, is_sound};
+use super::meter::{Meter, Reading, is_sound};
 use super::scorecard::Scorecard;
 use super::trials::Searcher;
 use super::worker::Worker;
 use crate::metric::Metric;
+use crate::problem::{Space, Task};
 
 /// What the host keeps beside a living learner.
 struct Slot {
@@ -18,7 +19,20 @@ struct Slot {
     /// The request of the segment before.
     previous: Option<Request>,
     /// The objective's sum and count over this segment.
-    loss: (f64, f64),
+    loss: Pooled,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Pooled {
+    sum: f64,
+    count: f64,
+}
+
+impl Pooled {
+    fn add(&mut self, reading: &Reading) {
+        self.sum += reading.sums[0];
+        self.count += reading.counts[0];
+    }
 }
 
 #[derive(Default)]
@@ -43,9 +57,9 @@ impl Living {
                 if slot.request.candidate != request.candidate {
                     self.pupils[found].bank.adjust(&searcher.settings(&[request.candidate]))?;
                 }
-                *slot = Slot { request, previous: Some(slot.request), loss: (0.0, 0.0) };
+                *slot = Slot { request, previous: Some(slot.request), loss: Pooled::default() };
             } else {
-                self.slots.push(Slot { request, previous: None, loss: (0.0, 0.0) });
+                self.slots.push(Slot { request, previous: None, loss: Pooled::default() });
                 self.pupils.push(searcher.pupil(&[request.candidate])?);
                 lesson.admit(&mut self.pupils[found])?;
             }
@@ -66,7 +80,7 @@ impl Living {
             // A segment's return error judges what was learned before it.
             let request =
                 if objective == Metric::ReturnError { slot.previous? } else { slot.request };
-            let (loss, weight) = (slot.loss.0 / slot.loss.1, slot.loss.1);
+            let (loss, weight) = (slot.loss.sum / slot.loss.count, slot.loss.count);
             (weight > 0.0).then_some(Observation {
                 request,
                 loss: if is_sound(loss) { loss } else { f64::INFINITY },
@@ -74,6 +88,59 @@ impl Living {
             })
         };
         self.slots.iter().filter_map(observe).collect()
+    }
+}
+
+/// One run's learners, and the score of whichever leads.
+struct Contest<'a> {
+    task: &'a Task,
+    objective: Metric,
+    living: Living,
+    leader: usize,
+    /// Each metric and the objective, with the leader's sums since the last measurement.
+    pooled: Vec<(Metric, Pooled)>,
+    card: Scorecard<'a>,
+    meter: Meter,
+    reading: Reading,
+}
+
+impl Contest<'_> {
+    /// Reads what the last steps add to the pooled metrics, and to the objective if it is due.
+    fn collect(&mut self, space: &Space, is_decision: bool) -> Result<()> {
+        let Living { slots, pupils } = &mut self.living;
+        for (metric, pooled) in &mut self.pooled {
+            let is_objective = *metric == self.objective;
+            if !(metric.is_pooled() || is_objective && is_decision) {
+                continue;
+            }
+            for (position, (slot, pupil)) in slots.iter_mut().zip(&mut *pupils).enumerate() {
+                self.meter.read(*metric, self.task, space, pupil, &mut self.reading)?;
+                if is_objective {
+                    slot.loss.add(&self.reading);
+                }
+                if position == self.leader {
+                    pooled.add(&self.reading);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn measure_leader(&mut self, space: &Space, metrics: &[Metric], now: u64) -> Result<()> {
+        let pupil = &mut self.living.pupils[self.leader];
+        for (at, &metric) in metrics.iter().enumerate() {
+            match self.pooled.iter_mut().find(|it| it.0 == metric && metric.is_pooled()) {
+                Some((_, pooled)) => {
+                    let Pooled { sum, count } = std::mem::take(pooled);
+                    self.reading = Reading { sums: vec![sum], counts: vec![count] };
+                }
+                None => self.meter.read(metric, self.task, space, pupil, &mut self.reading)?,
+            }
+            self.card.add(at, &self.reading);
+        }
+        self.meter.check_weights(self.task, pupil, &mut self.card.diverged)?;
+        self.card.close_measurement(now);
+        Ok(())
     }
 }
 
@@ -87,10 +154,10 @@ impl Worker<'_> {
             (searcher.selection.objective, searcher.selection.segment.unwrap_or(1));
         let (all_metrics, length) =
             (protocol.all_metrics().unique().collect_vec(), protocol.length.count);
-        let (mut living, mut leader) = (Living::default(), 0);
-        let mut card = Scorecard::new(metrics, 1, protocol.points());
-        // The leader's pooled metrics since the last measurement.
-        let mut pooled = vec![(0.0, 0.0); all_metrics.len()];
+        let pooled = all_metrics.iter().map(|&metric| (metric, Pooled::default())).collect();
+        let (card, outbox) = (Scorecard::new(metrics, 1, protocol.points()), &mut self.outbox);
+        let (living, leader, meter, reading) = Default::default();
+        let mut it = Contest { task, objective, living, leader, pooled, card, meter, reading };
 
         Syllabus { metrics: &all_metrics, ..syllabus }.teach(&mut self.buffer, |lesson| {
             let mut now = 0;
@@ -98,73 +165,37 @@ impl Worker<'_> {
                 if now % segment == 0 {
                     let requests = searcher.strategy.ask()?;
                     searcher.charge(&requests);
-                    living.follow(&requests, &searcher, lesson)?;
-                    leader = living.position(searcher.strategy.recommend()?);
+                    it.living.follow(&requests, &searcher, lesson)?;
+                    it.leader = it.living.position(searcher.strategy.recommend()?);
                 }
                 let [decision, measurement] =
                     [segment, protocol.every].map(|every| length.min((now / every + 1) * every));
                 let (until, steps_before) = (decision.min(measurement), lesson.steps);
-                lesson.advance(
-                    &mut living.pupils,
-                    until - now,
-                    1.0 / length as f64,
-                    &mut self.outbox,
-                )?;
-                searcher.search.steps += (lesson.steps - steps_before) * living.slots.len() as u64;
+                lesson.advance(&mut it.living.pupils, until - now, 1.0 / length as f64, outbox)?;
+                searcher.search.steps +=
+                    (lesson.steps - steps_before) * it.living.slots.len() as u64;
                 now = until;
 
-                let is_due =
-                    |metric: Metric| metric.is_pooled() || metric == objective && now == decision;
-                for (at, &metric) in
-                    all_metrics.iter().enumerate().filter(|(_, metric)| is_due(**metric))
-                {
-                    for (position, (slot, pupil)) in
-                        living.slots.iter_mut().zip(&mut living.pupils).enumerate()
-                    {
-                        self.meter.read(metric, task, &lesson.space, pupil, &mut self.reading)?;
-                        let add = |(sum, count): (f64, f64)| {
-                            (sum + self.reading.sums[0], count + self.reading.counts[0])
-                        };
-                        slot.loss = if metric == objective { add(slot.loss) } else { slot.loss };
-                        pooled[at] = if position == leader { add(pooled[at]) } else { pooled[at] };
-                    }
-                }
+                it.collect(&lesson.space, now == decision)?;
                 if now == decision {
-                    searcher.strategy.tell(&living.observations(objective))?;
+                    searcher.strategy.tell(&it.living.observations(objective))?;
                 }
                 if now == measurement {
-                    leader = living.position(searcher.note(now, &mut self.outbox)?);
-                    let pupil = &mut living.pupils[leader];
-                    for (at, &metric) in metrics.iter().enumerate() {
-                        let (sum, count) = std::mem::take(&mut pooled[at]);
-                        if metric.is_pooled() {
-                            self.reading = Reading { sums: vec![sum], counts: vec![count] };
-                        } else {
-                            self.meter.read(
-                                metric,
-                                task,
-                                &lesson.space,
-                                pupil,
-                                &mut self.reading,
-                            )?;
-                        }
-                        card.add(at, &self.reading);
-                    }
-                    self.meter.check_weights(task, pupil, &mut card.diverged)?;
-                    card.close_measurement(now);
-                    if self.outbox.detailed {
-                        self.outbox.push(Event::Measured {
+                    it.leader = it.living.position(searcher.note(now, outbox)?);
+                    it.measure_leader(&lesson.space, metrics, now)?;
+                    if outbox.detailed {
+                        outbox.push(Event::Measured {
                             run: id,
                             at: now,
-                            values: card.latest(0),
+                            values: it.card.latest(0),
                         });
                     }
                 }
             }
             Ok(())
         })?;
-        let mut records = Vec::new();
-        self.record(task, &mut living.pupils[leader], &card, [id].into_iter(), &mut records)?;
+        let (leader, mut records) = (&mut it.living.pupils[it.leader], Vec::new());
+        self.record(task, leader, &it.card, [id].into_iter(), &mut records)?;
         Ok(Record { search: Some(Box::new(searcher.search)), ..records.remove(0) })
     }
 }

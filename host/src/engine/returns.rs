@@ -3,7 +3,10 @@
 //! Experience is cut into blocks: episodes, or fixed stretches of a continuing problem. Predictions
 //! are taken before a block is learned from, so they cannot have seen its rewards.
 
-use anyhow::Result;
+use std::collections::VecDeque;
+use std::sync::Once;
+
+use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::{self, Transition};
 
 use super::feed::Feed;
@@ -11,6 +14,7 @@ use super::lesson::Pupil;
 use crate::plan::Protocol;
 use crate::problem::Task;
 
+const BLOCK: usize = Protocol::RETURN_BLOCK as usize;
 const UNSEEN: u32 = u32::MAX;
 /// Under average reward, predictions are centred over at most this many states.
 const CENTRING_STATES: usize = 256;
@@ -28,6 +32,7 @@ pub(super) struct Returns {
     gamma: Option<f64>,
     episodic: bool,
     horizon: usize,
+    max_episode_steps: Option<usize>,
     /// The states whose predictions are needed: those kept for centring, then the block's others.
     states: Vec<u32>,
     position_of: Vec<u32>,
@@ -36,8 +41,42 @@ pub(super) struct Returns {
     /// Each step's position in `states` and return, if enough rewards followed it. Last step first.
     block: Vec<(u32, Option<f64>)>,
     moments: Vec<Moments>,
-    past_rewards: f64,
-    past_steps: f64,
+    rate: Rate,
+}
+
+/// The mean reward, from steps that are a horizon away from a block. Nearer rewards depend on its
+/// states, and would make the returns from them look smaller than they are.
+#[derive(Default)]
+struct Rate {
+    /// The rewards of each block that is still too near.
+    near: VecDeque<f64>,
+    far_rewards: f64,
+    far_steps: usize,
+}
+
+impl Rate {
+    /// Early in a run there is little past, and later steps make up for it.
+    fn steps_wanted(&self, horizon: usize) -> usize {
+        (4 * horizon).saturating_sub(self.far_steps)
+    }
+
+    /// None if there are too few steps to go by.
+    fn with(&self, later: &[Transition], horizon: usize) -> Option<f64> {
+        let steps = self.far_steps + later.len();
+        (steps >= horizon).then(|| (self.far_rewards + total_reward(later)) / steps as f64)
+    }
+
+    fn pass(&mut self, block: &[Transition], horizon: usize) {
+        self.near.push_back(total_reward(block));
+        if (self.near.len() - 1) * BLOCK >= horizon {
+            self.far_rewards += self.near.pop_front().unwrap_or_default();
+            self.far_steps += BLOCK;
+        }
+    }
+}
+
+fn total_reward(steps: &[Transition]) -> f64 {
+    steps.iter().map(|step| step.reward).sum()
 }
 
 impl Returns {
@@ -52,17 +91,21 @@ impl Returns {
             visits: Vec::new(),
             block: Vec::new(),
             moments: Vec::new(),
-            past_rewards: 0.0,
-            past_steps: 0.0,
+            max_episode_steps: problem.max_episode_steps.map(|steps| steps as usize),
+            rate: Rate::default(),
         }
     }
 
     /// The steps left in the block, after starting a new one if there are none.
     pub fn prepare(&mut self, feed: &mut Feed<'_>, pupils: &mut [Pupil]) -> Result<usize> {
         if self.block.is_empty() {
-            let length = if self.episodic { usize::MAX } else { Protocol::RETURN_BLOCK as usize };
-            let ahead = feed.peek(length.saturating_add(self.horizon))?;
-            self.begin_block(ahead, length.min(ahead.len()));
+            let length = if self.episodic { usize::MAX } else { BLOCK };
+            let reach = length.saturating_add(self.horizon);
+            let beyond =
+                if self.gamma.is_none() { self.rate.steps_wanted(self.horizon) } else { 0 };
+            let seen = feed.peek(reach + beyond)?;
+            let (ahead, later) = seen.split_at(reach.min(seen.len()));
+            self.begin_block(ahead, length.min(ahead.len()), later)?;
             pupils
                 .iter_mut()
                 .filter(|pupil| !pupil.is_spent)
@@ -78,19 +121,41 @@ impl Returns {
         Ok(())
     }
 
-    fn begin_block(&mut self, ahead: &[Transition], length: usize) {
+    /// How many of the first steps of `ahead` are scored. That must not depend on how an episode
+    /// turns out, or the returns that count are not a fair sample.
+    fn scored_steps(&self, ahead: &[Transition]) -> Result<usize> {
+        let with_horizon = |length: usize| (length + 1).saturating_sub(self.horizon);
+        let ending = ahead.last().map_or(abi::CONTINUING, |step| step.ending);
+        Ok(match (self.max_episode_steps, ending) {
+            (Some(limit), _) if limit >= self.horizon => with_horizon(limit),
+            (_, abi::TERMINATED) => ahead.len(),
+            (Some(limit), _) => bail!(
+                "return-error would be biased, as an episode was cut at {limit} steps; raise \
+                 max_episode_steps, or set `measure.horizon` below it to accept shorter returns"
+            ),
+            (None, abi::TRUNCATED) => {
+                static WARNING: Once = Once::new();
+                WARNING.call_once(|| tracing::warn!("return-error leaves out the last steps of truncated episodes, and so favours what is true of short ones"));
+                with_horizon(ahead.len())
+            }
+            (None, _) => with_horizon(ahead.len()),
+        })
+    }
+
+    /// The block is the first `length` steps of `ahead`. `later` comes after all of those.
+    fn begin_block(
+        &mut self,
+        ahead: &[Transition],
+        length: usize,
+        later: &[Transition],
+    ) -> Result<()> {
         for state in self.states.drain(self.visits.len()..) {
             self.position_of[state as usize] = UNSEEN;
         }
-        let rewards = |steps: &[Transition]| steps.iter().map(|step| step.reward).sum::<f64>();
-        let (gamma, rate) = match self.gamma {
-            Some(gamma) => (gamma, 0.0),
-            None => {
-                (1.0, (self.past_rewards + rewards(ahead)) / (self.past_steps + ahead.len() as f64))
-            }
-        };
-        let is_whole = ahead.last().is_some_and(|step| step.ending == abi::TERMINATED);
-        let mut value = 0.0;
+        let rate =
+            if self.gamma.is_none() { self.rate.with(later, self.horizon) } else { Some(0.0) };
+        let scored = if rate.is_some() { self.scored_steps(ahead)? } else { 0 };
+        let (gamma, rate, mut value) = (self.gamma.unwrap_or(1.0), rate.unwrap_or(0.0), 0.0);
         for (at, step) in ahead.iter().enumerate().rev() {
             value = step.reward - rate + gamma * value;
             if at < length {
@@ -99,18 +164,15 @@ impl Returns {
                     *position = self.states.len() as u32;
                     self.states.push(step.state);
                 }
-                self.block.push((
-                    *position,
-                    (is_whole || ahead.len() - at >= self.horizon).then_some(value),
-                ));
+                self.block.push((*position, (at < scored).then_some(value)));
             }
         }
         self.moments.resize(self.states.len(), Moments::default());
         if self.gamma.is_none() {
-            self.past_rewards += rewards(&ahead[..length]);
-            self.past_steps += length as f64;
+            self.rate.pass(&ahead[..length], self.horizon);
             self.visits.resize(self.states.len().min(CENTRING_STATES), 0.0);
         }
+        Ok(())
     }
 
     /// Differential values are known only up to a constant, so their mean over past visits goes.

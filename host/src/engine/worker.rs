@@ -25,8 +25,8 @@ pub(super) struct Worker<'a> {
     pub plan: &'a Plan,
     pub stage: Stage,
     pub outbox: Outbox<'a>,
-    pub meter: Meter,
-    pub reading: Reading,
+    meter: Meter,
+    reading: Reading,
     pub buffer: Vec<Transition>,
     samples_ahead: bool,
     /// Whether the user has been told of a failure.

@@ -10,7 +10,7 @@ use crate::limits;
 use crate::metric::Metric;
 use crate::plugins::loader::{Bank, Strategy};
 use crate::plugins::{Plugin, Setting};
-use crate::problem::Task;
+use crate::problem::{Problem, Task};
 
 impl Plan {
     pub(super) fn check(&self) -> Result<()> {
@@ -121,12 +121,18 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
         Metric::ReturnError => {
             let (horizon, recorded) =
                 (protocol.horizon(problem.gamma), problem.description().recorded_steps);
-            if (1..horizon).contains(&recorded) {
+            // The reward rate takes as many steps again, from beyond a block's returns.
+            let needed = if problem.gamma.is_some() {
+                horizon
+            } else {
+                horizon.saturating_mul(2).saturating_add(Protocol::RETURN_BLOCK)
+            };
+            if (1..needed).contains(&recorded) {
                 refuse!(
-                    "return-error needs {horizon} rewards after a step, and the recording has {recorded}; lower `measure.horizon`"
+                    "return-error needs {needed} steps, and the recording has {recorded}; lower `measure.horizon`"
                 );
             }
-            return limits::HELD_STEPS.check(horizon as f64);
+            return limits::HELD_STEPS.check(needed as f64);
         }
         _ => {}
     }
@@ -147,11 +153,25 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
         Metric::FixedPointError if problem.max_episode_steps.is_some() => {
             refuse!("{metric} cannot be used with max_episode_steps, which cuts traces short")
         }
-        Metric::RmsveTvr => truth.stationary().map(drop),
-        Metric::Rmsve => truth.visits().map(drop),
+        Metric::RmsveTvr => check_weights(metric, problem, truth.stationary()?),
+        Metric::Rmsve => check_weights(metric, problem, truth.visits()?),
         Metric::Rmspbe | Metric::FixedPointError => {
-            truth.visits().and(task.features.example().projection(truth)).map(drop)
+            check_weights(metric, problem, truth.visits()?)?;
+            task.features.example().projection(truth).map(drop)
         }
         _ => Ok(()),
     }
+}
+
+/// An absorbing state takes all the weight, and every learner would then score about 0.
+fn check_weights(metric: Metric, problem: &Problem, weights: &[f64]) -> Result<()> {
+    let weighty = weights.iter().positions(|&weight| weight > 0.0).exactly_one();
+    if let (Ok(position), 2.., false) = (weighty, weights.len(), problem.episodic) {
+        let state = problem.description().state_name(problem.truth()?.states[position]);
+        refuse!(
+            "state {state} is absorbing, so {metric} would measure nothing else; if episodes end \
+             there, mark the transitions into it as terminated"
+        );
+    }
+    Ok(())
 }

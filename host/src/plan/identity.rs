@@ -21,12 +21,8 @@ impl Plan {
                 .iter()
                 .filter(|it| it.0 == Role::Features)
                 .map(|it| it.2.identity());
-            format!(
-                "{} {:?} {:?}",
-                self.problem_key(situation),
-                situation.features,
-                features.collect_vec()
-            )
+            json!([self.problem_key(situation), situation.features, features.collect_vec()])
+                .to_string()
         });
         let situations = situations.collect_vec();
         let measured =

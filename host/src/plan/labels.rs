@@ -14,16 +14,36 @@ struct Pair<'a> {
     strategy: Option<&'a Entry<&'static Plugin>>,
 }
 
+/// What could tell an entry from another with the same label.
+struct Traits {
+    /// The learner's name, and the strategy's.
+    plugins: [String; 2],
+    settings: Vec<String>,
+}
+
 impl Pair<'_> {
-    /// What could tell it from another with the same label, as (aspect, text).
-    fn traits(&self) -> Vec<(&'static str, String)> {
-        let learner =
-            self.strategy.map(|_| shown(self.learner)).unwrap_or(self.learner.name().to_owned());
-        let names =
-            [("learner", learner), ("strategy", self.strategy.map_or("", Entry::name).to_owned())];
+    fn traits(&self) -> Traits {
+        let learner = self.strategy.map_or(self.learner.name().to_owned(), |_| shown(self.learner));
         let axes = self.strategy.into_iter().chain([self.learner]).flat_map(|entry| &entry.axes);
-        let set = axes.filter(|axis| axis.values != [Setting::Unset]);
-        names.into_iter().chain(set.map(|axis| (axis.name(), assignment(axis)))).collect()
+        Traits {
+            plugins: [learner, self.strategy.map_or("", Entry::name).to_owned()],
+            settings: axes.filter(|axis| axis.values != [Setting::Unset]).map(assignment).collect(),
+        }
+    }
+}
+
+impl Traits {
+    /// Different plugins are told apart by name, not by parameters that only one has.
+    fn unlike<'a>(&'a self, others: &'a [Self]) -> impl Iterator<Item = &'a String> {
+        let differs =
+            |&at: &usize| others.iter().any(|other| other.plugins[at] != self.plugins[at]);
+        let alike = others.iter().filter(|other| other.plugins == self.plugins);
+        let is_own =
+            move |setting: &&String| alike.clone().any(|it| !it.settings.contains(setting));
+        (0..2)
+            .filter(differs)
+            .map(|at| &self.plugins[at])
+            .chain(self.settings.iter().filter(is_own))
     }
 }
 
@@ -51,19 +71,7 @@ pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
     let pairs = pairs.collect_vec();
     let namesakes = pairs.iter().map(|pair| (&pair.label, pair.traits())).into_group_map();
     let distinct = |pair: &Pair<'_>| {
-        let (others, traits) = (&namesakes[&pair.label], pair.traits());
-        let differs = |(aspect, text): &(&str, String)| {
-            // Different plugins are told apart by name, not by parameters that only one has.
-            let same_plugins = others.iter().filter(|other| other[..2] == traits[..2]);
-            match *aspect {
-                "learner" | "strategy" => {
-                    others.iter().any(|other| !other.contains(&(aspect, text.clone())))
-                }
-                _ => same_plugins.into_iter().any(|other| !other.contains(&(aspect, text.clone()))),
-            }
-        };
-        let additions = traits.iter().filter(|it| differs(it)).map(|(_, text)| text.clone());
-        [pair.label.clone()].into_iter().chain(additions).join(" ")
+        [&pair.label].into_iter().chain(pair.traits().unlike(&namesakes[&pair.label])).join(" ")
     };
     let mut taken = std::collections::HashSet::new();
     let numbered = |label: String| {

@@ -48,10 +48,16 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
     let gammas =
         scenario.gamma.iter().copied().map(Some).chain(scenario.gamma.is_empty().then_some(None));
     let (mut situations, mut problems) = (Vec::new(), 0..);
+    let mut overridden = None;
     for point in entry.points() {
         let environment = Arc::new(
             Environment::new(entry.what, &point).map_err(|error| entry.place.blame(error))?,
         );
+        let own_gamma = environment.description().gamma.to_bits();
+        if !scenario.gamma.is_empty() && *overridden.get_or_insert(own_gamma) != own_gamma {
+            let message = "it would override the discounts that the environment sweeps; give only one of the two";
+            return Err(scenario.place.key("gamma").refusal(message));
+        }
         let features = scenario
             .features
             .clone()

@@ -3,17 +3,23 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 use super::{Plugin, loader};
 use crate::{embedded, files};
 
-pub(super) fn load() -> Result<Vec<&'static Plugin>> {
+/// The plugins, and their temporary folder if the cache cannot be written.
+pub(super) fn load() -> Result<(Vec<&'static Plugin>, Option<TempDir>)> {
     let cache = super::project_folders().map(|folders| folders.cache_dir().to_owned());
     match cache.context("there is no home folder").and_then(|cache| load_from(&cache)) {
-        Ok(plugins) => Ok(plugins),
+        Ok(plugins) => Ok((plugins, None)),
         Err(error) => {
             tracing::debug!("unpacking the plugins to a temporary folder: {error:#}");
-            load_from(tempfile::tempdir()?.path()).context("cannot unpack the bundled plugins")
+            let folder = tempfile::tempdir()?;
+            Ok((
+                load_from(folder.path()).context("cannot unpack the bundled plugins")?,
+                Some(folder),
+            ))
         }
     }
 }

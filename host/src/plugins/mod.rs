@@ -16,24 +16,25 @@ use crate::error::refuse;
 use crate::{files, text};
 
 /// All the plugins that are loaded. A library is never unloaded.
-pub struct Registry(Vec<&'static Plugin>);
+pub struct Registry {
+    plugins: Vec<&'static Plugin>,
+    /// Keeps the bundle's files, if they are not in the cache.
+    _unpacked: Option<tempfile::TempDir>,
+}
 
 impl Registry {
     /// Loads the bundle, `places` (folders or libraries), and the user's data folder.
     /// A file that will not load gets a warning, and stops only the scenarios that need it.
     pub fn load(places: &[PathBuf]) -> Result<Self> {
-        let mut registry = Self(bundle::load()?);
+        let (plugins, _unpacked) = bundle::load()?;
+        let mut registry = Self { plugins, _unpacked };
         let mut libraries = BTreeSet::new();
         let own = user_folder().filter(|folder| folder.is_dir());
         for place in places.iter().chain(&own) {
             if !place.exists() {
                 refuse!("there are no plugins in {}: it does not exist", place.display());
             }
-            let found = if place.is_dir() {
-                files::with_extension(place, DLL_EXTENSION)?
-            } else {
-                vec![place.clone()]
-            };
+            let found = if place.is_dir() { files::libraries(place)? } else { vec![place.clone()] };
             if found.is_empty() && Some(place) != own.as_ref() {
                 tracing::warn!("{} holds no .{DLL_EXTENSION} library", place.display());
             }
@@ -50,32 +51,33 @@ impl Registry {
 
     /// Only these plugins.
     pub fn of(plugins: Vec<&'static Plugin>) -> Self {
-        Self(plugins)
+        Self { plugins, _unpacked: None }
     }
 
     fn add(&mut self, plugin: &'static Plugin) -> Result<()> {
-        if let Some(other) = self.0.iter().find(|other| other.name == plugin.name) {
+        if let Some(other) = self.plugins.iter().find(|other| other.name == plugin.name) {
             let (name, first, second) = (plugin.name, other.file.display(), plugin.file.display());
             refuse!("two plugins are called `{name}`: one in {first}, the other in {second}");
         }
-        self.0.push(plugin);
+        self.plugins.push(plugin);
         Ok(())
     }
 
     pub fn all(&self) -> &[&'static Plugin] {
-        &self.0
+        &self.plugins
     }
 
     /// Finds a plugin by any spelling of its name.
     pub fn find(&self, kind: Option<Kind>, name: &str) -> Result<&'static Plugin> {
         let wanted = text::hyphenated(name);
-        match (self.0.iter().find(|plugin| plugin.name == wanted), kind) {
+        match (self.plugins.iter().find(|plugin| plugin.name == wanted), kind) {
             (Some(plugin), Some(kind)) if plugin.kind != kind => {
                 refuse!("`{name}` is a plugin of the kind {}, not {kind}", plugin.kind)
             }
             (Some(plugin), _) => Ok(plugin),
             (None, _) => {
-                let known = self.0.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
+                let known =
+                    self.plugins.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
                 let hint = text::suggestion(name, known.map(|plugin| plugin.name));
                 let kind = kind.map_or("plugin".to_owned(), |kind| kind.to_string());
                 refuse!(

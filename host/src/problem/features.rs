@@ -7,15 +7,13 @@ use anyhow::Result;
 use rand::SeedableRng;
 use rand::seq::index::sample;
 use tdlab_plugin_api::abi::{self, Description, FeatureTable, Layout};
-use tdlab_plugin_api::table::Table;
 use tdlab_plugin_api::{Features, Generator};
 
-use super::policy::Lookup;
+use super::feature_file;
 use crate::error::{refusal, refuse};
-use crate::files::Input;
 use crate::limits::{FEATURE_ENTRIES, FEATURES};
 use crate::plugins::Setting;
-use crate::scenario::FeatureKind;
+use crate::scenario::{Declared, FeatureKind};
 use crate::truth::{Projection, Truth};
 
 /// From this share of entries that are not 0, it is faster to visit them all than to look them up.
@@ -92,7 +90,11 @@ impl FeatureSource {
         kind: FeatureKind,
         settings: &[Setting],
     ) -> Result<Self> {
-        let number = |position: usize| settings[position].number().unwrap_or(1.0) as u32;
+        let setting = |name: &str| {
+            let position = kind.parameters().iter().position(|it| it.name.get() == name);
+            &settings[position.expect("the kind declares it")]
+        };
+        let number = |name: &str| setting(name).number().expect("it has a default") as u32;
         let (states, places, mut drawn) = (description.states, Places(description), None);
         let needs_places =
             matches!(kind, FeatureKind::Aggregation | FeatureKind::Tiles | FeatureKind::Fourier);
@@ -106,23 +108,26 @@ impl FeatureSource {
                 first.get()
             );
         }
-        let features = match (kind, settings) {
-            (FeatureKind::File, [Setting::File(file)]) => {
-                read(description, file).map_err(refusal)?
+        let features = match kind {
+            FeatureKind::Tabular => Features::new(states, (0..states).map(|state| [(state, 1.0)])),
+            FeatureKind::File => {
+                let Setting::File(file) = setting("file") else { unreachable!("it is required") };
+                feature_file::read(description, file).map_err(refusal)?
             }
-            (FeatureKind::Aggregation, _) => places.tiles(1, number(0), number(0))?,
+            FeatureKind::Aggregation => places.tiles(1, number("groups"), number("groups"))?,
             // An offset tiling needs one more tile to cover the far edge.
-            (FeatureKind::Tiles, _) => places.tiles(number(0), number(1), number(1) + 1)?,
-            (FeatureKind::Fourier, _) => places.fourier(number(0))?,
-            (FeatureKind::RandomBinary, _) => {
-                let (count, active) = (number(0), number(1));
+            FeatureKind::Tiles => {
+                places.tiles(number("tilings"), number("tiles"), number("tiles") + 1)?
+            }
+            FeatureKind::Fourier => places.fourier(number("count"))?,
+            FeatureKind::RandomBinary => {
+                let (count, active) = (number("count"), number("active"));
                 if active > count {
                     refuse!("{active} features cannot be active out of {count}");
                 }
                 FEATURE_ENTRIES.check(f64::from(states) * f64::from(active))?;
                 draw(*drawn.insert([states, count, active]), 0)
             }
-            _ => Features::new(states, (0..states).map(|state| [(state, 1.0)])),
         };
         Ok(Self { example: Space::new(features), drawn })
     }
@@ -205,77 +210,4 @@ impl Places<'_> {
             (0..states).map(|state| (0..all as u32).map(move |index| (index, value(state, index))));
         Ok(Features::new(all as u32, rows))
     }
-}
-
-/// A row of numbers for each state: in order, unless there is a `state` column.
-fn read(description: &Description<'_>, file: &Input) -> Result<Features, String> {
-    let table = Table::of_numbers(&file.name, &file.text)?;
-    let (header, states) = (table.header(), description.states as usize);
-    let state_column =
-        header.iter().position(|name| ["state", "states", "s"].contains(&name.as_str()));
-    if state_column.is_none() && !description.state_names.get().is_empty() {
-        return Err(format!("{}: the states have names, so it needs a `state` column", file.name));
-    }
-    // pandas and R save row numbers under an empty name.
-    let is_label =
-        |name: &String| name.is_empty() || name.starts_with("unnamed") || name == "index";
-    let mut columns: Vec<usize> = (0..header.len())
-        .filter(|&at| Some(at) != state_column && !is_label(&header[at]))
-        .collect();
-    let lookup = Lookup::new(description.state_names, description.states);
-    let mut rows: Vec<(usize, Vec<f64>)> = Vec::new();
-    let mut remarks: Vec<(usize, String)> = Vec::new();
-    table.for_each(|row| {
-        if header.is_empty() && rows.is_empty() {
-            columns.extend(0..row.width());
-        } else if header.is_empty() && row.width() != columns.len() {
-            return Err(row.error(format_args!(
-                "the first row has {} numbers, but this has {}",
-                columns.len(),
-                row.width()
-            )));
-        }
-        if rows.is_empty() && !header.is_empty() {
-            remarks = columns
-                .extract_if(.., |&mut at| row.number(at).is_err())
-                .map(|at| (at, row.invalid(at, "a number")))
-                .collect();
-        }
-        // A column of remarks has no number in any row.
-        if let Some((_, error)) = remarks.iter().find(|(column, _)| row.number(*column).is_ok()) {
-            return Err(error.clone());
-        }
-        let state = state_column.map_or(Ok(rows.len()), |column| lookup.find(row, column))?;
-        rows.push((
-            state,
-            columns.iter().map(|&column| row.number(column)).collect::<Result<_, _>>()?,
-        ));
-        Ok(())
-    })?;
-    for (column, _) in &remarks {
-        tracing::warn!(
-            "{}: the column `{}` has no numbers, so it is no feature",
-            file.name,
-            header[*column]
-        );
-    }
-    // pandas names columns 0, 1, 2…, which only the count of rows tells from a state's features.
-    if header.is_empty()
-        && rows.len() == states + 1
-        && (0..).zip(&rows[0].1).all(|(at, &it)| it == f64::from(at))
-    {
-        rows.remove(0);
-    }
-    rows.sort_by_key(|row| row.0);
-    if rows.len() != states
-        || rows.windows(2).any(|pair| pair[0].0 == pair[1].0)
-        || columns.is_empty()
-    {
-        let (name, found) = (&file.name, rows.len());
-        return Err(format!(
-            "{name}: each of the {states} states needs one row of features, and there are {found} rows"
-        ));
-    }
-    let entries = |(_, values): (usize, Vec<f64>)| (0..).zip(values).filter(|entry| entry.1 != 0.0);
-    Ok(Features::new(columns.len() as u32, rows.into_iter().map(entries)))
 }

@@ -1,6 +1,8 @@
 //! A prediction problem, ready to run: an environment with its discount, policies and features.
 
+mod feature_file;
 mod features;
+mod lookup;
 mod policy;
 mod sampler;
 

@@ -1,11 +1,10 @@
 //! The target and behaviour policies, as a row of action probabilities for each state.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
-use tdlab_plugin_api::abi::{Description, Slice, Text};
-use tdlab_plugin_api::table::{Record, Table, normalise, whole_number};
+use tdlab_plugin_api::abi::{Description, Slice};
+use tdlab_plugin_api::table::{Table, normalise};
 
+use super::lookup::Lookup;
 use crate::error::{refusal, refuse};
 use crate::files::Input;
 use crate::scenario::{Policy, Scenario};
@@ -89,41 +88,6 @@ pub(super) fn check(
         }
     }
     Ok(differ)
-}
-
-/// Finds states or actions by what a table calls them.
-pub(super) struct Lookup<'a> {
-    names: HashMap<&'a str, usize>,
-    count: u32,
-}
-
-impl<'a> Lookup<'a> {
-    pub fn new(names: Slice<'a, Text<'a>>, count: u32) -> Self {
-        Self {
-            names: names
-                .get()
-                .iter()
-                .take(count as usize)
-                .map(|name| name.get())
-                .zip(0..)
-                .collect(),
-            count,
-        }
-    }
-
-    pub fn find(&self, row: &Record<'_>, column: usize) -> Result<usize, String> {
-        let text = row.text(column);
-        if self.names.is_empty() {
-            let number = whole_number(text).filter(|&number| number < self.count.into());
-            return number
-                .map(|it| it as usize)
-                .ok_or_else(|| row.invalid(column, &format!("from 0 to {}", self.count - 1)));
-        }
-        self.names
-            .get(text)
-            .copied()
-            .ok_or_else(|| row.invalid(column, "a name that the environment has"))
-    }
 }
 
 fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String> {

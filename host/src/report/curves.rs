@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
+use super::figure::{Axis, Figure, Kind, Point, Series};
 use crate::analysis::Outcome;
 use crate::metric::Metric;
 use crate::results::Results;
@@ -12,16 +12,7 @@ const BLACK: usize = 6;
 
 /// The entries that have runs to show, each with its colour.
 fn shown<'a>(outcomes: &[&'a Outcome]) -> impl Iterator<Item = (usize, &'a Outcome)> {
-    outcomes
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(|(_, outcome)| !outcome.curves.is_empty())
-        .take(MOST_SERIES - 1)
-}
-
-fn title(outcome: &Outcome) -> String {
-    format!("{} {}", outcome.label, outcome.settings).trim_end().to_owned()
+    outcomes.iter().copied().enumerate().filter(|(_, outcome)| !outcome.curves.is_empty())
 }
 
 pub fn learning(results: &Results, outcomes: &[&Outcome]) -> Vec<Figure> {
@@ -38,7 +29,7 @@ pub fn learning(results: &Results, outcomes: &[&Outcome]) -> Vec<Figure> {
             let points = points
                 .map(|(point, value)| Point::with_error(protocol.time_of(point) as f64, value));
             Series::new(
-                title(outcome),
+                outcome.title(),
                 colour,
                 points.step_by(protocol.points().div_ceil(MOST_POINTS)),
             )
@@ -83,7 +74,7 @@ pub fn values(results: &Results, outcomes: &[&Outcome]) -> Option<Figure> {
         let points = states()
             .zip(learned)
             .map(|(state, (value, error))| Point::with_error(state, (value - offset, error)));
-        Series::new(title(outcome), colour, points)
+        Series::new(outcome.title(), colour, points)
     };
     let mut series =
         shown(outcomes).map(series).filter(|series| !series.points.is_empty()).collect_vec();

@@ -7,26 +7,26 @@ mod searches;
 mod svg;
 mod sweeps;
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use itertools::Itertools;
 use minijinja::value::Serde;
 use serde_json::{Value as Json, json};
 
 use crate::analysis::{self, Table, Verdict};
-use crate::results::Results;
-use crate::{files, text};
+use crate::files;
+use crate::results::{Figures, Results};
 use figure::Figure;
 
 /// More than this would make a page that is slow and that nobody reads. The CSV files have all.
 const MOST_ROWS: usize = 5000;
 const MOST_PROBLEMS: usize = 6;
+/// The best so many are drawn, which leaves one line for the truth.
+const MOST_ENTRIES: usize = figure::MOST_SERIES - 1;
 
 pub fn write(results: &Results, verdict: &Verdict) -> Result<()> {
     let (manifest, comparison) = (&results.manifest, &verdict.comparison);
     let problems = comparison.problems.iter().take(MOST_PROBLEMS).map(|entries| {
-        let outcomes = entries.iter().map(|entry| &entry.1);
+        let outcomes = entries.iter().take(MOST_ENTRIES).map(|entry| &entry.outcome);
         outcomes.sorted_by_key(|outcome| outcome.contest.configurations[0]).collect_vec()
     });
     let problems = problems.collect_vec();
@@ -42,13 +42,15 @@ pub fn write(results: &Results, verdict: &Verdict) -> Result<()> {
         ),
         ("Searches", searches::figures(results)?),
     ];
-    let mut names = HashSet::new();
+    let mut folder = Figures::new(&results.folder);
     let mut drawn = Vec::new();
     for (title, figures) in sections.into_iter().filter(|section| !section.1.is_empty()) {
         let figures: Vec<Json> =
-            figures.iter().map(|figure| save(results, figure, &mut names)).try_collect()?;
+            figures.iter().map(|figure| save(figure, &mut folder)).try_collect()?;
         drawn.push(json!({"title": title, "figures": figures}));
     }
+    folder.finish()?;
+    let is_crowded = comparison.problems.iter().any(|entries| entries.len() > MOST_ENTRIES);
     let context = json!({
         "manifest": {"name": manifest.name, "tdlab": manifest.tdlab, "format": manifest.format},
         "plugins": manifest.plugins,
@@ -59,6 +61,7 @@ pub fn write(results: &Results, verdict: &Verdict) -> Result<()> {
         "notes": comparison.notes,
         "warnings": comparison.warnings,
         "undrawn": comparison.problems.len() - problems.len(),
+        "drawn_entries": is_crowded.then_some(MOST_ENTRIES),
         "sections": drawn,
         "ranking": table(&analysis::ranking(results, MOST_ROWS)),
     });
@@ -73,15 +76,12 @@ fn table(table: &Table) -> Json {
     json!({"title": table.title, "header": table.header, "rows": table.rows, "numeric": numeric})
 }
 
-/// Writes a figure's files under a name not yet `taken`, and returns what the page needs of it.
-fn save(results: &Results, figure: &Figure, taken: &mut HashSet<String>) -> Result<Json> {
-    let stem = text::file_name(&figure.name).to_lowercase();
-    let mut options =
-        (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}-{copy}") });
-    let name = options.find(|option| taken.insert(option.clone())).unwrap_or_default();
-    let (drawing, folder) = (svg::draw(figure)?, results.folder.join("figures"));
-    files::write_bytes(&folder.join(format!("{name}.svg")), &drawing.svg)?;
-    figure.write_csv(&folder.join(format!("{name}.csv")))?;
+/// Writes a figure's files, and returns what the page needs of it.
+fn save(figure: &Figure, folder: &mut Figures) -> Result<Json> {
+    let (name, drawing) = (folder.add(&figure.name), svg::draw(figure)?);
+    let [svg, csv] = folder.paths(&name);
+    files::write_bytes(&svg, &drawing.svg)?;
+    figure.write_csv(&csv)?;
     Ok(
         json!({"name": name, "caption": figure.caption, "svg": drawing.svg, "hints": drawing.hints, "size": svg::SIZE}),
     )

@@ -9,7 +9,7 @@ use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
 use crate::analysis::{Average, Reference, search_groups};
 use crate::engine::Stage;
 use crate::plan::{Role, Selection};
-use crate::results::{Detail, Results};
+use crate::results::{Detail, Order, Results};
 
 const MOST_GROUPS: usize = 6;
 const MOST_MARKS: usize = 200;
@@ -40,7 +40,7 @@ pub fn figures(results: &Results) -> Result<Vec<Figure>> {
     };
     let mut paths: HashMap<_, _> =
         shown.map(|(index, first)| (index, (errors_of(first), Paths::default()))).collect();
-    results.store(Stage::Study).for_each(Detail::Whole, |record| {
+    results.store(Stage::Study).for_each(Order::ByRun, Detail::Whole, |record| {
         if let Some(((errors, paths), search)) =
             paths.get_mut(&record.id.configuration).zip(record.search.as_ref())
         {

@@ -88,12 +88,17 @@ fn through_winner(results: &Results, contest: &Contest, free: &[usize]) -> Vec<u
         .collect()
 }
 
+/// The swept columns that make different problems.
+fn of_problems(results: &Results) -> impl Iterator<Item = usize> {
+    let is_problems = |&at: &usize| {
+        matches!(results.manifest.columns[at].role, Role::Scenario | Role::Environment)
+    };
+    results.manifest.swept().filter(is_problems)
+}
+
 pub fn figures(results: &Results, problems: &[Vec<&Outcome>]) -> Vec<Figure> {
-    let manifest = &results.manifest;
-    let of_problems = manifest
-        .swept()
-        .filter(|&at| matches!(manifest.columns[at].role, Role::Scenario | Role::Environment));
-    let mut figures = of_problems.map(|column| across_problems(results, column)).collect_vec();
+    let mut figures =
+        of_problems(results).map(|column| across_problems(results, column)).collect_vec();
     for outcomes in problems {
         let varied = outcomes.iter().map(|outcome| outcome.contest.varied(results)).collect_vec();
         figures.extend(
@@ -116,19 +121,26 @@ pub fn figures(results: &Results, problems: &[Vec<&Outcome>]) -> Vec<Figure> {
 }
 
 fn across_problems(results: &Results, column: usize) -> Figure {
-    let (all, label) = ((0..results.manifest.studied).collect_vec(), |index: usize| {
-        &results.manifest.configurations[index].label
-    });
+    let (manifest, all) = (&results.manifest, (0..results.manifest.studied).collect_vec());
     let sweep = Sweep::new(results, column, &all);
-    let series = all.iter().map(|&it| label(it)).unique().take(MOST_SERIES).enumerate().map(
-        |(colour, name)| {
-            Series::new(
-                name,
-                colour,
-                sweep.points(all.iter().copied().filter(|&it| label(it) == name)),
-            )
-        },
-    );
+    // A line holds the problem's other parameters still: their errors are not to be compared.
+    let held = of_problems(results).filter(|&at| at != column).collect_vec();
+    let line = |&index: &usize| {
+        let row = &manifest.configurations[index];
+        let settings =
+            held.iter().map(|&at| format!(" {}={}", manifest.columns[at].name, row.show(at)));
+        format!("{}{}", row.label, settings.format(""))
+    };
+    let lines = all
+        .iter()
+        .copied()
+        .into_group_map_by(line)
+        .into_iter()
+        .sorted_by_key(|(_, members)| members[0]);
+    let series = lines
+        .take(MOST_SERIES)
+        .enumerate()
+        .map(|(colour, (name, members))| Series::new(name, colour, sweep.points(members)));
     let name = &sweep.axis.label;
     sweep.figure(
         format!("sensitivity-{name}"),

@@ -6,22 +6,38 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use itertools::Itertools;
 use serde_json::Value as Json;
 
+use super::differences::differences;
+use super::figures::Figures;
 use super::manifest::{self, Manifest};
+use super::store;
 use crate::error::refuse;
 use crate::files;
 
 const CLAIMS: &str = "claims";
 
-/// All that tdlab writes into a results folder. The claims come last, for [`clear`].
+/// The files that tdlab writes at the top of a results folder.
 #[rustfmt::skip]
-const OURS: [&str; 17] = [
-    "runs", "reference", "fresh", "failures", "damaged", "figures", "events", "events.jsonl",
-    "summary.csv", "selections.csv", "strategies.csv", "comparison.csv", "weights.csv", "curves.csv",
-    "report.html", manifest::FILE, CLAIMS,
+const FILES: [&str; 9] = [
+    "events.jsonl", "summary.csv", "selections.csv", "strategies.csv", "comparison.csv",
+    "weights.csv", "curves.csv", "report.html", manifest::FILE,
 ];
+
+/// Its subfolders but for the figures', and how to tell its own files there.
+const FOLDERS: [(&str, IsOurs); 6] = [
+    ("runs", store::is_runs),
+    ("reference", store::is_runs),
+    ("fresh", store::is_runs),
+    ("damaged", store::is_runs),
+    ("failures", |path| store::failed_key(path).is_some()),
+    ("events", |path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("shard-") && name.ends_with(".jsonl")
+    }),
+];
+
+type IsOurs = fn(&Path) -> bool;
 
 fn claims(folder: &Path) -> impl Iterator<Item = PathBuf> {
     (1..).map(move |number: u64| folder.join(CLAIMS).join(format!("{number}.json")))
@@ -52,7 +68,8 @@ pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
     // Looked for first: a process that wins the folder meanwhile writes its claim before these.
     let has_content =
         |path: PathBuf| path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some());
-    let unclaimed = OURS.iter().find(|&&name| name != CLAIMS && has_content(folder.join(name)));
+    let mut ours = FILES.into_iter().chain(FOLDERS.map(|it| it.0)).chain([Figures::FOLDER]);
+    let unclaimed = ours.find(|name| has_content(folder.join(name)));
     if latest(folder).is_none() && !folder.join(manifest::FILE).exists() {
         return match unclaimed {
             Some(name) => refuse!(
@@ -76,77 +93,25 @@ pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
     Ok(())
 }
 
-fn differences(old: &Manifest, new: &Manifest) -> String {
-    let rebuilt = old.plugins.iter().filter(|it| {
-        new.plugins.iter().any(|other| other.name == it.name && other.hash != it.hash)
-    });
-    let edited = old
-        .inputs
-        .iter()
-        .filter(|it| new.inputs.iter().any(|other| other.path == it.path && other.hash != it.hash));
-    let mut all = itertools::chain!(
-        rebuilt.map(|plugin| format!("the plugin {} has been rebuilt", plugin.name)),
-        edited.map(|input| format!("{} has been edited", input.path)),
-        old.differences(new, &[]).map(|keys| format!("the scenario differs in {keys}")),
-    );
-    all.join("; ")
-}
-
-impl Manifest {
-    /// The first few values in which another scenario differs, but for those under `ignored` keys.
-    pub fn differences(&self, other: &Self, ignored: &[&str]) -> Option<String> {
-        let mut found = Vec::new();
-        compare("", &self.scenario, &other.scenario, &mut found);
-        // The interval between measurements follows the length unless it is set.
-        let follows = self.protocol.length != other.protocol.length;
-        let matters = |path: &str| {
-            path != "name"
-                && !(follows && path == "measure.every")
-                && !ignored.iter().any(|key| path.starts_with(key))
-        };
-        let shown = found
-            .iter()
-            .filter(|it| matters(&it.0))
-            .take(3)
-            .map(|(path, change)| format!("`{path}` ({change})"));
-        Some(shown.format(", ").to_string()).filter(|it| !it.is_empty())
-    }
-}
-
-fn compare(path: &str, old: &Json, new: &Json, found: &mut Vec<(String, String)>) {
-    match (old, new) {
-        _ if old == new => {}
-        (Json::Object(a), Json::Object(b)) => {
-            for key in a.keys().chain(b.keys()).unique() {
-                compare(
-                    format!("{path}.{key}").trim_start_matches('.'),
-                    &old[key],
-                    &new[key],
-                    found,
-                );
-            }
+/// Like [`claim`], but first discards the results that the folder holds. Only files that tdlab
+/// wrote are removed, even within its own subfolders.
+pub fn overwrite(folder: &Path, manifest: &Manifest) -> Result<()> {
+    let is_manifest = |path: &PathBuf| {
+        let json = std::fs::read(path).ok().and_then(|it| serde_json::from_slice::<Json>(&it).ok());
+        json.is_some_and(|it| it["tdlab"].is_string() && it["format"].is_u64())
+    };
+    let old_claims = Vec::from_iter(claims(folder).take_while(|path| path.exists()));
+    if old_claims.iter().chain([&folder.join(manifest::FILE)]).any(is_manifest) {
+        Figures::new(folder).finish()?;
+        for (name, is_ours) in FOLDERS {
+            let paths = files::listed(&folder.join(name))?;
+            let mut ours = paths.iter().filter(|path| is_ours(path));
+            ours.try_for_each(fs_err::remove_file)?;
         }
-        (Json::Array(a), Json::Array(b)) if a.len() == b.len() && a[0].is_object() => {
-            for index in 0..a.len() {
-                compare(&format!("{path}[{index}]"), &a[index], &b[index], found);
-            }
-        }
-        _ => {
-            let [old, new] = [old, new].map(|it| {
-                if it.is_null() { "unset".to_owned() } else { format!("{:.40}", it.to_string()) }
-            });
-            found.push((path.to_owned(), format!("{old} against {new}")));
-        }
+        // The claims go last, so that this can be tried again if it is interrupted.
+        let tables = FILES.into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
+        tables.chain(old_claims.into_iter().rev()).try_for_each(fs_err::remove_file)?;
+        files::write_new(&folder.join(CLAIMS).join("1.json"), &manifest.to_bytes()?)?;
     }
-}
-
-/// Removes tdlab's files from a results folder, and leaves everything else.
-pub fn clear(folder: &Path) -> Result<()> {
-    if latest(folder).is_none() && Manifest::read(folder).is_err() {
-        return Ok(());
-    }
-    for path in OURS.map(|name| folder.join(name)).into_iter().filter(|path| path.exists()) {
-        if path.is_dir() { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) }?;
-    }
-    Ok(())
+    claim(folder, manifest)
 }

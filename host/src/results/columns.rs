@@ -12,10 +12,11 @@ use crate::text;
 
 /// Names that result tables use for something else.
 #[rustfmt::skip]
-const RESERVED: [&str; 28] = [
+const RESERVED: [&str; 31] = [
     "label", "learner", "strategy", "metric", "mean", "stderr", "final", "runs", "diverged", "run",
     "selected", "trials", "steps", "index", "value", "time", "configuration", "status", "diverged_at",
     "reward_rate", "weights", "values", "seconds", "path", "allocation", "choice", "regret", "error",
+    "best", "chose_best", "regret_stderr",
 ];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

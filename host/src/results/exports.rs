@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Detail, Results};
+use super::{Detail, Order, Results};
 use crate::engine::{Record, Stage};
 use crate::files;
 use crate::scenario::Output;
@@ -77,7 +77,8 @@ impl Results {
                 },
             )?;
         }
-        if protocol.sinks.contains(&Output::CurvesCsv) {
+        // One that an earlier scenario asked for is not left to go stale.
+        if protocol.sinks.contains(&Output::CurvesCsv) || self.folder.join("curves.csv").exists() {
             let times: Vec<String> =
                 (0..protocol.points()).map(|point| protocol.time_of(point).to_string()).collect();
             self.write_runs(
@@ -154,7 +155,7 @@ impl Results {
     ) -> Result<()> {
         write_csv(&self.folder.join(file), |csv| {
             csv.row(&self.heading(names), header)?;
-            self.store(Stage::Study).for_each(detail, |record| {
+            self.store(Stage::Study).for_each(Order::ByConfiguration, detail, |record| {
                 let mut identity = self.identify(record.id.configuration, names);
                 identity.push(record.id.run.to_string());
                 rows(record, &mut |cells| csv.row(&identity, cells))

@@ -8,7 +8,6 @@ use anyhow::Result;
 use super::exact::{ExactSum, Moments};
 use super::{Detail, Manifest, Store};
 use crate::engine::{Record, RunId, Stage};
-use crate::files;
 
 /// A set of runs.
 #[derive(Clone)]
@@ -27,7 +26,7 @@ impl Done {
     }
 
     /// A run's place in the order of configurations, and of runs within them.
-    pub(super) fn position(&self, id: RunId) -> u64 {
+    fn position(&self, id: RunId) -> u64 {
         self.firsts[id.configuration] + id.run
     }
 
@@ -104,11 +103,8 @@ impl Ledger {
         for &stage in stages {
             ledger.catch_up(&Store::new(folder, manifest, stage))?;
         }
-        for path in files::with_extension(&folder.join(FAILURES), "txt")? {
-            let key = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
-            if let Some(configuration) = key.and_then(|key| manifest.position(key)) {
-                ledger.tallies[configuration].failure = std::fs::read_to_string(path).ok();
-            }
+        for (configuration, reason) in Store::new(folder, manifest, Stage::Study).failures()? {
+            ledger.tallies[configuration].failure = Some(reason);
         }
         Ok(ledger)
     }
@@ -127,10 +123,7 @@ impl Ledger {
                     self.is_untidy |= content.is_stale || new < content.records.len();
                 }
                 Err(error) => {
-                    tracing::warn!(
-                        "{} is damaged ({error:#}); its runs count as missing",
-                        path.display()
-                    );
+                    store.warn_of_damage(path, &error);
                     self.is_untidy = true;
                 }
             }
@@ -167,24 +160,5 @@ impl Ledger {
             tally.seconds += search.seconds;
         }
         true
-    }
-}
-
-const FAILURES: &str = "failures";
-
-impl Store<'_> {
-    /// A failed run is not stored, so that the same command tries it again. Only its reason is.
-    pub fn note_failure(&self, configuration: usize, reason: &str) -> Result<()> {
-        files::write_bytes(&self.failure_file(configuration), reason)
-    }
-
-    pub fn forget_failure(&self, configuration: usize) -> Result<()> {
-        super::store::unless_gone(fs_err::remove_file(self.failure_file(configuration)))
-    }
-
-    fn failure_file(&self, configuration: usize) -> PathBuf {
-        self.root
-            .join(FAILURES)
-            .join(format!("{}.txt", self.manifest.configurations[configuration].key))
     }
 }

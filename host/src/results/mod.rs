@@ -4,8 +4,10 @@
 mod claim;
 mod codec;
 mod columns;
+mod differences;
 mod exact;
 pub mod exports;
+mod figures;
 mod ledger;
 mod manifest;
 mod store;
@@ -14,10 +16,11 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use claim::{check_claim, claim, clear};
-pub use ledger::{Ledger, Tally};
+pub use claim::{check_claim, claim, overwrite};
+pub use figures::Figures;
+pub use ledger::{Done, Ledger, Tally};
 pub use manifest::{Manifest, Row};
-pub use store::{Detail, Store};
+pub use store::{Detail, Order, Store};
 
 use crate::engine::Stage;
 

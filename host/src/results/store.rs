@@ -1,7 +1,7 @@
 //! One stage's stored runs: Parquet files, each written whole and named by the hash of its bytes.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::RangeInclusive;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -15,6 +15,9 @@ use crate::files;
 
 /// The memory for runs that are being put in order.
 const SORT_BYTES: usize = 64 << 20;
+/// The new files that one pass of that sorting takes in.
+const FILES_AHEAD: usize = 4;
+const FAILURES: &str = "failures";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -23,9 +26,18 @@ pub enum Detail {
     Whole,
 }
 
+/// The order in which runs are visited. Either way, a configuration's runs come in theirs.
+#[derive(Clone, Copy)]
+pub enum Order {
+    ByConfiguration,
+    /// Nearer to how they are stored, and so quicker.
+    ByRun,
+}
+
 pub struct Store<'a> {
     pub manifest: &'a Manifest,
-    pub(super) root: &'a Path,
+    stage: Stage,
+    root: &'a Path,
     folder: PathBuf,
 }
 
@@ -36,7 +48,7 @@ impl<'a> Store<'a> {
             Stage::Reference => "reference",
             Stage::Fresh => "fresh",
         };
-        Self { manifest, root, folder: root.join(name) }
+        Self { manifest, stage, root, folder: root.join(name) }
     }
 
     /// Makes the folder, so that a place that cannot be written to is found before any work.
@@ -60,12 +72,8 @@ impl<'a> Store<'a> {
         mut visit: impl FnMut(&Path, Result<Content>) -> Result<()>,
     ) -> Result<()> {
         loop {
-            let mut paths = files::with_extension(&self.folder, "parquet")?;
-            // A name with a leading dot is some other program's, such as macOS's `._` files.
-            paths.retain(|path| {
-                !path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
-                    && seen.insert(path.clone())
-            });
+            let mut paths = files::listed(&self.folder)?;
+            paths.retain(|path| is_runs(path) && seen.insert(path.clone()));
             if paths.is_empty() {
                 return Ok(());
             }
@@ -84,53 +92,49 @@ impl<'a> Store<'a> {
         table::decode(self.manifest, bytes, detail)
     }
 
-    /// Visits every run once, in the order of configurations and runs, in bounded memory.
+    pub(super) fn warn_of_damage(&self, path: &Path, error: &anyhow::Error) {
+        tracing::warn!("{} is damaged ({error:#}); its runs count as missing", path.display());
+    }
+
+    /// Visits every run once, in bounded memory.
     pub fn for_each(
         &self,
+        order: Order,
         detail: Detail,
         mut visit: impl FnMut(&Record) -> Result<()>,
     ) -> Result<()> {
-        let order = Done::new(self.manifest);
-        let mut spans: HashMap<PathBuf, RangeInclusive<u64>> = HashMap::new();
+        let place = |record: &Record| match order {
+            Order::ByConfiguration => (record.id.configuration as u64) << 32 | record.id.run,
+            Order::ByRun => record.id.run << 32 | record.id.configuration as u64,
+        };
+        let mut spans: HashMap<PathBuf, Range<u64>> = HashMap::new();
         let mut first = 0;
         // Each pass takes the earliest runs that fit, from the files that can have them.
         while first < u64::MAX {
-            let (mut window, mut bytes, mut end) = (Vec::<Record>::new(), 0, u64::MAX);
-            let reach = spans
-                .values()
-                .map(|span| *span.start())
-                .filter(|&start| start >= first)
-                .sorted()
-                .nth(4);
-            end = reach.map_or(end, |reach| reach.max(first + 1));
-            let mut skipped = spans
-                .iter()
-                .filter(|(_, span)| *span.end() < first || *span.start() >= end)
-                .map(|it| it.0.clone())
-                .collect();
+            let starts = spans.values().map(|span| span.start).filter(|&start| start >= first);
+            let mut end = starts.sorted().nth(FILES_AHEAD).map_or(u64::MAX, |it| it.max(first + 1));
+            let outside = spans.iter().filter(|(_, span)| span.end <= first || span.start >= end);
+            let mut skipped = outside.map(|(path, _)| path.clone()).collect();
+            let (mut window, mut bytes) = (Vec::<Record>::new(), 0);
             self.scan(&mut skipped, detail, |path, content| {
-                let records = content.map_or(Vec::new(), |content| content.records);
-                let span =
-                    records.iter().map(|record| order.position(record.id)).minmax().into_option();
-                spans.extend(span.map(|(least, most)| (path.to_owned(), least..=most)));
-                for record in records
-                    .into_iter()
-                    .filter(|record| (first..end).contains(&order.position(record.id)))
-                {
-                    bytes += record.bytes();
-                    window.push(record);
+                // The ledger has warned of the other stages' damage.
+                if let (Err(error), Stage::Fresh) = (&content, self.stage) {
+                    self.warn_of_damage(path, error);
                 }
+                let records = content.map_or(Vec::new(), |content| content.records);
+                let span = records.iter().map(place).minmax().into_option();
+                spans.insert(path.to_owned(), span.map_or(0..0, |(least, most)| least..most + 1));
+                let wanted = records.into_iter().filter(|it| (first..end).contains(&place(it)));
+                window.extend(wanted.inspect(|record| bytes += record.bytes()));
                 if bytes > SORT_BYTES {
-                    window.sort_unstable_by_key(|record| record.id);
-                    end = order
-                        .position(window[window.len() / 2].id)
-                        .max(order.position(window[0].id) + 1);
-                    window.retain(|record| order.position(record.id) < end);
+                    window.sort_unstable_by_key(place);
+                    end = place(&window[window.len() / 2]).max(place(&window[0]) + 1);
+                    window.retain(|record| place(record) < end);
                     bytes = window.iter().map(Record::bytes).sum();
                 }
                 Ok(())
             })?;
-            window.sort_unstable_by_key(|record| record.id);
+            window.sort_unstable_by_key(place);
             window.iter().dedup_by(|a, b| a.id == b.id).try_for_each(&mut visit)?;
             first = end;
         }
@@ -152,11 +156,47 @@ impl<'a> Store<'a> {
                 return Ok(());
             }
             if !kept.is_empty() {
-                written.insert(self.write(&kept)?);
+                let copy = self.write(&kept)?;
+                // The old file goes only when the new one is safely on the disk.
+                fs_err::OpenOptions::new().write(true).open(&copy)?.sync_all()?;
+                written.insert(copy);
             }
             if written.contains(path) { Ok(()) } else { unless_gone(fs_err::remove_file(path)) }
         })
     }
+
+    /// A failed run is not stored, so that the same command tries it again. Only its reason is.
+    pub fn note_failure(&self, configuration: usize, reason: &str) -> Result<()> {
+        files::write_bytes(&self.failure_file(configuration), reason)
+    }
+
+    pub fn forget_failure(&self, configuration: usize) -> Result<()> {
+        unless_gone(fs_err::remove_file(self.failure_file(configuration)))
+    }
+
+    /// The configurations that have a failure noted, each with its reason.
+    pub(super) fn failures(&self) -> Result<Vec<(usize, String)>> {
+        let read = |path: PathBuf| {
+            Some((self.manifest.position(failed_key(&path)?)?, std::fs::read_to_string(path).ok()?))
+        };
+        Ok(files::listed(&self.root.join(FAILURES))?.into_iter().filter_map(read).collect())
+    }
+
+    fn failure_file(&self, configuration: usize) -> PathBuf {
+        let key = self.manifest.configurations[configuration].key;
+        self.root.join(FAILURES).join(format!("{key}.txt"))
+    }
+}
+
+/// Whether a file is named as tdlab names its files of runs. Others are the user's.
+pub(super) fn is_runs(path: &Path) -> bool {
+    let hash = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".parquet"));
+    hash.is_some_and(|hash| hash.len() == 32 && hash.bytes().all(|it| it.is_ascii_hexdigit()))
+}
+
+/// The key of the configuration whose failure a file notes.
+pub(super) fn failed_key(path: &Path) -> Option<u64> {
+    path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()
 }
 
 pub(super) fn unless_gone(result: std::io::Result<()>) -> Result<()> {

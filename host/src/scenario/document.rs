@@ -69,6 +69,9 @@ fn split(assignment: &str) -> Result<(Vec<String>, Node)> {
     let Some((path, value)) = assignment.split_once('=') else {
         refuse!("write KEY=VALUE, such as learner.alpha=0.1");
     };
+    if value.trim().is_empty() {
+        refuse!("the value is missing; to remove a key, write {path}=null");
+    }
     let keys: Vec<String> = path.replace(']', "").split(['.', '[']).map(yaml::usual_key).collect();
     limits::NESTING.check(keys.len() as f64)?;
     Ok((keys, yaml::parse(value)?))
@@ -193,9 +196,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn whole(&self, least: u64, most: u64) -> Result<u64> {
+        let from_real = || self.number().filter(|it| it.fract() == 0.0).map(|it| it as i128);
         let whole = match self.node {
             Node::Integer(number) => Some(*number),
-            _ => self.number().filter(|number| number.fract() == 0.0).map(|number| number as i128),
+            // Not by way of a real, which would round a long seed.
+            Node::Text(text) => text.trim().replace('_', "").parse().ok().or_else(from_real),
+            _ => from_real(),
         };
         let whole = whole
             .and_then(|whole| u64::try_from(whole).ok())

@@ -15,24 +15,24 @@ pub fn schema(registry: &Registry) -> Json {
     let metric = json!({"enum": Metric::ALL.map(|it| it.0)});
     let policy = json!({"type": ["array", "string"], "items": {"type": "number"}});
     let real = |help| parameter(&Parameter::new("", help, abi::REAL));
-    let properties: [Json; read::KEYS.len()] = [
-        json!({"description": "The study's name. Default: the file's stem."}),
-        json!({"description": "The seed of all randomness.", "type": "integer", "minimum": 0, "default": 0}),
-        count("Independent runs of each configuration. Default: 50."),
-        count("The length of a run, in steps."),
-        count("The length of a run, in episodes."),
-        real("Overrides the environment's discount."),
-        count("Truncates episodes."),
-        plugins(Kind::Environment),
-        entry(FeatureKind::ALL.map(|it| it.1)),
-        object(json!({"target": policy, "behaviour": policy, "behavior": policy})),
-        one_or_more(plugins(Kind::Learner)),
-        object(json!({
+    let properties = json!({
+        "name": {"description": "The study's name. Default: the file's stem."},
+        "seed": {"description": "The seed of all randomness.", "type": "integer", "minimum": 0, "default": 0},
+        "runs": count("Independent runs of each configuration. Default: 50."),
+        "steps": count("The length of a run, in steps."),
+        "episodes": count("The length of a run, in episodes."),
+        "gamma": real("Overrides the environment's discount."),
+        "max_episode_steps": count("Truncates episodes."),
+        "environment": plugins(Kind::Environment),
+        "features": entry(FeatureKind::ALL.map(|it| it.1)),
+        "policy": object(json!({"target": policy, "behaviour": policy, "behavior": policy})),
+        "learner": one_or_more(plugins(Kind::Learner)),
+        "measure": object(json!({
             "metrics": one_or_more(metric.clone()),
             "every": count("Steps or episodes between measurements."),
             "horizon": count("Rewards in a truncated return, for return-error."),
         })),
-        object(json!({
+        "select": object(json!({
             "parameter": {"description": "The learner's parameter to choose.", "type": "string"},
             "among": real("The candidates."),
             "mode": {"enum": ["trials", "online"]},
@@ -41,14 +41,15 @@ pub fn schema(registry: &Registry) -> Json {
             "objective": metric,
             "reference_runs": {"description": "Runs of the sweep behind the regret.", "minimum": 0},
         })),
-        one_or_more(plugins(Kind::Strategy)),
-        one_or_more(json!({"enum": Output::ALL.map(|it| it.0)})),
-    ];
+        "strategy": one_or_more(plugins(Kind::Strategy)),
+        "sinks": one_or_more(json!({"enum": Output::ALL.map(|it| it.0)})),
+    });
+    assert!(read::KEYS.iter().all(|key| properties.get(key).is_some()), "a key has no schema");
     let number = json!({"type": ["number", "string"]});
     let scale = json!({"enum": ["linear", "log"]});
     let range =
         named(sweep::RANGE_KEYS, [number.clone(), number.clone(), number.clone(), number, scale]);
-    let mut schema = object(named(read::KEYS, properties));
+    let mut schema = object(properties);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "tdlab scenario".into();
     schema["required"] = json!(["environment"]);

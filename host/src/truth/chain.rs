@@ -1,9 +1,10 @@
 //! The Markov chain that a policy makes of a model, and what its shape alone tells.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tdlab_plugin_api::abi::{self, Description};
 
 use crate::error::refuse;
+use crate::limits;
 
 /// The states that a policy can reach from the start.
 pub struct Reach {
@@ -129,11 +130,16 @@ impl Chain {
         self.forward.len()
     }
 
-    /// A state from which no episode can end.
-    pub fn trapped_state(&self) -> Option<usize> {
+    /// Whether an episode can end from each state.
+    fn can_end(&self) -> Vec<bool> {
         let mut can_end = vec![false; self.len()];
         self.backward.mark_from(self.exits.iter().copied(), &mut can_end);
-        can_end.iter().position(|&can| !can)
+        can_end
+    }
+
+    /// A state from which no episode can end.
+    pub fn trapped_state(&self) -> Option<usize> {
+        self.can_end().iter().position(|&can| !can)
     }
 
     /// Which states are in the one recurrent class of a continuing chain.
@@ -159,21 +165,32 @@ impl Chain {
     }
 
     /// The expected visits to each state in an episode of at most `steps` steps.
-    pub fn visits_within(&self, start: &[f64], steps: u64) -> Vec<f64> {
+    pub fn visits_within(&self, start: &[f64], steps: u64) -> Result<Vec<f64>> {
         let (mut visits, mut now) = (vec![0.0; self.len()], start.to_vec());
-        for step in 0..steps {
-            let next: Vec<f64> =
-                (0..self.len()).map(|state| self.backward.times(state, &now)).collect();
-            let change: f64 = next.iter().zip(&now).map(|(next, now)| (next - now).abs()).sum();
-            let settled =
-                change < 1e-16 && (self.exits.is_empty() || next.iter().sum::<f64>() < 1e-16);
-            let repeats = if settled { (steps - step) as f64 } else { 1.0 };
-            visits.iter_mut().zip(&now).for_each(|(visits, now)| *visits += repeats * now);
-            if settled {
-                break;
+        // Brent's way of finding a cycle: look for a return to where the last power of two was.
+        let (mut marked, mut marked_step, mut marked_visits) = (now.clone(), 0, visits.clone());
+        let (can_end, mut step, mut work) = (self.can_end(), 0_u64, 0.0);
+        while step < steps {
+            work += self.forward.entries.len() as f64;
+            limits::TRUNCATION_WORK
+                .check(work)
+                .context("max_episode_steps is too large to solve for")?;
+            visits.iter_mut().zip(&now).for_each(|(visits, now)| *visits += now);
+            now = (0..self.len()).map(|state| self.backward.times(state, &now)).collect();
+            step += 1;
+            let change: f64 = now.iter().zip(&marked).map(|(now, then)| (now - then).abs()).sum();
+            // Episodes that end rarely change little from step to step, but never repeat.
+            let ending: f64 = now.iter().zip(&can_end).filter(|it| *it.1).map(|it| it.0).sum();
+            if change < 1e-15 && ending < 1e-16 {
+                let (period, cycles) = (step - marked_step, (steps - step) / (step - marked_step));
+                for (visits, before) in visits.iter_mut().zip(&marked_visits) {
+                    *visits += cycles as f64 * (*visits - before);
+                }
+                step += cycles * period;
+            } else if step.is_power_of_two() {
+                (marked, marked_step, marked_visits) = (now.clone(), step, visits.clone());
             }
-            now = next;
         }
-        visits
+        Ok(visits)
     }
 }

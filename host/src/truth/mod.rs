@@ -143,12 +143,14 @@ impl Truth {
     pub fn visits(&self) -> Result<&[f64]> {
         let chain = self.behaviour.as_ref().unwrap_or(&self.target);
         let compute = || match self.max_episode_steps {
-            Some(steps) => Ok(normalised(chain.visits_within(&self.start, steps))),
-            None if self.episodic => {
+            Some(steps) if !is_never_reached(chain, steps) => {
+                chain.visits_within(&self.start, steps).map(normalised)
+            }
+            _ if self.episodic => {
                 System::discounted(chain, 1.0).solve_transposed(&self.start).map(normalised)
             }
-            None if self.behaviour.is_none() => self.stationary().map(<[f64]>::to_vec),
-            None => self.stationary_of(chain),
+            _ if self.behaviour.is_none() => self.stationary().map(<[f64]>::to_vec),
+            _ => self.stationary_of(chain),
         };
         force(&self.visits, compute).map(Vec::as_slice)
     }
@@ -174,6 +176,14 @@ impl Truth {
     fn pivot(&self) -> usize {
         self.start.iter().position(|&probability| probability > 0.0).unwrap_or(0)
     }
+}
+
+/// Whether an episode's chance of lasting `steps` is below rounding error. From any state, e times
+/// the longest mean episode is outlasted with a chance of at most 1/e, and 110 times is 40 of those.
+fn is_never_reached(chain: &Chain, steps: u64) -> bool {
+    let lengths = || System::discounted(chain, 1.0).solve(&vec![1.0; chain.len()]);
+    chain.trapped_state().is_none()
+        && lengths().is_ok_and(|it| steps as f64 >= 110.0 * solver::largest(&it))
 }
 
 fn normalised(mut weights: Vec<f64>) -> Vec<f64> {

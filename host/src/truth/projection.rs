@@ -37,9 +37,17 @@ impl Projection {
                 .for_each(|(index, value)| features[(row, index as usize)] = value);
         }
         let visits = truth.visits()?;
-        let (_, scaled) = decompose(&Mat::from_fn(states, count, |row, at| {
-            visits[row].sqrt() * features[(row, at)]
-        }))?;
+        let mut weighted =
+            Mat::from_fn(states, count, |row, at| visits[row].sqrt() * features[(row, at)]);
+        // The span does not depend on a feature's units, so the rank must not either.
+        for at in 0..count {
+            let norm = weighted.col(at).norm_l2();
+            if norm > 0.0 {
+                let columns = [weighted.col_as_slice_mut(at), features.col_as_slice_mut(at)];
+                columns.into_iter().flatten().for_each(|entry| *entry /= norm);
+            }
+        }
+        let (_, scaled) = decompose(&weighted)?;
         Ok(Self { basis: Some(features * scaled), fixed_points: Mutex::default() })
     }
 

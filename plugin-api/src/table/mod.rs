@@ -1,9 +1,12 @@
 //! Users' CSV files, as people and spreadsheets save them.
 
-use std::collections::HashMap;
+mod labels;
+
 use std::fmt::Display;
 
 use csv::{ReaderBuilder, StringRecord};
+
+pub use labels::{Labels, Numbering, whole_number};
 
 use crate::Result;
 
@@ -96,20 +99,38 @@ impl<'a> Table<'a> {
     }
 
     /// The position of a column that may be missing. Other columns are ignored, so one that looks
-    /// like this column misspelt, or has one of the names `lookalikes`, is an error.
-    pub fn optional_column(&self, name: &str, lookalikes: &[&str]) -> Result<Option<usize>> {
+    /// like this column misspelt, or has a word that starts with one of `stems`, is an error.
+    pub fn optional_column(&self, name: &str, stems: &[&str]) -> Result<Option<usize>> {
         let mut positions = (0..self.header.len()).filter(|&at| self.header[at] == name);
         let similar = |other: &&String| {
-            lookalikes.contains(&other.as_str())
+            let has_stem = |word: &str| stems.iter().any(|stem| word.starts_with(stem));
+            other.split(['_', '.']).any(has_stem)
                 || strsim::normalized_damerau_levenshtein(name, other) >= 0.75
         };
         match (positions.next(), positions.next(), self.header.iter().find(similar)) {
             (Some(_), Some(_), _) => Err(format!("{}: two columns are called `{name}`", self.name)),
             (None, _, Some(other)) => Err(format!(
-                "{}: the column `{other}` would be ignored; if it means `{name}`, call it that",
+                "{}: the column `{other}` would be ignored; if it means `{name}`, call it that, and if not, remove it",
                 self.name
             )),
             (position, _, _) => Ok(position),
+        }
+    }
+
+    /// Warns the user of the named columns that are not among those `used`.
+    pub fn warn_of_others(&self, used: impl IntoIterator<Item = usize>) {
+        let used = Vec::from_iter(used);
+        let others = self
+            .header
+            .iter()
+            .enumerate()
+            .filter(|(at, name)| !used.contains(at) && !is_row_label(name));
+        let others = Vec::from_iter(others.map(|(_, name)| format!("`{name}`"))).join(", ");
+        if !others.is_empty() {
+            crate::log(
+                crate::abi::WARNING,
+                &format!("{}: these columns are ignored: {others}", self.name),
+            );
         }
     }
 
@@ -131,6 +152,15 @@ impl<'a> Table<'a> {
             let (record, columns) = (Record { table: self, cells: &cells }, self.header.len());
             if columns > 0 && cells.len() > columns && cells.iter().skip(columns).any(filled) {
                 return Err(record.error("more cells than the header has; is a comma in a number?"));
+            }
+            // A remark may have several lines, but none that looks like a row.
+            let is_row =
+                |line: &str| line.split(char::from(self.delimiter)).count() >= cells.len().min(3);
+            let has_break = cells.as_slice().bytes().any(|byte| byte == b'\n' || byte == b'\r');
+            if has_break && cells.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_row)) {
+                return Err(
+                    record.error("a quotation mark is not closed, and takes in the rows below")
+                );
             }
             visit(&record)?;
             rows += 1;
@@ -159,8 +189,14 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
     builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
 }
 
+/// Whether a column is where pandas or R saved the rows' numbers.
+pub fn is_row_label(name: &str) -> bool {
+    name.is_empty() || name.starts_with("unnamed") || name == "index"
+}
+
 fn column_name(cell: &str) -> String {
-    let name = cell.trim().trim_matches('"').to_lowercase();
+    // NumPy starts a header with a hash.
+    let name = cell.trim().trim_start_matches(['#', ' ']).trim_matches('"').to_lowercase();
     // A leading hyphen is a number's sign.
     if name.starts_with(char::is_alphabetic) { name.replace([' ', '-'], "_") } else { name }
 }
@@ -224,90 +260,6 @@ impl Record<'_> {
     }
 }
 
-/// Numbers for the states, or the actions, in a table. While every cell is a whole number, each
-/// stands for itself. Otherwise they are all names, numbered in order of first appearance.
-#[derive(Default)]
-pub struct Labels {
-    /// By order of first appearance.
-    names: Vec<String>,
-    positions: HashMap<String, u32>,
-    /// A shortcut past the hashing, for names that are small numbers: one more than the position.
-    numbered: Vec<u32>,
-}
-
-impl Labels {
-    /// A provisional number for a cell, to be looked up in [`finish`](Self::finish)'s result.
-    pub fn note(&mut self, record: &Record<'_>, column: usize) -> Result<u32> {
-        let text = record.text(column);
-        if text.is_empty() {
-            return Err(record.invalid(column, "a number from 0 or a name"));
-        }
-        let add = |names: &mut Vec<String>, name: String| {
-            names.push(name);
-            names.len() as u32 - 1
-        };
-        // A number too large to be an index, such as a hash, serves as a name.
-        let Some(number) = whole_number(text).filter(|&it| it < crate::World::MAX_STATES.into())
-        else {
-            if let Some(&position) = self.positions.get(text) {
-                return Ok(position);
-            }
-            self.positions.insert(text.to_owned(), self.names.len() as u32);
-            return Ok(add(&mut self.names, text.to_owned()));
-        };
-        let number = number as usize;
-        self.numbered.resize(self.numbered.len().max(number + 1), 0);
-        if self.numbered[number] == 0 {
-            self.numbered[number] = add(&mut self.names, number.to_string()) + 1;
-        }
-        Ok(self.numbered[number] - 1)
-    }
-
-    /// Settles whether the cells of the file called `file` were numbers or names.
-    pub fn finish(self, file: &str) -> Result<Numbering> {
-        let (count, limit) = (self.names.len() as u32, crate::World::MAX_STATES);
-        if self.positions.is_empty() {
-            let numbers = self.names.iter().flat_map(|name| name.parse()).collect();
-            return Ok(Numbering { count: self.numbered.len() as u32, numbers, names: Vec::new() });
-        }
-        if count > limit {
-            return Err(format!("{file}: {count} names are over the limit of {limit}"));
-        }
-        Ok(Numbering { count, numbers: (0..count).collect(), names: self.names })
-    }
-}
-
-/// The settled numbers of a table's states or actions.
-pub struct Numbering {
-    /// One more than the greatest number.
-    pub count: u32,
-    /// The final number for each provisional one.
-    pub numbers: Vec<u32>,
-    /// The name for each final number, or none if the cells were numbers.
-    pub names: Vec<String>,
-}
-
-impl Numbering {
-    /// The number of the state or action that a user calls `text`.
-    pub fn find(&self, text: &str) -> Option<u32> {
-        if self.names.is_empty() {
-            return whole_number(text).filter(|&it| it < self.count.into()).map(|it| it as u32);
-        }
-        self.names.iter().position(|name| name == text).map(|position| position as u32)
-    }
-
-    /// What a user calls this state or action.
-    pub fn name(&self, number: u32) -> String {
-        self.names.get(number as usize).cloned().unwrap_or_else(|| number.to_string())
-    }
-}
-
-/// Reads `3`, and also `3.0` and `3.0e+00`, which is how pandas and NumPy may save it.
-pub fn whole_number(text: &str) -> Option<u64> {
-    let whole = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
-    text.parse().ok().or_else(|| text.parse().ok().filter(whole).map(|number| number as u64))
-}
-
 /// Scales probabilities to sum to 1, if they were only rounded, as in 0.333 three times.
 /// Otherwise returns their sum.
 pub fn normalise<'a>(
@@ -315,7 +267,8 @@ pub fn normalise<'a>(
 ) -> std::result::Result<(), f64> {
     let probabilities: Vec<&mut f64> = probabilities.into_iter().collect();
     let sum: f64 = probabilities.iter().map(|it| **it).sum();
-    if (sum - 1.0).abs() > 0.0101 {
+    // The worst that two decimals do to thirds.
+    if (sum - 1.0).abs() > 0.0034 * probabilities.len().min(3) as f64 {
         return Err((sum * 1e9).round() / 1e9);
     }
     probabilities.into_iter().for_each(|probability| *probability /= sum);

@@ -12,8 +12,8 @@ parameters! {
     }
 }
 
-/// Names under which other tools save the end of an episode.
-pub const ENDING_NAMES: &[&str] = &["done", "dones", "terminal", "is_terminal", "end"];
+/// How the words start in the names under which other tools save the end of an episode.
+pub const ENDING_STEMS: &[&str] = &["termin", "done", "end", "finish"];
 
 struct Line {
     state: u32,
@@ -45,7 +45,9 @@ impl Environment for FiniteMdp {
         }
         let find =
             |it: &String| states.find(it).ok_or(format!("{name} has no state `{it}` to start in"));
-        let start = start.map_or(Ok(vec![0]), |start| start.iter().map(find).collect())?;
+        let start = start.map_or(Ok(vec![states.find("0").unwrap_or(0)]), |start| {
+            start.iter().map(find).collect()
+        })?;
 
         let mut rest = lines.as_slice();
         let world = World::from_model(states.count, actions.count, |state, action| {
@@ -61,15 +63,16 @@ fn read(file: &File) -> Result<(Vec<Line>, Numbering, Numbering)> {
     let required = ["state", "action", "probability", "next_state", "reward"];
     let (table, [state, action, probability, next, reward]) =
         Table::with_columns(&file.name, &file.text, required)?;
-    let terminated = table.optional_column("terminated", ENDING_NAMES)?;
+    let terminated = table.optional_column("terminated", ENDING_STEMS)?;
+    table.warn_of_others([state, action, probability, next, reward].into_iter().chain(terminated));
 
     let (mut lines, mut states, mut actions) = (Vec::new(), Labels::default(), Labels::default());
     table.for_each(|row| {
-        let (state, action) = (states.note(row, state)?, actions.note(row, action)?);
+        let (state, action) = (states.note_state(row, state)?, actions.note(row, action)?);
         // The flag belongs to the transition: the state that it names may have moves of its own.
         let outcome = match row.flag(terminated)? {
             true => Outcome::end(),
-            false => Outcome::to(states.note(row, next)?),
+            false => Outcome::to(states.note_state(row, next)?),
         };
         let outcome =
             outcome.paying(row.number(reward)?).with_chance(row.probability(probability)?);

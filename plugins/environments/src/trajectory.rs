@@ -4,7 +4,7 @@ use tdlab_plugin_api::prelude::*;
 use tdlab_plugin_api::table::{Labels, Table};
 use tdlab_plugin_api::{Transition, abi};
 
-use crate::finite_mdp::ENDING_NAMES;
+use crate::finite_mdp::ENDING_STEMS;
 
 parameters! {
     pub struct Settings {
@@ -25,15 +25,17 @@ impl Environment for Trajectory {
     fn build(Settings { file, states: declared }: Settings) -> Result<World> {
         let (table, [state, reward, next]) =
             Table::with_columns(&file.name, &file.text, ["state", "reward", "next_state"])?;
-        let terminated = table.optional_column("terminated", ENDING_NAMES)?;
-        let truncated = table.optional_column("truncated", &["timeout", "timeouts"])?;
-        let rho = table.optional_column("rho", &["ρ", "ratio", "importance_ratio"])?;
+        let terminated = table.optional_column("terminated", ENDING_STEMS)?;
+        let truncated = table.optional_column("truncated", &["trunc", "timeout"])?;
+        let rho = table.optional_column("rho", &["ρ", "rho", "ratio", "importance"])?;
         let action = table.optional_column("action", &[])?;
+        let optional = [terminated, truncated, rho, action].into_iter().flatten();
+        table.warn_of_others(optional.chain([state, reward, next]));
 
         let (mut states, mut actions) = (Labels::default(), Labels::default());
         let mut log: Vec<Transition> = Vec::new();
         table.for_each(|row| {
-            let state = states.note(row, state)?;
+            let state = states.note_state(row, state)?;
             if log.last().is_some_and(|last| last.ending == abi::CONTINUING && last.next != state) {
                 return Err(row.error(
                     "state is not the previous row's next_state; if an episode ended there, \
@@ -42,8 +44,8 @@ impl Environment for Trajectory {
             }
             let (ending, next) = match (row.flag(terminated)?, row.flag(truncated)?) {
                 (true, _) => (abi::TERMINATED, state),
-                (false, true) => (abi::TRUNCATED, states.note(row, next)?),
-                (false, false) => (abi::CONTINUING, states.note(row, next)?),
+                (false, true) => (abi::TRUNCATED, states.note_state(row, next)?),
+                (false, false) => (abi::CONTINUING, states.note_state(row, next)?),
             };
             let action = action.map_or(Ok(0), |column| actions.note(row, column))?;
             let rho = rho.map_or(Ok(1.0), |column| match row.number(column)? {

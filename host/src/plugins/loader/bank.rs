@@ -10,12 +10,13 @@ use tdlab_plugin_api::abi::{LearnerTable, Opaque, Problem, Slice, Statistic, Tra
 use super::Plugin;
 use crate::plugins::Setting;
 
-/// Callers pass only states and features of the problem: streams and tables are checked on entry.
+/// States are checked where they enter, in streams and models, and again here only in debug builds.
 pub struct Bank {
     plugin: &'static Plugin,
     table: &'static LearnerTable,
     handle: *mut Opaque,
     lanes: usize,
+    problem: Problem,
     /// Kept for as long as the plugin may read it.
     features: Option<Arc<Features>>,
 }
@@ -36,7 +37,7 @@ impl Bank {
             plugin
                 .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
         })?;
-        Ok(Self { plugin, table, handle, lanes, features: None })
+        Ok(Self { plugin, table, handle, lanes, problem: *problem, features: None })
     }
 
     pub fn lanes(&self) -> usize {
@@ -45,19 +46,24 @@ impl Bank {
 
     pub fn reset(&mut self, features: &Arc<Features>) -> Result<()> {
         let (table, _old) = (features.table(), self.features.replace(features.clone()));
+        let shape = (table.offsets.get().len(), table.count());
+        assert_eq!(shape, (self.problem.states as usize + 1, self.problem.features as usize));
         let table = std::ptr::from_ref(&table).cast();
         // SAFETY: `self.features` keeps the arrays until the next reset has returned.
         self.plugin.call(self.table.reset, |reset| unsafe { reset(self.handle, table) })
     }
 
     pub fn learn(&mut self, transitions: &[Transition]) -> Result<()> {
+        debug_assert!(transitions.iter().all(|it| it.state.max(it.next) < self.problem.states));
         let (handle, transitions) = (self.started()?, Slice::new(transitions));
-        // SAFETY: the handle is live and reset, and the slice outlives the call.
+        // SAFETY: the handle is live and reset, the states are the problem's, and the slice
+        // outlives the call.
         self.plugin.call(self.table.learn, |learn| unsafe { learn(handle, transitions) })
     }
 
     /// Makes `out` a row of lanes for each state.
     pub fn predict(&mut self, states: &[u32], out: &mut Vec<f64>) -> Result<()> {
+        debug_assert!(states.iter().all(|&state| state < self.problem.states));
         out.resize(states.len() * self.lanes, 0.0);
         let (handle, states, out) = (self.started()?, Slice::new(states), out.as_mut_ptr());
         // SAFETY: the handle is live and reset, and `out` has just been given its size.
@@ -66,6 +72,7 @@ impl Bank {
 
     /// Makes `out` a row of lanes for each feature.
     pub fn weights(&mut self, features: Range<u32>, out: &mut Vec<f64>) -> Result<()> {
+        assert!(features.end <= self.problem.features);
         out.resize(features.len() * self.lanes, 0.0);
         let (handle, out) = (self.started()?, out.as_mut_ptr());
         let (first, count) = (features.start, features.len() as u32);

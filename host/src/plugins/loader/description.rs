@@ -11,10 +11,9 @@ pub(super) fn check(description: &Description<'_>) -> Result<()> {
         (1..=most_states).contains(&states),
         "the number of states must be from 1 to {most_states}"
     );
-    ensure!(
-        (1..=most_pairs).contains(&(states * actions)),
-        "states × actions must be from 1 to {most_pairs}"
-    );
+    // A recording has no table of pairs.
+    let pairs = if description.recorded_steps > 0 { actions } else { states * actions };
+    ensure!((1..=most_pairs).contains(&pairs), "states × actions must be from 1 to {most_pairs}");
     ensure!(
         description.gamma.is_nan() || is_probability(&description.gamma),
         "gamma must be from 0 to 1"

@@ -44,6 +44,9 @@ impl Environment {
     }
 
     pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<Stream<'a>> {
+        let Description { states, actions, recorded_steps, .. } = *self.description();
+        let pairs = if recorded_steps > 0 { 0 } else { states as usize * actions as usize };
+        assert_eq!([setup.target, setup.behaviour].map(|it| it.get().len()), [pairs; 2]);
         let (mut handle, setup) = (std::ptr::null_mut(), std::ptr::from_ref(setup).cast());
         self.plugin.call(self.table.open, |open| {
             // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.

@@ -31,16 +31,28 @@ use tdlab_plugin_api::abi::{self, Library, Parameter};
 
 use crate::files;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Kind {
     Environment,
     Learner,
     Strategy,
 }
 
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Environment => "environment",
+            Self::Learner => "learner",
+            Self::Strategy => "strategy",
+        }
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(["environment", "learner", "strategy"][*self as usize])
+        formatter.pad(self.name())
     }
 }
 

@@ -11,6 +11,8 @@ const ONLINE_CYCLES: usize = 1000;
 const SCALE_RATE: f64 = 0.1;
 /// The most that one difference counts for, in multiples of the scale.
 const CLIP: f64 = 8.0;
+/// A difference this far below the scale shows that the scale came from a trial that blew up.
+const FALSE_SCALE: f64 = 1e-6;
 
 /// Losses gathered under one sign.
 #[derive(Clone, Copy, Default)]
@@ -115,8 +117,9 @@ impl Paired {
             self.rises[self.pair[0]] += difference;
         }
         let size = difference.abs();
-        if size > 0.0 && self.scale == 0.0 {
-            self.scale = size.min(f64::MAX.sqrt());
+        if size.is_finite() && size > 0.0 && (self.scale == 0.0 || size < FALSE_SCALE * self.scale)
+        {
+            self.scale = size;
         }
         let m = self.gathering as f64;
         if size > 0.0 {

@@ -54,6 +54,7 @@ impl<S: Shape> Learner<S> for Faulty<S> {
         match settings.fault.as_deref().unwrap_or("") {
             "chatty" if self.steps == 1 => log(abi::WARNING, "hello from the plugin"),
             "hang" if self.steps == 1000 => std::thread::sleep(std::time::Duration::MAX),
+            "exit" => std::process::exit(0),
             "panic-in-drop" => self.panics_on_drop = true,
             "unrepeatable" => reward += self.birth as f64,
             "global" => reward += SHARED.fetch_add(1, Relaxed) as f64,
