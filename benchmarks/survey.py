@@ -3,11 +3,13 @@
 
     survey.py [--tdlab PATH] [WORD ...]
 
-It prints nanoseconds for one step of one configuration. With words, only the rows that have one.
+It prints the best of three times, in nanoseconds for one step of one configuration, and the peak
+memory. With words, only the rows that have one.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -57,6 +59,17 @@ def trials(strategy: str) -> tuple[float, Scenario]:
     return steps * 5000, scenario | {"learner": "n-step-td"}
 
 
+def growth(steps: int = 1, runs: int = 1, configurations: int = 1, states: int = 1) -> tuple[float, Scenario]:
+    alphas = {"from": 0.001, "to": 0.1, "points": 200 * configurations}
+    scenario = {
+        "runs": 20 * runs,
+        "steps": 100_000 * steps,
+        "environment": {"use": "random-walk", "states": 101 * states},
+        "learner": {"use": "td-lambda", "lambda": 0.8, "alpha": alphas},
+    }
+    return 4e8 * steps * runs * configurations, scenario
+
+
 def cases() -> dict[str, tuple[float, Scenario]]:
     rows = {}
     for name in LEARNERS:
@@ -68,6 +81,8 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     for states in [1e3, 1e6]:
         large = {"environment": {"use": "random-mdp", "states": states, "gamma": 0.9}}
         rows[f"{states:.0f} random states"] = study("td-lambda", 1, 1e7, measure={"metrics": "td-error"}, **large)
+    tiles: Scenario = {"environment": "mountain-car", "features": {"use": "tiles", "tiles": 250, "tilings": 16}}
+    rows["a million tile features"] = study("td-lambda", 1, 1e6, **tiles)
     for metric in ["rmse", "rmspbe", "fixed-point-error", "td-error", "return-error"]:
         rows[f"metric: {metric}"] = study("td-lambda", 80, 2e5, measure={"metrics": metric, "every": 100})
     rows["a measurement at every step"] = study("td-lambda", 80, 5e4, measure={"every": 1})
@@ -81,16 +96,23 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     for strategy in ["sdpsa", "race"]:
         rows[f"online: {strategy}, 100 steps"] = online(strategy, 100, "return-error")
         rows[f"online: {strategy}, 1 step"] = online(strategy, 1, "td-error")
+    rows["growth: as it is"] = growth()
+    for name in ["steps", "runs", "configurations", "states"]:
+        rows[f"growth: ten times the {name}"] = growth(**{name: 10})
     return rows
 
 
-def seconds(tdlab: str, scenario: Scenario) -> float:
+def cost(tdlab: str, scenario: Scenario) -> tuple[float, float]:
+    """Seconds and megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "case.yaml")
         path.write_text(json.dumps(scenario))
         began = time.perf_counter()
-        subprocess.run([tdlab, "run", path, "--out", f"{folder}/out", "--threads=1"], check=True, capture_output=True)
-        return time.perf_counter() - began
+        command = [tdlab, "run", str(path), "--out", f"{folder}/out", "--threads=1", "--quiet"]
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        if status != 0:
+            raise SystemExit(f"tdlab failed on {scenario}")
+        return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -100,7 +122,8 @@ def main() -> None:
     options = parser.parse_args()
     for name, (steps, scenario) in cases().items():
         if not options.words or any(word in name for word in options.words):
-            print(f"{name:36} {1e9 * seconds(options.tdlab, scenario) / steps:8.2f} ns", flush=True)
+            seconds, megabytes = min(cost(options.tdlab, scenario) for _ in range(3))
+            print(f"{name:38} {1e9 * seconds / steps:8.2f} ns {megabytes:6.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -121,22 +121,14 @@ fn return_error_is_least_for_the_true_values() {
     lab.write("f.csv", String::from_iter((-9..=9).map(|at| format!("{}\n", f64::from(at) / 10.0))));
     let scenario = |problem: &str, learner: &str| {
         format!(
-            "{{runs: 4000, {problem}, features: {{use: file, file: f.csv}}, learner: {{use: {learner}, alpha: 0, initial: [0, 1, 2]}}, measure: {{metrics: return-error, every: 1000}}}}"
+            "{{runs: 4000, {problem}, features: {{use: file, file: f.csv}}, learner: {{use: {learner}, alpha: 0, initial: [0, 1, 2]}}, measure: {{metrics: return-error, every: 300}}}}"
         )
     };
-    let [a, b, c] = lab
-        .run(&scenario(
-            "steps: 1000, environment: continuing-random-walk",
-            "differential-td-lambda",
-        ))
-        .summary()
-        .numbers("mean")[..]
-    else {
-        panic!("three settings")
+    let best_multiple = |problem: &str| {
+        let means = lab.run(&scenario(problem, "differential-td-lambda")).summary().numbers("mean");
+        1.0 + (means[0] - means[2]) / (2.0 * (means[0] - 2.0 * means[1] + means[2]))
     };
-    let best = 1.0 + (a - c) / (2.0 * (a - 2.0 * b + c));
-    println!("the best multiple is {best}");
-    assert!((best - 1.0).abs() < 0.08, "{best}");
+    assert_close(&[best_multiple("steps: 300, environment: continuing-random-walk")], &[1.0], 0.08);
 
     // Episodes that end in time are the short ones, whose returns are not a fair sample.
     lab.write(
@@ -144,6 +136,10 @@ fn return_error_is_least_for_the_true_values() {
         scenario("steps: 1000, environment: random-walk, max_episode_steps: 40", "td-lambda"),
     );
     lab.tdlab("run s.yaml --set runs=1").fails(1, &["biased", "measure.horizon"]);
+
+    // These values depend mostly on the phase in a period of five steps.
+    lab.write("f.csv", "-0.2\n-1.4\n-1.1\n-0.8\n-0.5\n0.6\n0.9\n1.2\n1.5");
+    assert_close(&[best_multiple("steps: 300, environment: two-loop")], &[1.0], 0.03);
 }
 
 #[test]

@@ -193,15 +193,8 @@ fn a_search_that_cannot_be_made_says_why() {
 
 #[test]
 fn sdpsa_recovers_from_a_first_trial_that_blows_up() {
-    for wild in [20.0, 2.2] {
-        let select = format!(
-            "{{parameter: alpha, among: [0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1, {wild}], budget: 200}}"
-        );
-        let study = Lab::new().run(&format!("{{runs: 20, episodes: 10, environment: random-walk, learner: {{use: n-step-td, n: 4}}, select: {select}, strategy: {{use: sdpsa, start: 1.5}}}}"));
-        let selections = study.table("selections.csv");
-        assert!(
-            selections.numbers("selected").iter().all(|it| [0.2, 0.4, 0.7].contains(it)),
-            "{selections:?}"
-        );
-    }
+    let select = "{parameter: alpha, among: [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 2, 4], budget: 60}";
+    let study = Lab::new().run(&format!("{{runs: 100, episodes: 10, environment: random-walk, learner: {{use: td-lambda, lambda: 0.9}}, select: {select}, strategy: {{use: sdpsa, start: [1.5, 4]}}}}"));
+    let figures = study.table("strategies.csv");
+    assert!(figures.numbers("regret").iter().all(|&it| it < 3.0), "{figures:?}");
 }

@@ -4,10 +4,11 @@ use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{RunId, Work};
-use crate::plan::most_lanes;
 
-/// Past this many banks, sharing a stream saves nothing more and the weights leave the cache.
+/// Past this many banks, sharing a stream saves nothing more.
 const BANKS_IN_A_JOB: usize = 16;
+/// Past this much of weights and measurements, it costs more in the cache than it saves.
+const JOB_BYTES: usize = 4 << 20;
 
 /// One of `count` parts of a study, counting from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,13 +54,14 @@ impl<'a> Jobs<'a> {
         let mut groups: Vec<std::ops::Range<usize>> = Vec::new();
         for (index, bank) in banks.iter().enumerate() {
             let it = &plan.configurations[bank[0]];
-            let most = most_lanes(&plan.situations[it.situation].task, &plan.protocol);
+            let (task, points) = (&plan.situations[it.situation].task, plan.protocol.points());
+            let lane_bytes = 8 * (task.shape.features as usize + points);
             let joins = |group: &std::ops::Range<usize>| {
                 let lanes: usize = banks[group.start..=index].iter().map(Vec::len).sum();
                 let same = it.strategy.is_none()
                     && plan.configurations[banks[group.start][0]].situation == it.situation;
                 same && group.len() < BANKS_IN_A_JOB.min(spread as usize)
-                    && lanes <= most * most / 64
+                    && lanes * lane_bytes <= JOB_BYTES
             };
             match groups.last_mut() {
                 Some(group) if joins(group) => group.end += 1,

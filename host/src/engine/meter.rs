@@ -35,6 +35,7 @@ pub(super) struct Reading {
 pub(super) struct Meter {
     rows: Vec<f64>,
     column: Vec<f64>,
+    diverged: Vec<bool>,
     distances: Distances,
 }
 
@@ -81,6 +82,7 @@ impl Meter {
         Ok(())
     }
 
+    /// Infinite in a lane that has a prediction that is too large or not finite.
     fn value_errors(
         &mut self,
         bank: &mut Bank,
@@ -91,6 +93,8 @@ impl Meter {
     ) -> Result<()> {
         let (values, tile) = (truth.values()?, FETCH / bank.lanes());
         out.resize(bank.lanes(), 0.0);
+        self.diverged.clear();
+        self.diverged.resize(bank.lanes(), false);
         self.distances.measure(centred, out, |add| {
             for first in (0..values.len()).step_by(tile) {
                 let states = first..values.len().min(first + tile);
@@ -98,10 +102,15 @@ impl Meter {
                 if values.len() > tile || add.is_first() {
                     bank.predict(&truth.states[states.clone()], &mut self.rows)?;
                 }
+                if add.is_first() {
+                    dispatch!(Level::new(), _ => mark_diverged(&self.rows, &mut self.diverged));
+                }
                 add.rows(&self.rows, &values[states.clone()], &weights[states]);
             }
             Ok(())
-        })
+        })?;
+        out.iter_mut().zip(&self.diverged).filter(|it| *it.1).for_each(|it| *it.0 = f64::INFINITY);
+        Ok(())
     }
 
     fn bellman_errors(
@@ -151,13 +160,20 @@ impl Meter {
         self.column.extend(self.rows[lane..].iter().step_by(lanes));
     }
 
-    /// Marks the lanes that have a weight that is too large or not finite.
+    /// Marks the lanes that have a weight that is too large or not finite, once `metrics` are read.
     pub fn check_weights(
         &mut self,
         task: &Task,
+        metrics: &[Metric],
         pupil: &mut Pupil,
         diverged: &mut [bool],
     ) -> Result<()> {
+        // A table's weights are its predictions, and a value error has just looked at those.
+        let is_value_error =
+            |it: &Metric| matches!(it, Metric::Rmse | Metric::Rmsve | Metric::RmsveTvr);
+        if task.shape.layout == abi::ONE_HOT && metrics.iter().any(is_value_error) {
+            return Ok(());
+        }
         let (features, lanes) = (task.shape.features, diverged.len());
         for first in (0..features).step_by(FETCH / lanes) {
             pupil

@@ -138,7 +138,7 @@ impl Contest<'_> {
             }
             self.card.add(at, &self.reading);
         }
-        self.meter.check_weights(self.task, pupil, &mut self.card.diverged)?;
+        self.meter.check_weights(self.task, metrics, pupil, &mut self.card.diverged)?;
         self.card.close_measurement(now);
         Ok(())
     }

@@ -206,7 +206,7 @@ impl<'a> Worker<'a> {
                         self.meter.read(metric, task, &lesson.space, pupil, &mut self.reading)?;
                         card.add(position, &self.reading);
                     }
-                    self.meter.check_weights(task, pupil, &mut card.diverged)?;
+                    self.meter.check_weights(task, metrics, pupil, &mut card.diverged)?;
                     pupil.is_spent = card.close_measurement(time);
                     measured(bank, card, time, &mut self.outbox);
                 }

@@ -119,14 +119,8 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
         }
         Metric::ReturnError if problem.episodic => return Ok(()),
         Metric::ReturnError => {
-            let (horizon, recorded) =
-                (protocol.horizon(problem.gamma), problem.description().recorded_steps);
-            // The reward rate takes as many steps again, from beyond a block's returns.
-            let needed = if problem.gamma.is_some() {
-                horizon
-            } else {
-                horizon.saturating_mul(2).saturating_add(Protocol::RETURN_BLOCK)
-            };
+            let (needed, recorded) =
+                (protocol.lookahead(problem.gamma), problem.description().recorded_steps);
             if (1..needed).contains(&recorded) {
                 refuse!(
                     "return-error needs {needed} steps, and the recording has {recorded}; lower `measure.horizon`"

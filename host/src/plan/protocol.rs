@@ -45,6 +45,8 @@ pub struct Selection {
 impl Protocol {
     /// In a continuing problem, `return-error` takes fresh predictions after this many steps.
     pub const RETURN_BLOCK: u64 = 100;
+    /// Under average reward, its returns are up to this much longer than the horizon.
+    pub const RETURN_JITTER: u64 = 60;
 
     pub(super) fn new(scenario: &Scenario, situations: &[Situation]) -> Result<Self> {
         let first = &*situations[0].task.problem;
@@ -176,6 +178,17 @@ impl Protocol {
         // Until the discount has fallen to a thousandth. With gamma 1 that is never.
         let faded = |gamma: f64| (1e-3_f64.ln() / gamma.ln()).abs().ceil().max(1.0) as u64;
         self.horizon.unwrap_or(gamma.map_or(DEFAULT_HORIZON, faded))
+    }
+
+    /// The steps that must follow one for `return-error` to score it, unless the episode ends.
+    /// Under average reward that is a return, a gap and another return.
+    pub fn lookahead(&self, gamma: Option<f64>) -> u64 {
+        let horizon = self.horizon(gamma);
+        if gamma.is_some() {
+            horizon
+        } else {
+            horizon.saturating_add(Self::RETURN_JITTER).saturating_mul(3)
+        }
     }
 }
 
