@@ -64,23 +64,31 @@ impl Pass<'_> {
     ) -> usize {
         let lanes = self.sums.len();
         while let Some(out) = self.sums[first..].first_chunk_mut::<N>() {
-            let (mut sums, offsets) =
-                (*out, self.offsets.and_then(|it| it[first..].first_chunk::<N>()));
-            for (state, (aim, weight)) in aim.iter().zip(weights).enumerate() {
-                let row = &rows[state * lanes + first..][..N];
-                match offsets {
-                    None => (0..N).for_each(|lane| sums[lane] += weight * (row[lane] - aim)),
-                    Some(offsets) => {
-                        for lane in 0..N {
-                            let error = row[lane] - aim - offsets[lane];
-                            sums[lane] += weight * (error * error);
-                        }
-                    }
-                }
-            }
-            *out = sums;
+            let states = aim.iter().zip(weights).enumerate();
+            let states =
+                states.map(|(at, (&aim, &weight))| (&rows[at * lanes + first..], aim, weight));
+            *out = match self.offsets.and_then(|it| it[first..].first_chunk()) {
+                None => sum(*out, states, [0.0; N], |error| error),
+                Some(&offsets) => sum(*out, states, offsets, |error| error * error),
+            };
             first += N;
         }
         first
     }
+}
+
+#[inline(always)]
+fn sum<'a, const N: usize>(
+    mut sums: [f64; N],
+    states: impl Iterator<Item = (&'a [f64], f64, f64)>,
+    offsets: [f64; N],
+    term: impl Fn(f64) -> f64,
+) -> [f64; N] {
+    for (row, aim, weight) in states {
+        let row = &row[..N];
+        for lane in 0..N {
+            sums[lane] += weight * term(row[lane] - aim - offsets[lane]);
+        }
+    }
+    sums
 }
