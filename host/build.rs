@@ -5,7 +5,7 @@
 //! with its code switched off, which only tells us where its source is: in this checkout, or
 //! wherever a package was unpacked. A second build then compiles copies of those sources.
 
-use std::env::{self, consts};
+use std::env;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -78,9 +78,13 @@ fn build(
     if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status()?.success() {
         return Err("the bundled plugins did not build".into());
     }
-    let file = |name: &str| {
-        format!("{}tdlab_{}{}", consts::DLL_PREFIX, name.replace('-', "_"), consts::DLL_SUFFIX)
+    // The target's names, which in a cross build are not those in `std::env::consts`.
+    let (prefix, extension) = match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
+        "windows" => ("", "dll"),
+        "macos" => ("lib", "dylib"),
+        _ => ("lib", "so"),
     };
+    let file = |name: &str| format!("{prefix}tdlab_{}.{extension}", name.replace('-', "_"));
     Ok(plugins
         .iter()
         .map(|(name, _)| built.join(&target).join("release").join(file(name)))
