@@ -18,7 +18,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
             faulty()
         ))
     };
-    for kind in ["learner", "environment", "strategy"] {
+    for kind in ["learner", "returns", "environment", "strategy"] {
         check(kind, "none", "").ok();
     }
     for (kind, fault, name, detail) in [
@@ -32,6 +32,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
         ("learner", "bootstraps-at-termination", "endings", "terminal step"),
         ("learner", "stops-at-truncation", "endings", "truncated"),
         ("learner", "trace-outlives-episode", "endings", "next episode"),
+        ("returns", "learns-when-not-due", "lanes", "of 19"),
         ("environment", "bound", "parameters", "exit=1"),
         ("environment", "unrepeatable", "repeatability", "same seed"),
         ("environment", "unrepeatable", "chunks", "small chunks"),

@@ -176,7 +176,7 @@ fn what_is_past_a_limit_is_refused_within_caps_on_memory_and_time() {
 const RICH: &str = "{seed: 1, runs: 2, episodes: 3, gamma: 0.9, max_episode_steps: 20, environment: {use: random-mdp, states: 5, actions: 2, successors: 2}, features: {use: tiles, tilings: 2, tiles: 3}, policy: {target: [0.5, 0.5]}, learner: [{use: n-step-td, alpha: {from: 0.1, to: 0.3, points: 2, scale: log}}], measure: {metrics: [rmsve, rmspbe], every: 1}, select: {parameter: n, among: [1, 2, 3], budget: 9, reference_runs: 2}, strategy: [{use: sdpsa, start: 2, delta: 1}, ocba, race], sinks: [weights]}";
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("TDLAB_FUZZ_CASES").map_or(150, |it| it.parse().unwrap())))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn any_scenario_gives_a_result_or_a_clear_refusal(edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&[
@@ -199,6 +199,8 @@ fn a_value_is_never_dropped_or_rounded_unseen() {
     let lab = Lab::new();
     let study = lab.run("{seed: 1_234_567_890_123_456_789, runs: 1, steps: 1, environment: random-walk, learner: tdc}");
     assert_mentions(&study.read("manifest.json"), &["1234567890123456789"]);
+    lab.tdlab("run s.yaml --set learner.alpha=7 --set learner.alpha=null --out default").ok();
+    assert_eq!(lab.read("default/summary.csv"), study.read("summary.csv"));
     lab.tdlab("run s.yaml --set seed=").fails(2, &["value is missing", "seed=null"]);
     lab.refuses(
         "{gamma: 0.5, steps: 1, environment: {use: random-mdp, gamma: [0.9, 0.99]}, learner: tdc}",

@@ -160,6 +160,9 @@ fn n_can_be_chosen_on_a_log() {
     let common = "environment: {use: trajectory, file: log.csv}";
     let errors = lab.run(&format!("{{{common}, learner: {{use: n-step-td, n: [1, 4, 16]}}, measure: {{metrics: return-error}}}}")).summary();
     let chosen = lab.run(&format!("{{{common}, learner: n-step-td, select: {{parameter: n, among: [1, 4, 16], budget: 3}}, strategy: equal}}"));
+    lab.run(&format!("{{{common}, learner: n-step-td, select: {{parameter: n, among: [1, 4], mode: online}}, strategy: race}}"));
+    lab.tdlab("run s.yaml --set strategy=ocba --set select.mode=trials --set select.budget=20")
+        .fails(0, &["shared equally"]);
     assert_eq!(
         chosen.summary().number("mean"),
         errors.numbers("mean").into_iter().fold(f64::MAX, f64::min)

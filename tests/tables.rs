@@ -93,6 +93,7 @@ fn features_need_no_header_and_may_name_their_states() {
     let expected = lab.run(MODELLED).read("summary.csv");
     for form in [
         &FEATURES[4..],
+        &FEATURES[4..].replace(',', " "),
         "0,1\n1.0,0.5\n-0.25,1.0\n0.0,2.0\n1.0,1.0",
         "# state_id,a,b\n0,1,0.5\n1,-0.25,1\n2,0,2\n3,1,1",
         "state,a,b\n3,1,1\n1,-0.25,1\n0,1,0.5\n2,0,2",
@@ -141,6 +142,8 @@ fn a_faulty_table_is_refused_with_its_cause() {
             "rho,remarks\n0,0.5,1,false,1.25,\"a",
             &["log.csv:2", "quotation"],
         ),
+        (0, "\n0,", "\n4,", &["mdp.csv", "no rows for state 0"]),
+        (3, FEATURES, "0,1\n0.5,1.0\n1.0,1.0\n2.0,1.0", &["looks like a header"]),
         (3, "a,b", "0,1", &["one row too many"]),
         (3, FEATURES, ",a\n3,1\n2,1\n1,0\n0,1", &["order of their index"]),
         (0, "next_state", "to", &["no header", "next_state"]),
@@ -216,7 +219,7 @@ fn paths_are_relative_to_the_scenario() {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("TDLAB_FUZZ_CASES").map_or(150, |it| it.parse().unwrap())))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn any_table_gives_a_result_or_a_clear_refusal(file in 0..4_usize, edits in prop::collection::vec((any::<prop::sample::Index>(), 0..4_usize, prop::sample::select(&[

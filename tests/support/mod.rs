@@ -22,7 +22,7 @@ pub fn data(name: &str) -> String {
 
 pub fn seeded(cases: u32) -> Config {
     Config {
-        cases,
+        cases: std::env::var("TDLAB_FUZZ_CASES").map_or(cases, |it| it.parse().unwrap()),
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 50,
@@ -259,6 +259,7 @@ pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 }
 
 /// Waits for something that must soon be so.
+#[cfg(unix)]
 #[track_caller]
 pub fn eventually(mut is_so: impl FnMut() -> bool) {
     let began = std::time::Instant::now();

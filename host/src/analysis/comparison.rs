@@ -109,7 +109,10 @@ impl Comparison {
         ];
         self.notes.extend(notes.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()));
         if picked(false) && !recorded {
-            self.warnings.push("a winner has no fresh runs yet, so its score is from the runs that chose it, and is too good.".to_owned());
+            self.warnings.push("a winner has no fresh runs yet, so its score is from the runs that chose it, and is too good; `tdlab report` makes them.".to_owned());
+        }
+        if self.metric == Metric::TdError && (entries.len() > 1 || picked(false) || picked(true)) {
+            self.warnings.push("td-error favours short targets, and does not rank by accuracy; on-policy, return-error does.".to_owned());
         }
         let fewest = scored()
             .map(|it| it.1.scores.iter().filter(|score| !score.is_nan()).count() as u64)

@@ -24,7 +24,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check {
         name: "lanes",
         rule: "a lane of a bank learns exactly as its configuration does alone",
-        likely_cause: "one lane's number is used for all, or a parameter that must be shared is per lane",
+        likely_cause: "one lane's number is used for all, a parameter that must be shared is per lane, or a change for a return is no multiple of its `alpha`",
         run: |it| each_layout(it, lanes),
     },
     Check::chunks(|it| each_layout(it, chunks)),
@@ -206,7 +206,8 @@ fn lanes(bench: &Bench<'_>) -> Result<()> {
     for (count, grouped_too) in [(5, false), (19, true), (43, false)] {
         let settings = (0..count).map(|lane| bench.varied(lane, grouped_too)).collect_vec();
         let mut bank = bench.bank(&settings)?;
-        bank.learn(&bench.experience(0))?;
+        // In pieces, because lanes that differ in n are out of step at each piece's end.
+        bench.experience(0).chunks(50).try_for_each(|piece| bank.learn(piece))?;
         let all = result(&mut bank)?;
         for (lane, settings) in settings.iter().enumerate() {
             let found = all[lane..].iter().copied().step_by(count as usize).collect_vec();

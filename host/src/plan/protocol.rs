@@ -195,9 +195,17 @@ impl Protocol {
 fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
     let description = problem.description();
     let Some(length) = scenario.length else {
-        return match description.recorded_steps {
-            0 => Err(scenario.place.refusal("say how long a run is, with `steps` or `episodes`")),
-            count => Ok(Length { unit: Unit::Steps, count }),
+        // Online, return-error is credited an episode at a time.
+        let by_returns =
+            |it: &Select| it.online && it.objective.is_none_or(|it| it == Metric::ReturnError);
+        return match (description.recorded_steps, description.recorded_episodes) {
+            (0, _) => {
+                Err(scenario.place.refusal("say how long a run is, with `steps` or `episodes`"))
+            }
+            (_, count @ 1..) if scenario.select.as_ref().is_some_and(by_returns) => {
+                Ok(Length { unit: Unit::Episodes, count })
+            }
+            (count, _) => Ok(Length { unit: Unit::Steps, count }),
         };
     };
     let (place, unit) = (scenario.place.key(length.unit.plural()), length.unit.plural());

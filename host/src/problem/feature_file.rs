@@ -56,8 +56,8 @@ pub(super) fn read(description: &Description<'_>, file: &Input) -> Result<Featur
             "{name}: the rows are not in the order of their index; sort them, or call that column `state`"
         ));
     }
-    if table.header().is_empty() && rows.len() == states + 1 {
-        drop_numbered_header(&mut rows).map_err(|cause| format!("{name}: {cause}"))?;
+    if table.header().is_empty() {
+        drop_numbered_header(&mut rows, states).map_err(|cause| format!("{name}: {cause}"))?;
     }
     rows.sort_by_key(|row| row.state);
     let is_repeated = rows.windows(2).any(|pair| pair[0].state == pair[1].state);
@@ -106,15 +106,27 @@ impl Columns {
     }
 }
 
-/// pandas names columns 0, 1, 2… and so makes one row too many. So does a row for a terminal state.
-fn drop_numbered_header(rows: &mut Vec<Row>) -> Result<(), &'static str> {
-    if !(0..).zip(&rows[0].values).all(|(at, &value)| value == f64::from(at)) {
+/// pandas names columns 0, 1, 2…, which could also be a state's features.
+fn drop_numbered_header(rows: &mut Vec<Row>, states: usize) -> Result<(), &'static str> {
+    let (first, width) = (&rows[0], rows[0].values.len());
+    if first.is_decimal || !(0..).zip(&first.values).all(|(at, &value)| value == f64::from(at)) {
         return Ok(());
     }
-    let stands_out = !rows[0].is_decimal && rows[1..].iter().all(|row| row.is_decimal);
-    if rows[0].values.len() < 3 && !stands_out {
-        return Err("there is one row too many; if the first is a header, give the columns names");
+    let stands_out = rows[1..].iter().all(|row| row.is_decimal);
+    match rows.len() == states + 1 {
+        true if stands_out || width > 2 => _ = rows.remove(0),
+        true => {
+            return Err(
+                "there is one row too many; if the first is a header, give the columns names",
+            );
+        }
+        false if stands_out && width > 1 => {
+            return Err(
+                "the first row looks like a header, but then the rows are not one for each state; \
+             if it holds features, write them with decimal points",
+            );
+        }
+        false => {}
     }
-    rows.remove(0);
     Ok(())
 }

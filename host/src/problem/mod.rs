@@ -66,6 +66,8 @@ impl Problem {
         let off_policy = match &reach {
             _ if description.recorded_steps > 0 => description.flags & abi::OFF_POLICY != 0,
             Some(reach) => {
+                policy::check_moves(description, &reach.states)
+                    .map_err(|error| scenario.environment.place.blame(error))?;
                 policy::check(description, reach.states.iter().copied(), &target, &behaviour)
                     .map_err(blame)?
             }

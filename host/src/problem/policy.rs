@@ -52,6 +52,19 @@ fn uniform(description: &Description<'_>) -> Vec<f64> {
     (0..description.states).flat_map(row).collect()
 }
 
+/// A fault of the model's, whatever the policy, in the states that it reaches.
+pub(super) fn check_moves(description: &Description<'_>, states: &[u32]) -> Result<()> {
+    let has_moves =
+        |state: u32| (0..description.actions).any(|it| is_offered(description, state, it));
+    match states.iter().find(|&&state| !has_moves(state)) {
+        Some(&state) => refuse!(
+            "state {} can be reached but has no moves; if it is terminal, mark the transitions into it as terminated",
+            description.state_name(state)
+        ),
+        None => Ok(()),
+    }
+}
+
 /// Checks the policies in the states that matter, and returns whether they differ there.
 pub(super) fn check(
     description: &Description<'_>,
@@ -64,12 +77,6 @@ pub(super) fn check(
         let [target, behaviour] =
             [target, behaviour].map(|it| &it[state as usize * actions..][..actions]);
         let name = || description.state_name(state);
-        if !(0..description.actions).any(|action| is_offered(description, state, action)) {
-            refuse!(
-                "state {} can be reached but has no moves; if it is terminal, mark the transitions into it as terminated",
-                name()
-            );
-        }
         if [target, behaviour].iter().any(|row| row.iter().all(|&chance| chance == 0.0)) {
             refuse!("state {} can be reached, but the policy has no action for it", name());
         }

@@ -35,8 +35,13 @@ impl Document {
             let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
             let indented_by_tab =
                 text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
-            let hint =
-                if indented_by_tab { "; YAML is indented with spaces, not tabs" } else { "" };
+            let hint = if indented_by_tab {
+                "; YAML is indented with spaces, not tabs"
+            } else if error.to_string().contains("mapping values are not allowed") {
+                "; to give a plugin parameters, put its name on a line `use: NAME` beside them"
+            } else {
+                ""
+            };
             refusal(format_args!("{name}{line}: {error}{hint}"))
         })?;
         let mut overrides = Vec::new();

@@ -146,6 +146,8 @@ impl<T: Declared> Entry<T> {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
                 ("use", _) => {}
                 ("label", _) => entry.label = Some(printable(&value.text()?)),
+                // In a file, a blank is likelier a slip than a wish for the default.
+                (_, Some(_)) if *value.node == Node::Null && value.place.is_assigned() => {}
                 (_, Some(axis)) => {
                     axis.values = sweep::values(&value, axis.parameter)?;
                     (axis.given, axis.swept) = (true, sweep::is_sweep(&value, axis.parameter));

@@ -74,6 +74,11 @@ impl Place {
         self.assignment().is_none().then(|| locate(&self.source.text, &self.path)?.spelling)?
     }
 
+    /// Whether the value came from a `--set`.
+    pub(super) fn is_assigned(&self) -> bool {
+        self.assignment().is_some()
+    }
+
     /// Whether the value came from a `--set` that went to every entry of a list.
     pub(super) fn is_broadcast(&self) -> bool {
         self.assignment().is_some_and(|set| set.paths.len() > 1)

@@ -57,7 +57,7 @@ pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
     /// only inlined code is compiled for the CPU's vector instructions.
     fn update(&mut self, settings: &Self::Settings, experience: &mut E::Item<'_, S>);
 
-    /// The weights that predict. The SDK clears their trace after each episode.
+    /// The weights that predict. The SDK clears their trace after an episode's last [`Step`].
     fn weights(&mut self) -> &mut impl Linear<S>;
 
     /// Brings the weights up to date before they are read, for a method that solves on demand.

@@ -86,7 +86,10 @@ impl<'a> Table<'a> {
             let text = &text[start..];
             let line = text.split(['\n', '\r']).next().unwrap_or("");
             let delimiter = [b';', b'\t'].into_iter().find(|d| line.as_bytes().contains(d));
-            let delimiter = delimiter.unwrap_or(b',');
+            // NumPy's savetxt divides numbers by spaces.
+            let is_spaced = line.split_once(' ').is_some()
+                && line.split(' ').all(|it| it.parse::<f64>().is_ok());
+            let delimiter = delimiter.unwrap_or(if is_spaced { b' ' } else { b',' });
             let cells = reader(line, delimiter).records().flatten().next().unwrap_or_default();
             let header = cells.iter().map(column_name).collect();
             Self { name, text, lines_skipped, delimiter, header }

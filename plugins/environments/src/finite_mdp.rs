@@ -45,6 +45,11 @@ impl Environment for FiniteMdp {
         }
         let find =
             |it: &String| states.find(it).ok_or(format!("{name} has no state `{it}` to start in"));
+        if start.is_none() && states.names.is_empty() && lines[0].state != 0 {
+            return Err(format!(
+                "{name} has no rows for state 0, the default start; set `start`, or number states from 0"
+            ));
+        }
         let start = start.map_or(Ok(vec![states.find("0").unwrap_or(0)]), |start| {
             start.iter().map(find).collect()
         })?;

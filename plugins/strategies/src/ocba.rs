@@ -1,6 +1,9 @@
 //! Optimal computing budget allocation: Chen and Lee, *Stochastic Simulation Optimization* (2010).
 
+use std::sync::Once;
+
 use tdlab_plugin_api::prelude::*;
+use tdlab_plugin_api::{abi, log};
 
 use crate::equal::check_every_candidate_gets_a_trial;
 use crate::sample::{Sample, least};
@@ -32,6 +35,15 @@ impl Strategy for Ocba {
     fn new(settings: Settings, search: Search) -> Result<Self> {
         check_every_candidate_gets_a_trial(&search)?;
         let count = search.candidates.len();
+        let (first_stage, budget) = (count * settings.n0 as usize, search.budget);
+        if budget <= first_stage && count > 1 {
+            // Every run starts a search, and once is enough.
+            static WARNING: Once = Once::new();
+            let text = format!(
+                "n0 takes the first {first_stage} trials, so a budget of {budget} is shared equally"
+            );
+            WARNING.call_once(|| log(abi::WARNING, &text));
+        }
         let (samples, losses) = (vec![Sample::default(); count], vec![Vec::new(); count]);
         Ok(Self { settings, budget: search.budget, samples, losses })
     }

@@ -100,14 +100,18 @@ enum Next<'a, S: Shape> {
 }
 
 impl<S: Shape> Return<'_, S> {
-    /// G − w · x, where G is the n-step return.
+    /// G − w · x, where G is the n-step return; 0 in the lanes whose return is not due.
     #[inline(always)]
     pub fn td_error(&self, weights: &Weights<S>) -> Lanes<S> {
         let error = self.rewards - weights.value(self.x);
-        match self.next {
+        let error = match self.next {
             Next::Terminal => error,
             Next::Row(next_x) => error + self.discount * weights.value(next_x),
             Next::Each(aim) => error + self.discount * aim.of_features(weights),
+        };
+        match self.is_due {
+            Some(is_due) => is_due.if_at_most(0.0, Lanes::zero(), error),
+            None => error,
         }
     }
 

@@ -2,11 +2,12 @@
 
 mod environment;
 mod learner;
+mod returns;
 mod strategy;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-tdlab_plugin_api::export!(learner learner::Faulty, environment environment::Faulty, strategy strategy::Faulty);
+tdlab_plugin_api::export!(learner learner::Faulty, learner returns::Faulty, environment environment::Faulty, strategy strategy::Faulty);
 
 /// State that no plugin should have: how often this has been called.
 fn calls() -> u64 {
