@@ -229,7 +229,7 @@ proptest! {
     fn lanes_that_differ_in_n_equal_plain_ones_however_the_stream_is_cut(
         mut logs in any::<bool>().prop_flat_map(|off| (log(true, off), log(false, off))),
         group in prop::sample::select(&[1, 1, 2, 3, 5, 10][..]),
-        ns in prop::sample::subsequence(&[1, 2, 3, 4, 5, 6, 7, 9, 14, 20, 33, 70, 400][..], 3..=13).prop_shuffle(),
+        ns in prop::sample::subsequence(&[1, 2, 3, 4, 5, 6, 7, 9, 14, 20, 33, 70, 250][..], 3..=13).prop_shuffle(),
         decay in prop::sample::select(&[1.0, 0.999][..]),
         every in prop::sample::select(&[1, 7, 300][..]),
         rewards_are_rare in any::<bool>(),

@@ -117,7 +117,16 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
                 "return-error is on-policy only: the returns seen here are not the target policy's"
             )
         }
-        Metric::ReturnError if problem.episodic => return Ok(()),
+        Metric::ReturnError if problem.episodic => {
+            let horizon = protocol.horizon(problem.gamma);
+            if !problem.terminates && problem.max_episode_steps.is_some_and(|limit| limit < horizon)
+            {
+                refuse!(
+                    "return-error needs {horizon} rewards after a step, and every episode is cut sooner; raise max_episode_steps, or lower `measure.horizon`"
+                );
+            }
+            return Ok(());
+        }
         Metric::ReturnError => {
             let (needed, recorded) =
                 (protocol.lookahead(problem.gamma), problem.description().recorded_steps);

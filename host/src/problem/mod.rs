@@ -24,6 +24,8 @@ pub struct Problem {
     pub gamma: Option<f64>,
     /// Whether episodes end, if only by truncation.
     pub episodic: bool,
+    /// Whether one can end otherwise.
+    pub terminates: bool,
     pub off_policy: bool,
     pub max_episode_steps: Option<u64>,
     /// `None` without a model.
@@ -92,6 +94,7 @@ impl Problem {
             environment,
             gamma,
             episodic,
+            terminates,
             off_policy,
             max_episode_steps,
             truth,
