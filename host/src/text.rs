@@ -72,6 +72,11 @@ pub fn file_name(text: &str) -> String {
     Some(name.trim_matches(['.', '-'])).filter(|it| !it.is_empty()).unwrap_or("study").to_owned()
 }
 
+/// `name`, and then `name` with `separator` and 2, 3 and so on: for taking the first that is free.
+pub fn numbered(name: &str, separator: &str) -> impl Iterator<Item = String> {
+    [name.to_owned()].into_iter().chain((2..).map(move |copy| format!("{name}{separator}{copy}")))
+}
+
 /// A path or any other text as one word of a shell command.
 pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()

@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::Table;
 use super::statistics::nan_last;
-use crate::plan::Role;
 use crate::results::Results;
 use crate::text::{self, rounded};
 
@@ -142,7 +141,3 @@ pub(super) fn run_counts(runs: u64, diverged: u64, failed: u64, missing: u64) ->
         others.into_iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}"));
     [runs.to_string()].into_iter().chain(others).join(", ")
 }
-
-/// The roles whose parameters make a problem, and those that a winner is picked over.
-pub(super) const PROBLEM_ROLES: [Role; 2] = [Role::Scenario, Role::Environment];
-pub(super) const METHOD_ROLES: [Role; 3] = [Role::Features, Role::Learner, Role::Strategy];

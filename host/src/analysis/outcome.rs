@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::contest::{Contest, METHOD_ROLES, PROBLEM_ROLES, contests};
+use super::contest::{Contest, contests};
 use crate::engine::{Record, Stage};
+use crate::plan::Role;
 use crate::results::{Detail, Order, Results};
 
 /// The mean and standard error of lists of numbers, position by position. NaN is left out.
@@ -61,13 +62,13 @@ pub(super) fn outcomes(results: &Results) -> Result<Vec<Outcome>> {
         let problem = format!(
             "{} {}",
             manifest.problems[contest.problem].environment,
-            manifest.describe(first, &PROBLEM_ROLES)
+            manifest.describe(first, &Role::OF_PROBLEM)
         );
         Outcome {
             label: manifest.configurations[first].label.clone(),
             settings: contest
                 .winner
-                .map(|winner| manifest.describe(winner, &METHOD_ROLES))
+                .map(|winner| manifest.describe(winner, &Role::OF_METHOD))
                 .unwrap_or_default(),
             problem: problem.trim_end().to_owned(),
             is_fresh: false,

@@ -114,8 +114,7 @@ pub(super) fn table(results: &Results, selection: &Selection) -> Table {
     };
     let row = |(index, it): (usize, Figures)| {
         let manifest = &results.manifest;
-        let setting = manifest
-            .describe(index, &[Role::Scenario, Role::Environment, Role::Features, Role::Learner]);
+        let setting = manifest.describe(index, &Role::OF_SETTING);
         let strategy = format!(
             "{} {}",
             manifest.configurations[index].label,

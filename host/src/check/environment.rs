@@ -138,7 +138,7 @@ fn endings(subject: &Subject) -> Result<Finding> {
         jump.unwrap_or(0) + 1
     );
     ensure!(
-        problem.episodic || steps.iter().all(|it| it.ending == abi::CONTINUING),
+        problem.is_episodic() || steps.iter().all(|it| it.ending == abi::CONTINUING),
         "it is continuing, but an episode ended"
     );
     if let Some(limited) = unless_refused(problem_at(subject, &subject.settings, Some(3)))? {

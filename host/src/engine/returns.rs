@@ -62,7 +62,7 @@ impl Returns {
         let problem = &task.problem;
         Self {
             gamma: problem.gamma,
-            episodic: problem.episodic,
+            episodic: problem.is_episodic(),
             horizon: protocol.horizon(problem.gamma) as usize,
             lookahead: protocol.lookahead(problem.gamma) as usize,
             max_episode_steps: problem.max_episode_steps.map(|steps| steps as usize),

@@ -85,7 +85,7 @@ impl Plan {
 fn check_learner(plugin: &Plugin, task: &Task, protocol: &Protocol) -> Result<()> {
     let (name, problem) = (plugin.name, &task.problem);
     match (plugin.has(abi::AVERAGE_REWARD), problem.gamma) {
-        (true, Some(_)) if problem.episodic => {
+        (true, Some(_)) if problem.is_episodic() => {
             refuse!("{name} is for average-reward problems, and this one is episodic")
         }
         (true, Some(gamma)) => {
@@ -117,7 +117,7 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
                 "return-error is on-policy only: the returns seen here are not the target policy's"
             )
         }
-        Metric::ReturnError if problem.episodic => {
+        Metric::ReturnError if problem.is_episodic() => {
             let horizon = protocol.horizon(problem.gamma);
             if !problem.terminates && problem.max_episode_steps.is_some_and(|limit| limit < horizon)
             {
@@ -150,7 +150,7 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
         Metric::RewardRateError if problem.gamma.is_some() => {
             refuse!("{metric} is for average-reward problems")
         }
-        Metric::RmsveTvr if problem.episodic => {
+        Metric::RmsveTvr if problem.is_episodic() => {
             refuse!("{metric} is for continuing problems; use rmsve")
         }
         Metric::FixedPointError if problem.max_episode_steps.is_some() => {
@@ -169,7 +169,7 @@ fn prepare(metric: Metric, task: &Task, protocol: &Protocol) -> Result<()> {
 /// An absorbing state takes all the weight, and every learner would then score about 0.
 fn check_weights(metric: Metric, problem: &Problem, weights: &[f64]) -> Result<()> {
     let weighty = weights.iter().positions(|&weight| weight > 0.0).exactly_one();
-    if let (Ok(position), 2.., false) = (weighty, weights.len(), problem.episodic) {
+    if let (Ok(position), 2.., false) = (weighty, weights.len(), problem.is_episodic()) {
         let state = problem.description().state_name(problem.truth()?.states[position]);
         refuse!(
             "state {state} is absorbing, so {metric} would measure nothing else; if episodes end \

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::plugins::{Plugin, Setting};
 use crate::scenario::{Axis, Entry, Scenario};
+use crate::text;
 
 /// A learner's entry, with a strategy's if there are strategies.
 struct Pair<'a> {
@@ -75,9 +76,8 @@ pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
     };
     let mut taken = std::collections::HashSet::new();
     let numbered = |label: String| {
-        let mut options =
-            (1..).map(|copy| if copy == 1 { label.clone() } else { format!("{label} #{copy}") });
-        Arc::from(options.find(|option| taken.insert(option.clone())).unwrap_or_default())
+        let free = text::numbered(&label, " #").find(|label| taken.insert(label.clone()));
+        Arc::from(free.unwrap_or_default())
     };
     let labels = pairs.iter().map(distinct).map(numbered).collect_vec();
     labels.chunks(strategies.count()).map(<[_]>::to_vec).collect()

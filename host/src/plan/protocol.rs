@@ -117,7 +117,7 @@ impl Protocol {
                     );
                 }
                 let segment = segment.unwrap_or(if by_steps { Self::RETURN_BLOCK } else { 1 });
-                if objective == Metric::ReturnError && by_steps && problem.episodic {
+                if objective == Metric::ReturnError && by_steps && problem.is_episodic() {
                     return refuse(
                         "segment",
                         "return-error needs whole episodes in each segment; give the run's length in `episodes`, or use `objective: td-error` or an error against the model",
@@ -214,7 +214,7 @@ fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
     } else {
         description.recorded_episodes
     };
-    if length.unit == Unit::Episodes && !problem.episodic {
+    if length.unit == Unit::Episodes && !problem.is_episodic() {
         Err(place.refusal("this problem is continuing: no episode ever ends, so give `steps`"))
     } else if problem.is_recorded() && length.count > recorded {
         Err(place.refusal(format_args!("the recording has only {recorded} {unit}")))

@@ -26,6 +26,12 @@ pub enum Role {
 impl Role {
     pub const ALL: [Self; 5] =
         [Self::Scenario, Self::Environment, Self::Features, Self::Learner, Self::Strategy];
+    /// Those whose parameters make a problem, and those that a winner is picked over.
+    pub const OF_PROBLEM: [Self; 2] = [Self::Scenario, Self::Environment];
+    pub const OF_METHOD: [Self; 3] = [Self::Features, Self::Learner, Self::Strategy];
+    /// Those that strategies must agree on to be set side by side.
+    pub const OF_SETTING: [Self; 4] =
+        [Self::Scenario, Self::Environment, Self::Features, Self::Learner];
 }
 
 pub struct Situation {

@@ -22,9 +22,7 @@ pub struct Problem {
     pub environment: Arc<Environment>,
     /// `None` under average reward.
     pub gamma: Option<f64>,
-    /// Whether episodes end, if only by truncation.
-    pub episodic: bool,
-    /// Whether one can end otherwise.
+    /// Whether an episode can end without being truncated.
     pub terminates: bool,
     pub off_policy: bool,
     pub max_episode_steps: Option<u64>,
@@ -89,11 +87,9 @@ impl Problem {
         };
         let truth = reach.map(|reach| Truth::new(description, reach, &terms)).transpose();
         let truth = truth.map_err(|error| scenario.environment.place.blame(error))?;
-        let episodic = terminates || max_episode_steps.is_some();
         Ok(Self {
             environment,
             gamma,
-            episodic,
             terminates,
             off_policy,
             max_episode_steps,
@@ -106,6 +102,11 @@ impl Problem {
 
     pub fn description(&self) -> &Description<'_> {
         self.environment.description()
+    }
+
+    /// Whether episodes end, if only by truncation.
+    pub fn is_episodic(&self) -> bool {
+        self.terminates || self.max_episode_steps.is_some()
     }
 
     /// Whether every run replays the same experience.
@@ -161,7 +162,7 @@ impl Task {
     pub fn new(problem: Arc<Problem>, features: FeatureSource) -> Self {
         let example = features.example();
         let flags = [
-            (problem.episodic, abi::EPISODIC),
+            (problem.is_episodic(), abi::EPISODIC),
             (problem.off_policy, abi::OFF_POLICY),
             (problem.gamma.is_none(), abi::AVERAGE_REWARD),
             (example.is_binary(), abi::BINARY_FEATURES),

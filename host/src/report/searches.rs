@@ -77,10 +77,7 @@ pub fn figures(results: &Results) -> Result<Vec<Figure>> {
 }
 
 fn setting(results: &Results, configuration: usize) -> String {
-    let setting = results.manifest.describe(
-        configuration,
-        &[Role::Scenario, Role::Environment, Role::Features, Role::Learner],
-    );
+    let setting = results.manifest.describe(configuration, &Role::OF_SETTING);
     if setting.is_empty() {
         results.manifest.configurations[configuration].learner.clone()
     } else {

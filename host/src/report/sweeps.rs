@@ -90,10 +90,10 @@ fn through_winner(results: &Results, contest: &Contest, free: &[usize]) -> Vec<u
 
 /// The swept columns that make different problems.
 fn of_problems(results: &Results) -> impl Iterator<Item = usize> {
-    let is_problems = |&at: &usize| {
-        matches!(results.manifest.columns[at].role, Role::Scenario | Role::Environment)
-    };
-    results.manifest.swept().filter(is_problems)
+    results
+        .manifest
+        .swept()
+        .filter(|&at| Role::OF_PROBLEM.contains(&results.manifest.columns[at].role))
 }
 
 pub fn figures(results: &Results, problems: &[Vec<&Outcome>]) -> Vec<Figure> {

@@ -27,9 +27,7 @@ impl Figures {
     /// A name like `wanted` that this report has not used yet.
     pub fn add(&mut self, wanted: &str) -> String {
         let stem = text::file_name(wanted).to_lowercase();
-        let mut options =
-            [stem.clone()].into_iter().chain((2..).map(|copy| format!("{stem}-{copy}")));
-        options.find(|option| self.names.insert(option.clone())).unwrap_or_default()
+        text::numbered(&stem, "-").find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
 
     /// A figure's drawing and its data.

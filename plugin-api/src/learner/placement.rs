@@ -7,7 +7,6 @@ use crate::abi::Value;
 
 /// The bank's `lanes`, in groups of `size`, each of which starts `pitch` after the last in the
 /// block. The gaps repeat a group's last lane.
-#[derive(Clone)]
 pub(super) struct Placement {
     pub lanes: Range<usize>,
     pub size: usize,

@@ -87,8 +87,8 @@ impl<'a> Table<'a> {
             let line = text.split(['\n', '\r']).next().unwrap_or("");
             let delimiter = [b';', b'\t'].into_iter().find(|d| line.as_bytes().contains(d));
             // NumPy's savetxt divides numbers by spaces.
-            let is_spaced = line.split_once(' ').is_some()
-                && line.split(' ').all(|it| it.parse::<f64>().is_ok());
+            let is_spaced =
+                line.contains(' ') && line.split(' ').all(|it| it.parse::<f64>().is_ok());
             let delimiter = delimiter.unwrap_or(if is_spaced { b' ' } else { b',' });
             let cells = reader(line, delimiter).records().flatten().next().unwrap_or_default();
             let header = cells.iter().map(column_name).collect();

@@ -46,7 +46,7 @@ pub(super) struct Sums {
 }
 
 /// For some values of n, the [`Sums`] over the n steps up to each of a chunk's steps. Those that
-/// cross an episode's end, or start before the run, have no meaning.
+/// cross an episode's end, or start before the run, have no meaning. Empty if all are quiet.
 #[derive(Default)]
 pub(super) struct Totals {
     /// A row of `stride` numbers for each n.
@@ -54,13 +54,6 @@ pub(super) struct Totals {
     /// Likewise, but empty on-policy.
     pub rhos: Vec<f64>,
     pub stride: usize,
-}
-
-impl Totals {
-    pub fn clear(&mut self) {
-        self.rewards.clear();
-        self.rhos.clear();
-    }
 }
 
 impl Sums {
@@ -137,12 +130,16 @@ impl History {
     }
 
     /// Whether all the chunk's returns of `n` steps in mid-episode are quiet.
-    pub(super) fn is_quiet(&self, n: usize) -> bool {
+    fn is_quiet(&self, n: usize) -> bool {
         self.quiet_from <= (self.fresh + 1).saturating_sub(n)
     }
 
     #[inline(always)]
     pub(super) fn totals(&self, depths: &[usize], out: &mut Totals) {
+        if depths.iter().all(|&n| self.is_quiet(n)) {
+            out.rewards.clear();
+            return out.rhos.clear();
+        }
         let count = self.steps.len() - self.fresh;
         // Rows a power of two apart would crowd into one set of the cache.
         out.stride = count + 8;

@@ -81,8 +81,8 @@ pub struct Return<'a, S: Shape> {
     pub rewards: Lanes<S>,
     /// The product of the importance ratios; 1 on-policy.
     pub rho: Lanes<S>,
-    /// The step size at the last of those steps. Every change must be a multiple of it, because it
-    /// is 0 in the lanes whose return is not due in this call.
+    /// The step size at the last of those steps. Every change must be a multiple of it or of
+    /// [`td_error`](Self::td_error): both are 0 in the lanes whose return is not due in this call.
     pub alpha: Lanes<S>,
     discount: Lanes<S>,
     next: Next<'a, S>,

@@ -25,10 +25,9 @@ pub(super) struct Staggered<S: Shape> {
     /// Aligned groups of this many lanes agree on n.
     pitch: usize,
     gather: Gather,
-    /// The n of each of those groups, and their sums, unless the chunk is quiet.
+    /// The n of each of those groups, and their sums.
     groups: Vec<usize>,
     totals: Totals,
-    is_quiet: bool,
 }
 
 impl<S: Shape> Staggered<S> {
@@ -50,7 +49,6 @@ impl<S: Shape> Staggered<S> {
             pitch,
             gather: Gather::new(n.as_slice().iter().map(|&n| n as u32 - least as u32).collect()),
             groups: n.as_slice().iter().step_by(pitch).map(|&n| n as usize).collect(),
-            is_quiet: true,
             totals: Totals::default(),
         }
     }
@@ -58,10 +56,7 @@ impl<S: Shape> Staggered<S> {
     #[inline(always)]
     pub fn load(&mut self, chunk: &Chunk<'_>) {
         self.gather.load::<S>(chunk);
-        self.is_quiet = chunk.history.is_quiet(self.greatest);
-        if !self.is_quiet {
-            chunk.history.totals(&self.groups, &mut self.totals);
-        }
+        chunk.history.totals(&self.groups, &mut self.totals);
     }
 
     /// Teaches the episode's visits before `until` that are due in any lane.
@@ -121,7 +116,7 @@ impl<S: Shape> Staggered<S> {
     ) {
         let Pupil { run, settings, chunk, alphas } = pupil;
         let (rows, first) = (chunk.rows(), visits.start + self.least - 1 - chunk.history.fresh);
-        let totals = (!self.is_quiet).then_some(&self.totals);
+        let totals = Some(&self.totals).filter(|it| !it.rewards.is_empty());
         let (gather, steps, discount) = (&self.gather, self.n, self.discount);
         for (at, visit) in chunk.history.steps[visits].iter().enumerate() {
             let aim = gather.ahead(first + at, pitch);
@@ -153,7 +148,7 @@ impl<S: Shape> Staggered<S> {
         let Pupil { run, settings, chunk, alphas } = pupil;
         let (history, rows, n) = (chunk.history, chunk.rows(), self.n);
         let (zero, one, last) = (Lanes::zero(), Lanes::splat(1.0), episode.end - 1 - history.fresh);
-        let totals = (!self.is_quiet).then_some(&self.totals);
+        let totals = Some(&self.totals).filter(|it| !it.rewards.is_empty());
         for visit in visits {
             let (before, left) = (history.fresh as i32 - visit as i32, episode.end - visit);
             let aim = self.gather.clamped::<S>(self.least as i32 - 1 - before, last as u16, pitch);

@@ -19,7 +19,6 @@ pub struct Window<S: Shape> {
     n: usize,
     /// The step size at each of the chunk's steps, if it changes.
     alphas: Vec<Lanes<S>>,
-    /// Empty if the chunk is quiet.
     totals: Totals,
     /// Serves lanes that differ in n.
     staggered: Option<Box<Staggered<S>>>,
@@ -62,10 +61,7 @@ impl<S: Shape> Window<S> {
             self.n = staggered.least;
         } else {
             self.n = depths[0] as usize;
-            self.totals.clear();
-            if !history.is_quiet(self.n) {
-                history.totals(&[self.n], &mut self.totals);
-            }
+            history.totals(&[self.n], &mut self.totals);
         }
     }
 
