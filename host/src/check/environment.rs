@@ -10,7 +10,7 @@ use tdlab_plugin_api::abi::{self, Outcome, Transition};
 use super::{Check, Finding, Subject, nanoseconds, unless_refused};
 use crate::plugins::loader::Environment;
 use crate::plugins::{Registry, Setting};
-use crate::problem::{Problem, Source};
+use crate::problem::{Problem, Stream};
 use crate::scenario::{Document, Scenario};
 
 const STEPS: usize = 5000;
@@ -68,7 +68,7 @@ fn problem_at(
     Problem::new(Arc::new(Environment::new(plugin, settings)?), None, &scenario)
 }
 
-fn take(source: &mut Source<'_>, steps: usize, episodes: u64) -> Result<Vec<Transition>> {
+fn take(source: &mut Stream<'_>, steps: usize, episodes: u64) -> Result<Vec<Transition>> {
     let mut transitions = vec![Transition::default(); steps];
     let written = source.fill(&mut transitions, episodes)?;
     transitions.truncate(written);

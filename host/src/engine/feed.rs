@@ -5,7 +5,7 @@ use crossbeam_channel::{Receiver, Sender};
 use tdlab_plugin_api::abi::{self, Transition};
 
 use crate::limits;
-use crate::problem::Source;
+use crate::problem::Stream;
 use crate::scenario::{Length, Unit};
 
 /// The steps sampled at once: few enough to stay in the cache while each bank reads them.
@@ -17,14 +17,14 @@ const HANDOVER: usize = 8192;
 type Filled = Result<(Vec<Transition>, usize)>;
 
 pub(super) enum Supply<'a> {
-    Direct(Source<'a>),
+    Direct(Stream<'a>),
     /// From another thread, which gets the buffers back.
     Ahead(Receiver<Filled>, Sender<Vec<Transition>>),
 }
 
 impl<'a> Supply<'a> {
     /// A supply, and the work for the thread that fills it. That ends when the supply is dropped.
-    pub fn ahead(mut source: Source<'a>) -> (Self, impl FnOnce() + Send + 'a) {
+    pub fn ahead(mut source: Stream<'a>) -> (Self, impl FnOnce() + Send + 'a) {
         let ((send_full, full), (send_empty, empty)) =
             (crossbeam_channel::bounded(4), crossbeam_channel::unbounded());
         let sample = move || {

@@ -14,7 +14,7 @@ use crate::limits;
 use crate::metric::Metric;
 use crate::plan::Protocol;
 use crate::plugins::loader::Bank;
-use crate::problem::{Space, Task};
+use crate::problem::{FeatureSet, Task};
 use crate::scenario::Unit;
 
 /// A bank, with the sums that `return-error` keeps for it.
@@ -36,7 +36,7 @@ impl Pupil {
 }
 
 pub(super) struct Lesson<'a> {
-    pub space: Arc<Space>,
+    pub space: Arc<FeatureSet>,
     /// The steps taught so far.
     pub steps: u64,
     feed: Feed<'a>,

@@ -8,7 +8,7 @@ use super::distances::Distances;
 use super::lesson::Pupil;
 use crate::metric::Metric;
 use crate::plugins::loader::Bank;
-use crate::problem::{Space, Task};
+use crate::problem::{FeatureSet, Task};
 use crate::truth::Truth;
 
 /// A weight or a metric larger than this has diverged.
@@ -45,7 +45,7 @@ impl Meter {
         &mut self,
         metric: Metric,
         task: &Task,
-        space: &Space,
+        space: &FeatureSet,
         pupil: &mut Pupil,
         out: &mut Reading,
     ) -> Result<()> {
@@ -117,7 +117,7 @@ impl Meter {
         &mut self,
         bank: &mut Bank,
         truth: &Truth,
-        space: &Space,
+        space: &FeatureSet,
         out: &mut Vec<f64>,
     ) -> Result<()> {
         let (projection, lanes) = (space.projection(truth)?, bank.lanes());
@@ -134,7 +134,7 @@ impl Meter {
         &mut self,
         bank: &mut Bank,
         task: &Task,
-        space: &Space,
+        space: &FeatureSet,
         out: &mut Vec<f64>,
     ) -> Result<()> {
         let (truth, centred) = (task.problem.truth()?, task.problem.gamma.is_none());

@@ -11,7 +11,7 @@ use super::scorecard::Scorecard;
 use super::trials::Searcher;
 use super::worker::Worker;
 use crate::metric::Metric;
-use crate::problem::{Space, Task};
+use crate::problem::{FeatureSet, Task};
 
 /// What the host keeps beside a living learner.
 struct Slot {
@@ -106,7 +106,7 @@ struct Contest<'a> {
 
 impl Contest<'_> {
     /// Reads what the last steps add to the pooled metrics, and to the objective if it is due.
-    fn collect(&mut self, space: &Space, is_decision: bool) -> Result<()> {
+    fn collect(&mut self, space: &FeatureSet, is_decision: bool) -> Result<()> {
         let Living { slots, pupils } = &mut self.living;
         for (metric, pooled) in &mut self.pooled {
             let is_objective = *metric == self.objective;
@@ -126,7 +126,7 @@ impl Contest<'_> {
         Ok(())
     }
 
-    fn measure_leader(&mut self, space: &Space, metrics: &[Metric], now: u64) -> Result<()> {
+    fn measure_leader(&mut self, space: &FeatureSet, metrics: &[Metric], now: u64) -> Result<()> {
         let pupil = &mut self.living.pupils[self.leader];
         for (at, &metric) in metrics.iter().enumerate() {
             match self.pooled.iter_mut().find(|it| it.0 == metric && metric.is_pooled()) {

@@ -20,13 +20,13 @@ use crate::truth::{Projection, Truth};
 const DENSE_FROM: f64 = 0.4;
 
 /// A feature table, and what has been worked out about it.
-pub struct Space {
+pub struct FeatureSet {
     pub features: Arc<Features>,
     pub layout: Layout,
     projection: OnceLock<Projection>,
 }
 
-impl Space {
+impl FeatureSet {
     fn new(features: Features) -> Arc<Self> {
         let table = features.table();
         let (states, count, values) =
@@ -69,7 +69,7 @@ fn with_zeros(table: &FeatureTable<'_>, states: usize) -> Features {
 
 /// Gives each run its features.
 pub struct FeatureSource {
-    example: Arc<Space>,
+    example: Arc<FeatureSet>,
     /// For features that each run draws anew: the states, the count, and how many are active.
     drawn: Option<[u32; 3]>,
 }
@@ -82,7 +82,7 @@ impl FeatureSource {
             .map(|state| table.row(state).filter(|entry| entry.1 != 0.0));
         let features =
             Features::new(table.count() as u32, rows).starting_from(table.initial_weights.get());
-        Self { example: Space::new(features), drawn: None }
+        Self { example: FeatureSet::new(features), drawn: None }
     }
 
     pub fn new(
@@ -129,16 +129,17 @@ impl FeatureSource {
                 draw(*drawn.insert([states, count, active]), 0)
             }
         };
-        Ok(Self { example: Space::new(features), drawn })
+        Ok(Self { example: FeatureSet::new(features), drawn })
     }
 
     /// A table with the size and layout of every run's.
-    pub fn example(&self) -> &Space {
+    pub fn example(&self) -> &FeatureSet {
         &self.example
     }
 
-    pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Arc<Space> {
-        self.drawn.map_or_else(|| self.example.clone(), |sizes| Space::new(draw(sizes, seed())))
+    pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Arc<FeatureSet> {
+        self.drawn
+            .map_or_else(|| self.example.clone(), |sizes| FeatureSet::new(draw(sizes, seed())))
     }
 }
 

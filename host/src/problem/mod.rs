@@ -9,12 +9,12 @@ mod sampler;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use features::{FeatureSource, Space};
-pub use sampler::{Sampler, Walker};
+pub use features::{FeatureSet, FeatureSource};
+pub use sampler::{ModelStream, Sampler};
 use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
 use crate::error::refuse;
-use crate::plugins::loader::{Environment, Stream};
+use crate::plugins::loader::{Environment, PluginStream};
 use crate::scenario::Scenario;
 use crate::truth::{Reach, Terms, Truth};
 
@@ -123,25 +123,25 @@ impl Problem {
         }
     }
 
-    pub fn open(&self, seed: u64) -> Result<Source<'_>> {
+    pub fn open(&self, seed: u64) -> Result<Stream<'_>> {
         let max_episode_steps = self.max_episode_steps.unwrap_or(u64::MAX);
         if let Some(sampler) = &self.sampler {
-            return Ok(Source::Model(sampler.walk(seed, max_episode_steps)));
+            return Ok(Stream::Model(sampler.walk(seed, max_episode_steps)));
         }
         let (target, behaviour) = (Slice::new(&self.target), Slice::new(&self.behaviour));
         self.environment
             .open(&StreamSetup { seed, max_episode_steps, target, behaviour })
-            .map(Source::Plugin)
+            .map(Stream::Plugin)
     }
 }
 
 /// One stream of experience.
-pub enum Source<'a> {
-    Model(Walker<'a>),
-    Plugin(Stream<'a>),
+pub enum Stream<'a> {
+    Model(ModelStream<'a>),
+    Plugin(PluginStream<'a>),
 }
 
-impl Source<'_> {
+impl Stream<'_> {
     /// Fills `out`, but stops after `episodes` ends, or with a recording. Returns how many it wrote.
     pub fn fill(&mut self, out: &mut [Transition], episodes: u64) -> Result<usize> {
         match self {

@@ -85,9 +85,15 @@ impl Sampler {
         (generator, at)
     }
 
-    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> Walker<'_> {
+    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> ModelStream<'_> {
         let (generator, at) = self.start(Generator::seed_from_u64(seed));
-        Walker { sampler: self, generator, at, max_episode_steps, steps_left: max_episode_steps }
+        ModelStream {
+            sampler: self,
+            generator,
+            at,
+            max_episode_steps,
+            steps_left: max_episode_steps,
+        }
     }
 }
 
@@ -116,7 +122,7 @@ fn push_aliases(chances: &mut Vec<f64>, first: u32, slots: &mut Vec<Slot>) {
 }
 
 /// One stream from a [`Sampler`].
-pub struct Walker<'a> {
+pub struct ModelStream<'a> {
     sampler: &'a Sampler,
     generator: Generator,
     at: Slots,
@@ -124,7 +130,7 @@ pub struct Walker<'a> {
     steps_left: u64,
 }
 
-impl Walker<'_> {
+impl ModelStream<'_> {
     pub(super) fn fill(&mut self, out: &mut [Transition], episodes: u64) -> usize {
         if self.sampler.has_aliases {
             self.walk::<true>(out, episodes)

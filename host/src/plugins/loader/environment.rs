@@ -43,7 +43,7 @@ impl Environment {
         unsafe { &*self.description }
     }
 
-    pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<Stream<'a>> {
+    pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<PluginStream<'a>> {
         let Description { states, actions, recorded_steps, .. } = *self.description();
         let pairs = if recorded_steps > 0 { 0 } else { states as usize * actions as usize };
         assert_eq!([setup.target, setup.behaviour].map(|it| it.get().len()), [pairs; 2]);
@@ -52,7 +52,7 @@ impl Environment {
             // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.
             unsafe { open(self.handle, setup, &mut handle) }
         })?;
-        Ok(Stream { environment: self, handle })
+        Ok(PluginStream { environment: self, handle })
     }
 }
 
@@ -63,15 +63,15 @@ impl Drop for Environment {
     }
 }
 
-pub struct Stream<'a> {
+pub struct PluginStream<'a> {
     environment: &'a Environment,
     handle: *mut Opaque,
 }
 
 // SAFETY: the ABI lets a stream be used by any one thread at a time.
-unsafe impl Send for Stream<'_> {}
+unsafe impl Send for PluginStream<'_> {}
 
-impl Stream<'_> {
+impl PluginStream<'_> {
     /// Fills `out`, but stops after `episodes` ends. Returns how many it wrote.
     pub fn fill(&mut self, out: &mut [Transition], episodes: u64) -> Result<usize> {
         let Environment { plugin, table, .. } = *self.environment;
@@ -96,7 +96,7 @@ impl Stream<'_> {
     }
 }
 
-impl Drop for Stream<'_> {
+impl Drop for PluginStream<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle came from this table's `open`.
         unsafe { self.environment.plugin.free(self.environment.table.close, self.handle) }

@@ -24,7 +24,7 @@ use abi_stable::type_layout::TypeLayout;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use bank::Bank;
 pub use calls::{Message, listen};
-pub use environment::{Environment, Stream};
+pub use environment::{Environment, PluginStream};
 use object::{Object, ObjectSegment};
 pub use strategy::Strategy;
 use tdlab_plugin_api::abi::{self, Library, Parameter};
