@@ -32,7 +32,8 @@ impl Input {
         if malformed || text.contains('\0') {
             refuse!("{name} is not UTF-8 text; save it as plain text or CSV in UTF-8");
         }
-        let (path, hash) = (std::path::absolute(path)?, hash(text.as_bytes()));
+        let path = std::path::absolute(path)?;
+        let hash = hash(text.as_bytes());
         Ok(Self { name: name.to_owned(), path, text: text.into_owned(), hash })
     }
 }
@@ -70,8 +71,8 @@ pub fn write_hashed(
             self.0.flush()
         }
     }
-    let (mut hasher, context) =
-        (Xxh3Default::new(), || format!("cannot write to {}", folder.display()));
+    let mut hasher = Xxh3Default::new();
+    let context = || format!("cannot write to {}", folder.display());
     let staged = stage(&folder.join(extension), |out| fill(&mut Hashing(out, &mut hasher)))
         .with_context(context)?;
     let path = folder.join(format!("{:032x}.{extension}", hasher.digest128()));
@@ -120,4 +121,12 @@ pub fn libraries(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_library =
         |path: &PathBuf| path.extension() == Some(std::env::consts::DLL_EXTENSION.as_ref());
     Ok(listed(folder)?.into_iter().filter(is_library).collect())
+}
+
+/// Succeeds also if the file was gone already.
+pub fn unless_gone(result: std::io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        other => Ok(other?),
+    }
 }

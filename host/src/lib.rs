@@ -2,23 +2,26 @@
 //!
 //! ```text
 //! YAML -> scenario -> plan -> engine --events--> sinks -> results -> analysis -> report
-//!                      ^        ^
-//!          plugins, problem   truth
 //! ```
 //!
-//! This library exists for the `tdlab` binary and its tests, and promises no stable interface.
+//! [`Study`] runs all of that, with the caller's plugins, threads and [`Sink`]s. The library
+//! promises no stable interface.
 
 mod analysis;
 mod check;
 pub mod cli;
 mod engine;
 mod error;
+mod experience;
 mod files;
+mod format;
 mod limits;
-mod metric;
+mod metrics;
 mod plan;
 pub mod plugins;
 mod problem;
+mod protocol;
+mod record;
 mod report;
 mod results;
 mod scenario;
@@ -26,6 +29,13 @@ mod sinks;
 mod study;
 mod text;
 mod truth;
+
+pub use engine::{Event, SearchPoint, Shard, Sink};
+pub use error::Refusal;
+pub use format::Manifest;
+pub use record::{Record, RunId, Stage};
+pub use scenario::Document;
+pub use study::{Backlog, Conclusion, Estimate, Resources, Study, report};
 
 /// The bundled plugins, the example scenarios and the SDK's source: see `build.rs`.
 mod embedded {

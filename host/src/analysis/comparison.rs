@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::outcome::{Outcome, outcomes};
 use super::standing::{Entry, rank};
 use crate::error::refuse;
-use crate::metric::Metric;
-use crate::results::Results;
+use crate::metrics::Metric;
+use crate::protocol::Mode;
+use crate::results::{Results, RunCounts};
 use crate::text;
 
 const ENOUGH_RUNS: u64 = 30;
@@ -55,7 +56,7 @@ impl Comparison {
 
     fn warn_of_gaps(&mut self, results: &Results) {
         let tallies = &results.ledger.tallies[..results.manifest.studied];
-        let (failed, missing) = results.all_unfinished();
+        let RunCounts { failed, missing, .. } = results.all_counts();
         let diverged =
             tallies.iter().filter(|tally| tally.diverged > 0).map(|tally| tally.diverged);
         if let (runs @ 1.., configurations) = (diverged.clone().sum(), diverged.count() as u64) {
@@ -111,8 +112,8 @@ impl Comparison {
         if picked(false) && !recorded {
             self.warnings.push("a winner has no fresh runs yet, so its score is from the runs that chose it, and is too good; `tdlab report` makes them.".to_owned());
         }
-        if self.metric == Metric::TdError && (entries.len() > 1 || picked(false) || picked(true)) {
-            self.warnings.push("td-error favours short targets, and does not rank by accuracy; on-policy, return-error does.".to_owned());
+        if entries.len() > 1 || picked(false) || picked(true) {
+            self.warnings.extend(self.metric.caveat().map(str::to_owned));
         }
         let fewest = scored()
             .map(|it| it.1.scores.iter().filter(|score| !score.is_nan()).count() as u64)
@@ -136,7 +137,7 @@ impl Comparison {
         }
         let budget = |(results, outcome): &(&Results, Outcome)| {
             let protocol = &results.manifest.protocol;
-            let trials = protocol.selection.as_ref().filter(|it| it.segment.is_none());
+            let trials = protocol.selection.as_ref().filter(|it| it.mode == Mode::Trials);
             let trials = trials
                 .map(|it| format!(" × {}", text::count(it.budget, "trial")))
                 .unwrap_or_default();

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Table;
 use super::statistics::nan_last;
-use crate::results::Results;
+use crate::results::{Results, RunCounts};
 use crate::text::{self, rounded};
 
 /// One entry's configurations on one problem.
@@ -43,15 +43,20 @@ pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
 
 fn can_win(results: &Results, configuration: usize) -> bool {
     results.ledger.tallies[configuration].mean(0).is_finite()
-        && results.unfinished(configuration).0 == 0
+        && results.counts([configuration]).failed == 0
 }
 
 fn best_first(
     results: &Results,
     configurations: impl Iterator<Item = usize>,
 ) -> impl Iterator<Item = usize> {
-    let keyed =
-        configurations.map(|it| (!can_win(results, it), results.ledger.tallies[it].mean(0), it));
+    let keyed = configurations.map(|it| {
+        (
+            !can_win(results, it),
+            results.manifest.protocol.metrics[0].loss(results.ledger.tallies[it].mean(0)),
+            it,
+        )
+    });
     keyed.sorted_by(|a, b| a.0.cmp(&b.0).then(nan_last(a.1, b.1))).map(|it| it.2)
 }
 
@@ -101,8 +106,8 @@ pub fn ranking(results: &Results, most: usize) -> Table {
     header.extend([metrics[0].name(), "stderr", "final"].map(str::to_owned));
     header.extend(metrics[1..].iter().map(ToString::to_string).chain(["runs".to_owned()]));
     let row = |(rank, index): (usize, usize)| {
-        let (tally, (failed, missing)) =
-            (&results.ledger.tallies[index], results.unfinished(index));
+        let tally = &results.ledger.tallies[index];
+        let RunCounts { failed, missing, .. } = results.counts([index]);
         let mut cells =
             vec![if can_win(results, index) { (rank + 1).to_string() } else { "-".to_owned() }];
         cells.extend(results.identify(index, &["label"]));

@@ -12,7 +12,8 @@ use super::table::{self, Table};
 use crate::results::exports::Csv;
 use crate::text::{self, rounded};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
     Table,
     Csv,
@@ -41,7 +42,7 @@ impl Comparison {
                 let entries = self.standings().collect_vec();
                 format!(
                     "{:#}\n",
-                    json!({"metric": self.metric, "entries": entries, "notes": self.notes, "warnings": self.warnings})
+                    json!({"metric": self.metric.name(), "entries": entries, "notes": self.notes, "warnings": self.warnings})
                 )
             }
         })

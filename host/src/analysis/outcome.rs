@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::contest::{Contest, contests};
-use crate::engine::{Record, Stage};
-use crate::plan::Role;
+use crate::format::Role;
+use crate::record::{Record, Stage};
 use crate::results::{Detail, Order, Results};
 
 /// The mean and standard error of lists of numbers, position by position. NaN is left out.
@@ -114,10 +114,10 @@ impl Outcome {
             (&results.manifest.protocol, results.manifest.protocol.metrics.len());
         self.is_fresh = stage == Stage::Fresh;
         self.scores.resize(protocol.runs as usize, f64::NAN);
-        self.scores[record.id.run as usize] = record.score(0, metrics).0;
+        self.scores[record.id.run as usize] = record.scores.of(0).mean;
         self.curves.resize_with(metrics, Average::default);
         for (metric, curve) in self.curves.iter_mut().enumerate() {
-            curve.add(record.score(metric, metrics).2.iter().copied());
+            curve.add(record.scores.of(metric).curve.iter().copied());
         }
         self.values.add(record.values.iter().copied());
     }

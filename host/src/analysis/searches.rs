@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::Table;
 use super::statistics::nan_last;
-use crate::plan::{Role, Selection};
+use crate::format::Role;
+use crate::protocol::{Mode, Selection};
 use crate::results::exports::write_csv;
 use crate::results::{Results, Tally};
 use crate::text::{exact, rounded};
@@ -68,7 +69,7 @@ fn figures(results: &Results, selection: &Selection) -> Vec<(usize, Figures)> {
             .zip(&tally.chosen)
             .filter(|it| *it.1 > 0)
             .map(|(error, &count)| (error, count as f64));
-        let (error, stderr) = if selection.segment.is_some() || reference.least.is_nan() {
+        let (error, stderr) = if selection.mode != Mode::Trials || reference.least.is_nan() {
             (tally.mean(0), tally.standard_error(0))
         } else {
             let mean = chosen.clone().map(|(error, count)| error * count).sum::<f64>() / runs;
@@ -142,7 +143,7 @@ pub(super) fn table(results: &Results, selection: &Selection) -> Table {
         header.map(str::to_owned).to_vec(),
         figures(results, selection).into_iter().map(row).collect(),
     );
-    let mode = if selection.segment.is_some() { "online" } else { "by trials" };
+    let mode = if selection.mode != Mode::Trials { "online" } else { "by trials" };
     let title = format!(
         "Choosing {name} {mode} with {}: the usual choice, its regret against a sweep of every {name}, how often it hit the best, and the cost of one search",
         selection.objective

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::outcome::Outcome;
 use super::statistics::{Estimate, LEVEL, holm, nan_last};
 use crate::error::refuse;
-use crate::metric::Metric;
+use crate::metrics::Metric;
 use crate::results::Results;
 use crate::text;
 
@@ -143,8 +143,8 @@ impl Entry {
         let (mut runs, mut diverged) = (count(|it| !it.is_nan()), count(f64::is_infinite));
         let (mut failed, mut missing) = (0, if outcome.is_fresh { count(f64::is_nan) } else { 0 });
         for &index in &outcome.contest.configurations {
-            let (tally, unfinished) = (&results.ledger.tallies[index], results.unfinished(index));
-            (failed, missing) = (failed + unfinished.0, missing + unfinished.1);
+            let (tally, unfinished) = (&results.ledger.tallies[index], results.counts([index]));
+            (failed, missing) = (failed + unfinished.failed, missing + unfinished.missing);
             if outcome.scores.is_empty() {
                 (runs, diverged) = (runs + tally.runs, diverged + tally.diverged);
             }

@@ -1,70 +1,35 @@
-//! `tdlab run --dry-run`
+//! What `tdlab run --dry-run` prints.
 
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
 use indicatif::{HumanBytes, HumanDuration};
 
-use super::print;
-use crate::engine::{self, Shard};
-use crate::plan::Plan;
-use crate::results::{self, Ledger, Manifest, Results};
-use crate::study::{self, Means};
+use crate::study::Estimate;
 use crate::text;
 
-pub(super) fn dry_run(
-    plan: &Plan,
-    folder: &Path,
-    overwrite: bool,
-    shard: Shard,
-    means: Means<'_>,
-) -> Result<()> {
-    let manifest = Manifest::of(plan)?;
-    let ledger = if overwrite {
-        Ledger::empty(&manifest)
-    } else {
-        results::check_claim(folder, &manifest)?;
-        Results::with_manifest(folder, manifest)?.ledger
-    };
-    let (mut remaining, mut seconds) = (0, 0.0);
-    study::for_each_stage(plan, &ledger.done, shard, means, |work| {
-        let runs = work.remaining();
-        remaining += runs;
-        seconds += if runs > 0 { engine::seconds_for(work) } else { 0.0 };
-        Ok(())
-    })?;
-    let runs = |range: std::ops::Range<usize>| range.map(|index| plan.runs(index)).sum::<u64>();
-    let (size, reference) = (plan.size(), runs(plan.references()));
-    let reference = if reference > 0 {
-        format!(", and {reference} for the reference sweep")
-    } else {
-        String::new()
-    };
-    let seconds = (seconds / means.threads as f64).min(1e15);
+/// A `Duration` can hold this.
+const MOST_SECONDS: f64 = 1e15;
+
+pub(super) fn describe(estimate: &Estimate, threads: usize, folder: &Path) -> String {
+    let &Estimate { configurations, runs_each, reference_runs, seconds, .. } = estimate;
+    let mut runs = format!("{} ({runs_each} each)", configurations as u64 * runs_each);
+    if reference_runs > 0 {
+        runs += &format!(", and {reference_runs} for the reference sweep");
+    }
     let time = if seconds < 60.0 {
         format!("{:.1} seconds", seconds.max(0.1))
     } else {
-        HumanDuration(Duration::from_secs_f64(seconds)).to_string()
+        HumanDuration(Duration::from_secs_f64(seconds.min(MOST_SECONDS))).to_string()
     };
     let lines = [
-        ("configurations", plan.studied.to_string()),
-        ("runs", format!("{} ({} each){reference}", runs(0..plan.studied), plan.protocol.runs)),
-        ("already done", ledger.tallies.iter().map(|tally| tally.runs).sum::<u64>().to_string()),
-        ("to do", remaining.to_string()),
-        ("time", format!("about {time} on {}", text::count(means.threads as u64, "thread"))),
-        (
-            "memory",
-            format!("about {}", HumanBytes(size.shared + means.threads as u64 * size.per_thread)),
-        ),
-        (
-            "disk",
-            format!(
-                "about {} more in {}",
-                HumanBytes(remaining.saturating_mul(size.per_run)),
-                folder.display()
-            ),
-        ),
+        ("configurations", configurations.to_string()),
+        ("runs", runs),
+        ("already done", estimate.runs_done.to_string()),
+        ("to do", estimate.runs_to_do.to_string()),
+        ("time", format!("about {time} on {}", text::count(threads as u64, "thread"))),
+        ("memory", format!("about {}", HumanBytes(estimate.memory_bytes))),
+        ("disk", format!("about {} more in {}", HumanBytes(estimate.disk_bytes), folder.display())),
     ];
-    print(lines.map(|(name, value)| format!("{name:16}{value}\n")).concat())
+    lines.map(|(name, value)| format!("{name:16}{value}\n")).concat()
 }

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::print;
 use crate::analysis::{Comparison, Format, Table};
 use crate::plan;
-use crate::results::Results;
 use crate::results::exports::Csv;
+use crate::results::{Results, RunCounts};
 use crate::scenario::Scenario;
 use crate::text::{self, exact};
 
@@ -29,56 +29,39 @@ pub(super) fn compare(folders: &[PathBuf], baseline: Option<&str>, format: Forma
 pub(super) fn status(folder: &Path) -> Result<()> {
     let results = Results::open(folder)?;
     let Results { manifest, ledger, .. } = &results;
-    let counts = |configurations: std::ops::Range<usize>| {
-        configurations.fold([0; 4], |[done, missing, diverged, failed], index| {
-            let (tally, unfinished) = (&ledger.tallies[index], results.unfinished(index));
-            [
-                done + tally.runs,
-                missing + unfinished.1,
-                diverged + tally.diverged,
-                failed + unfinished.0,
-            ]
-        })
-    };
-    let line = |[done, missing, diverged, failed]: [u64; 4]| {
+    let line = |RunCounts { done, missing, diverged, failed }| {
         format!("{done} done, {missing} missing, {diverged} diverged, {failed} failed\n")
     };
-    let (studied, all) = (manifest.studied, manifest.configurations.len());
-    let size =
-        [text::count(studied as u64, "configuration"), text::count(manifest.protocol.runs, "run")]
-            .join(" × ");
-    print(format!("{}: {size}\n{}", text::printable(&manifest.name), line(counts(0..studied))))?;
-    if all > studied {
-        print(format!("reference sweep: {}", line(counts(studied..all))))?;
+    let name = text::printable(&manifest.name);
+    let configurations = text::count(manifest.studied as u64, "configuration");
+    let runs = text::count(manifest.protocol.runs, "run");
+    print(format!("{name}: {configurations} × {runs}\n"))?;
+    print(line(results.counts(0..manifest.studied)))?;
+    let references = manifest.studied..manifest.configurations.len();
+    if !references.is_empty() {
+        print(format!("reference sweep: {}", line(results.counts(references))))?;
     }
-    let unfinished = (0..all).filter(|&index| results.unfinished(index) != (0, 0));
-    let unfinished =
-        unfinished.sorted_by_key(|&index| results.unfinished(index).0 == 0).collect_vec();
-    let row = |&index: &usize| {
-        let reason = ledger.tallies[index].failure.clone().unwrap_or_default();
-        itertools::chain!(
-            [manifest.title(index)],
-            counts(index..index + 1).map(|it| it.to_string()),
-            [reason]
-        )
-        .collect()
-    };
+
+    let failed = results.configurations().filter(|&index| results.counts([index]).failed > 0);
+    let missing = results.configurations().filter(|&index| results.counts([index]).missing > 0);
+    let unfinished = failed.chain(missing).collect_vec();
     if unfinished.is_empty() {
         return Ok(());
     }
-    let first = if unfinished.len() > STATUS_ROWS {
-        format!("The first {STATUS_ROWS} of ")
-    } else {
-        String::new()
+    let row = |&index: &usize| {
+        let RunCounts { done, missing, diverged, failed } = results.counts([index]);
+        let counts = [done, missing, diverged, failed].map(|count| count.to_string());
+        let reason = ledger.tallies[index].failure.clone().unwrap_or_default();
+        itertools::chain!([manifest.title(index)], counts, [reason]).collect()
     };
+    let mut listed = text::count(unfinished.len() as u64, "unfinished configuration");
+    if unfinished.len() > STATUS_ROWS {
+        listed = format!("The first {STATUS_ROWS} of {listed}");
+    }
+    let header = ["configuration", "done", "missing", "diverged", "failed", "reason"];
     let table = Table {
-        title: format!(
-            "{first}{}; running the scenario again goes on",
-            text::count(unfinished.len() as u64, "unfinished configuration")
-        ),
-        header: ["configuration", "done", "missing", "diverged", "failed", "reason"]
-            .map(str::to_owned)
-            .to_vec(),
+        title: format!("{listed}; running the scenario again goes on"),
+        header: header.map(str::to_owned).to_vec(),
         rows: unfinished.iter().take(STATUS_ROWS).map(row).collect(),
     };
     print(format!("\n{}", table.to_terminal()))

@@ -5,12 +5,14 @@ mod example;
 mod inspect;
 mod logging;
 mod plugin;
+mod progress;
 mod run;
 mod scaffold;
 mod submit;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -19,7 +21,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::analysis::Format;
 use crate::error::Refusal;
-use crate::plugins::loader::crash;
+use crate::metrics::Metric;
 use crate::plugins::{Kind, Registry};
 use crate::scenario::{Document, Scenario, schema};
 
@@ -48,7 +50,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a scenario, or go on with it
-    Run(run::Run),
+    Run(run::RunArgs),
     /// Compare the entries of one or more results folders
     #[command(
         after_help = "Example:\n  tdlab compare results/mine results/theirs --baseline td-lambda --format latex"
@@ -69,10 +71,10 @@ enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         #[command(flatten)]
-        effort: run::Effort,
+        resources: run::ResourceArgs,
     },
     /// Print a scenario's exact values as CSV: state, value, weight
-    Solve(Source),
+    Solve(ScenarioArgs),
     /// Count the runs that are done, missing, diverged and failed
     Status {
         #[arg(value_name = "DIR")]
@@ -92,7 +94,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Source {
+struct ScenarioArgs {
     /// A YAML file. `run` and `submit` also take a results folder, and go on with it
     scenario: PathBuf,
     /// Change a value, such as learner.alpha=[0.1,0.2]
@@ -100,28 +102,19 @@ struct Source {
     assignments: Vec<String>,
 }
 
-impl Source {
-    fn read(&self, places: &[PathBuf]) -> Result<Scenario> {
-        Scenario::read(
-            &Document::read(&self.scenario, &self.assignments)?,
-            &Registry::load(places)?,
-        )
+impl ScenarioArgs {
+    fn read(&self) -> Result<Document> {
+        Document::read(&self.scenario, &self.assignments)
     }
 }
 
 impl ValueEnum for Format {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Table, Self::Csv, Self::Json, Self::Markdown, Self::Latex]
+        strum::VariantArray::VARIANTS
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(match self {
-            Self::Table => "table",
-            Self::Csv => "csv",
-            Self::Json => "json",
-            Self::Markdown => "markdown",
-            Self::Latex => "latex",
-        }))
+        Some(PossibleValue::new(<&str>::from(self)))
     }
 }
 
@@ -135,16 +128,28 @@ impl ValueEnum for Kind {
     }
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+/// The exit status of a failure, and that of bad usage or a bad scenario.
+const FAILED: u8 = 1;
+const REFUSED: u8 = 2;
+
+/// Carries out a command line. `program` is an executable that does the same: cluster jobs and
+/// `plugin check` start it. This sets up the process's log and its handling of Ctrl-C.
+pub fn execute(program: &Path, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    // With nowhere to print, the status alone must tell.
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { REFUSED.into() } else { ExitCode::SUCCESS };
+        }
+    };
     logging::start(cli.verbose);
-    crash::watch();
-    let Err(error) = dispatch(cli) else { return ExitCode::SUCCESS };
+    let Err(error) = dispatch(program, cli) else { return ExitCode::SUCCESS };
     let _ = writeln!(std::io::stderr(), "error: {error:#}");
-    ExitCode::from(if error.is::<Refusal>() { 2 } else { 1 })
+    ExitCode::from(if error.is::<Refusal>() { REFUSED } else { FAILED })
 }
 
-fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
+fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
     let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
     // An empty entry would mean the current folder, whose code must never run unasked.
     for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {
@@ -159,19 +164,22 @@ fn dispatch(Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
         Command::Compare { folders, baseline, format } => {
             inspect::compare(&folders, baseline.as_deref(), format)
         }
-        Command::Report { folder, effort } => run::report(&folder, &effort, &places),
-        Command::Solve(mut source) => {
+        Command::Report { folder, resources } => run::report(&folder, &resources, &places),
+        Command::Solve(mut arguments) => {
             // Exact values need none of these, so their plugins and files need not be at hand.
-            source.assignments.extend(
+            arguments.assignments.extend(
                 ["learner", "select", "strategy", "features"].map(|key| format!("{key}=null")),
             );
-            inspect::solve(&source.read(&places)?)
+            inspect::solve(&Scenario::read(&arguments.read()?, &Registry::load(&places)?)?)
         }
         Command::Status { folder } => inspect::status(&folder),
-        Command::Submit(submit) => submit.execute(&places),
+        Command::Submit(submit) => submit.execute(program, &places),
         Command::Example { name } => example::execute(name.as_deref()),
-        Command::Plugin(command) => command.execute(&places),
-        Command::Schema => print(format!("{:#}\n", schema::schema(&Registry::load(&places)?))),
+        Command::Plugin(command) => command.execute(program, &places),
+        Command::Schema => {
+            let schema = schema::schema(&Registry::load(&places)?, &Metric::names());
+            print(format!("{schema:#}\n"))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tdlab", &mut script);

@@ -1,6 +1,6 @@
 //! `tdlab plugin`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -53,10 +53,10 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub fn execute(self, places: &[PathBuf]) -> Result<()> {
+    pub fn execute(self, program: &Path, places: &[PathBuf]) -> Result<()> {
         match self {
             Self::List => list(&Registry::load(places)?),
-            Self::New(new) => new.execute(places),
+            Self::New(new) => new.execute(program, places),
             Self::Check { path, assignments, time_limit } => {
                 let time_limit = Duration::from_secs(time_limit.into());
                 check::all(&path, places, &assignments, time_limit, &mut std::io::stdout())

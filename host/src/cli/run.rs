@@ -5,23 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::dry_run::dry_run;
-use super::{Source, print};
-use crate::analysis::{self, Format, Verdict};
+use super::progress::Progress;
+use super::{FAILED, ScenarioArgs, dry_run, print};
 use crate::engine::Shard;
 use crate::error::refuse;
-use crate::plan::Plan;
 use crate::plugins::Registry;
-use crate::results::Results;
-use crate::scenario::{Document, Scenario};
-use crate::study::{self, Means};
+use crate::study::{self, Conclusion, Resources, Study};
 use crate::text;
 
-const RANKED_ROWS: usize = 10;
 const MOST_THREADS: usize = 1024;
 
 #[derive(Args)]
@@ -29,9 +24,9 @@ const MOST_THREADS: usize = 1024;
   tdlab run study.yaml --set runs=10 --out results/quick
   tdlab run study.yaml --set 'learner.alpha=[0.1,0.2]' --dry-run
   tdlab run study.yaml --shard 0/4")]
-pub(super) struct Run {
+pub(super) struct RunArgs {
     #[command(flatten)]
-    target: Target,
+    study: StudyArgs,
     /// Do only part I of N, counting from 0; `tdlab report` gathers the parts
     #[arg(long, value_name = "I/N", conflicts_with = "overwrite")]
     shard: Option<Shard>,
@@ -39,14 +34,14 @@ pub(super) struct Run {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    effort: Effort,
+    resources: ResourceArgs,
 }
 
 /// A scenario, and the folder for its results.
 #[derive(Args)]
-pub(super) struct Target {
+pub(super) struct StudyArgs {
     #[command(flatten)]
-    source: Source,
+    scenario: ScenarioArgs,
     /// The folder for the results [default: results/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -56,7 +51,7 @@ pub(super) struct Target {
 }
 
 #[derive(Args)]
-pub(super) struct Effort {
+pub(super) struct ResourceArgs {
     /// The threads to use [default: all that the machine or Slurm grants]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -65,130 +60,80 @@ pub(super) struct Effort {
     quiet: bool,
 }
 
-impl Target {
-    /// The plan and its folder, and what the folder holds if it was given in a scenario's place.
-    fn plan(&self, places: &[PathBuf]) -> Result<(Plan, PathBuf, Option<Results>)> {
-        let Source { scenario, assignments } = &self.source;
-        if scenario.is_dir() {
+impl StudyArgs {
+    pub fn plan(&self, places: &[PathBuf]) -> Result<Study> {
+        let ScenarioArgs { scenario: path, assignments } = &self.scenario;
+        if path.is_dir() {
             if self.out.is_some() || self.overwrite || !assignments.is_empty() {
                 refuse!(
-                    "a results folder goes on as it is; --out, --set and --overwrite need a scenario file"
+                    "a results folder goes on as it is; --out, --set and --overwrite need a \
+                     scenario file"
                 );
             }
-            let results = Results::open(scenario)?;
-            return Ok((replan(&results, places)?, scenario.clone(), Some(results)));
+            return Study::from_folder(path, &Registry::load(places)?);
         }
-        let plan = Plan::new(self.source.read(places)?)?;
-        let by_name = || Path::new("results").join(text::file_name(&plan.scenario.name));
-        let folder = self.out.clone().unwrap_or_else(by_name);
-        Ok((plan, folder, None))
-    }
-
-    pub fn begin(&self, places: &[PathBuf]) -> Result<(Plan, Results)> {
-        let (plan, folder, stored) = self.plan(places)?;
-        let results = stored.map_or_else(|| study::begin(&plan, &folder, self.overwrite), Ok)?;
-        Ok((plan, results))
+        let document = self.scenario.read()?;
+        let study = Study::new(&document, &Registry::load(places)?, self.out.as_deref())?;
+        Ok(if self.overwrite { study.overwriting() } else { study })
     }
 }
 
-impl Effort {
+impl ResourceArgs {
     /// From here on, Ctrl-C asks the study to stop. A second one does not wait.
-    fn with_means<R>(&self, work: impl FnOnce(Means<'_>) -> Result<R>) -> Result<R> {
+    fn lend<R>(&self, work: impl FnOnce(&mut Resources<'_>) -> Result<R>) -> Result<R> {
         let stop = Arc::new(AtomicBool::new(false));
-        signal_hook::flag::register_conditional_shutdown(SIGINT, 1, stop.clone())?;
+        signal_hook::flag::register_conditional_shutdown(SIGINT, FAILED.into(), stop.clone())?;
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, stop.clone())?;
         }
+        let mut progress = Progress::default();
+        let mut resources = Resources { threads: self.threads(), stop: &stop, sinks: Vec::new() };
+        if !self.quiet {
+            resources.sinks.push(&mut progress);
+        }
+        work(&mut resources)
+    }
+
+    fn threads(&self) -> usize {
         // Slurm may grant fewer CPUs than it lets the job see.
         let granted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"]
             .iter()
-            .find_map(|it| std::env::var(it).ok()?.parse().ok());
+            .find_map(|name| std::env::var(name).ok()?.parse().ok());
         let available = std::thread::available_parallelism().ok().into_iter().chain(granted).min();
-        let threads = self.threads.or(available).map_or(1, NonZeroUsize::get).min(MOST_THREADS);
-        work(Means { threads, shows_progress: !self.quiet, stop: &stop })
+        self.threads.or(available).map_or(1, NonZeroUsize::get).min(MOST_THREADS)
     }
 }
 
-impl Run {
+impl RunArgs {
     pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let shard = self.shard.unwrap_or(Shard::WHOLE);
-        if self.dry_run {
-            let (plan, folder, _) = self.target.plan(places)?;
-            return self
-                .effort
-                .with_means(|means| dry_run(&plan, &folder, self.target.overwrite, shard, means));
-        }
-        let (plan, mut results) = self.target.begin(places)?;
-        self.effort.with_means(|means| {
-            study::run(&plan, &mut results, shard, means)?;
-            let Some(Shard { index, count }) = self.shard else {
-                let (verdict, failed) = study::conclude(Some(&plan), &mut results, means)?;
-                return announce(&results, &verdict, failed);
-            };
-            let failed =
-                results.ledger.tallies.iter().filter(|tally| tally.failure.is_some()).count()
-                    as u64;
-            ensure!(
-                failed == 0,
-                "{} failed in shard {index}/{count}",
-                text::count(failed, "configuration")
-            );
+        let study = self.study.plan(places)?;
+        let folder = study.folder().to_owned();
+        self.resources.lend(|resources| {
+            if self.dry_run {
+                let estimate = study.estimate(self.shard.unwrap_or(Shard::WHOLE), resources)?;
+                return print(dry_run::describe(&estimate, resources.threads, &folder));
+            }
+            let Some(shard) = self.shard else { return announce(&study.run(resources)?) };
+            study.run_shard(shard, resources)?;
+            let Shard { index, count } = shard;
+            let folder = text::quoted(&folder);
             print(format!(
-                "Shard {index}/{count} is done. Gather the shards with: tdlab report {}\n",
-                text::quoted(&results.folder)
+                "Shard {index}/{count} is done. Gather the shards with: tdlab report {folder}\n"
             ))
         })
     }
 }
 
-pub(super) fn report(folder: &Path, effort: &Effort, places: &[PathBuf]) -> Result<()> {
-    let mut results = Results::open(folder)?;
-    // Only the winners' fresh runs need the plugins and input files, which may be gone.
-    let plan = results.manifest.has_contest.then(|| replan(&results, places));
-    let plan = plan.and_then(|it| {
-        it.inspect_err(|error| tracing::info!("no new fresh runs can be made: {error:#}")).ok()
+pub(super) fn report(folder: &Path, resources: &ResourceArgs, places: &[PathBuf]) -> Result<()> {
+    // A report can do without plugins.
+    let plugins = Registry::load(places).unwrap_or_else(|error| {
+        tracing::warn!("{error:#}");
+        Registry::of(Vec::new())
     });
-    let (verdict, failed) =
-        effort.with_means(|means| study::conclude(plan.as_ref(), &mut results, means))?;
-    announce(&results, &verdict, failed)
+    announce(&resources.lend(|resources| study::report(folder, &plugins, resources))?)
 }
 
-/// The plan that made these results, if the same plugins and input files are still at hand.
-fn replan(results: &Results, places: &[PathBuf]) -> Result<Plan> {
-    let document = Document::from_json(
-        results.folder.join("manifest.json").display().to_string(),
-        &results.manifest.scenario,
-    )?;
-    let plan = Plan::new(Scenario::read(&document, &Registry::load(places)?)?)?;
-    let stored = results.manifest.configurations.iter().map(|row| row.key);
-    ensure!(
-        plan.configurations.iter().map(|it| it.key).eq(stored),
-        "a plugin or an input file has changed since the study began"
-    );
-    Ok(plan)
-}
-
-fn announce(results: &Results, verdict: &Verdict, failed_fresh: u64) -> Result<()> {
-    let mut tables = Vec::from_iter(verdict.searches.as_ref().map(|table| table.to_terminal()));
-    if results.manifest.has_contest && verdict.searches.is_none() {
-        tables.push(analysis::ranking(results, RANKED_ROWS).without_constant(1).to_terminal());
-    }
-    tables.push(verdict.comparison.render(Format::Table)?.trim_end().to_owned() + "\n");
-    let shown = print(format!(
-        "{}\nReport: {}\n",
-        tables.join("\n"),
-        results.folder.join("report.html").display()
-    ));
-    let folder = text::quoted(&results.folder);
-    match results.all_unfinished() {
-        (0, 0) if failed_fresh > 0 => {
-            bail!("{} of the winners failed", text::count(failed_fresh, "fresh run"))
-        }
-        (0, 0) => shown,
-        (failed, 0) => bail!("{} failed; see: tdlab status {folder}", text::count(failed, "run")),
-        (_, missing) => bail!(
-            "the results are partial, with {} missing; see: tdlab status {folder}",
-            text::count(missing, "run")
-        ),
-    }
+fn announce(conclusion: &Conclusion) -> Result<()> {
+    let printed = print(conclusion.to_terminal()?);
+    conclusion.check().and(printed)
 }

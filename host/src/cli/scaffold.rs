@@ -39,8 +39,9 @@ macro_rules! template {
 }
 
 impl New {
-    pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let (name, folder) = (text::hyphenated(&self.name), Path::new(&self.name));
+    pub fn execute(&self, program: &Path, places: &[PathBuf]) -> Result<()> {
+        let name = text::hyphenated(&self.name);
+        let folder = Path::new(&self.name);
         if !text::is_name(&name, '-') {
             refuse!(
                 "`{}` will not do: a name starts with a letter, and has only letters, digits and hyphens",
@@ -60,7 +61,7 @@ impl New {
             (Kind::Strategy, _) => (template!("strategy.rs"), template!("strategy.yaml")),
             (Kind::Environment, _) => (template!("environment.rs"), template!("environment.yaml")),
         };
-        let program = serde_json::json!(std::env::current_exe()?.to_string_lossy());
+        let program = serde_json::json!(program.to_string_lossy());
         let settings = format!(
             "[env]\n# The tdlab that the test runs, unless TDLAB is set already.\nTDLAB = {program}\n"
         );
@@ -84,8 +85,8 @@ impl New {
                 .chain(word.chars().skip(1))
                 .collect::<String>()
         };
-        let (type_name, crate_name) =
-            (name.split('-').map(capitalised).collect::<String>(), name.replace('-', "_"));
+        let type_name: String = name.split('-').map(capitalised).collect();
+        let crate_name = name.replace('-', "_");
         // A type called `Step` or `World` would hide the SDK's.
         let type_name = if name.contains('-') { type_name } else { type_name + "Plugin" };
         for (file, text) in own

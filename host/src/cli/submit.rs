@@ -4,16 +4,13 @@ use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use itertools::Itertools;
 
 use super::print;
-use super::run::Target;
-use crate::engine::Shard;
-use crate::study::{self, Means};
+use super::run::StudyArgs;
 use crate::text::{self, quoted};
 
 #[derive(Args)]
@@ -22,7 +19,7 @@ use crate::text::{self, quoted};
 )]
 pub(super) struct Submit {
     #[command(flatten)]
-    target: Target,
+    study: StudyArgs,
     /// The parts to cut the study into
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4_000_000))]
     shards: u32,
@@ -32,34 +29,28 @@ pub(super) struct Submit {
 }
 
 impl Submit {
-    pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let (plan, results) = self.target.begin(places)?;
-        let mut unfinished = vec![false; self.shards as usize];
-        let means = Means { threads: 1, shows_progress: false, stop: &AtomicBool::new(false) };
-        study::for_each_stage(&plan, &results.ledger.done, Shard::WHOLE, means, |work| {
-            work.mark_shards(&mut unfinished);
-            Ok(())
-        })?;
-        let shards = unfinished.iter().positions(|&it| it).collect_vec();
+    pub fn execute(&self, program: &Path, places: &[PathBuf]) -> Result<()> {
+        let backlog = self.study.plan(places)?.backlog(self.shards as usize)?;
+        let shards = &backlog.unfinished_shards;
 
         // Jobs go on from the folder, so later edits to the scenario's file cannot reach them.
-        let folder = absolute(&results.folder)?;
+        let folder = absolute(&backlog.folder)?;
         let plugins: Vec<String> = places
             .iter()
             .map(|it| absolute(it).map(|it| format!(" --plugins {}", quoted(it))))
             .try_collect()?;
-        let program = quoted(std::env::current_exe()?);
+        let program = quoted(program);
         let line = |command: &str| {
             format!("{program} {command} {} --quiet{}", quoted(&folder), plugins.concat())
         };
-        let name = text::file_name(&results.manifest.name);
+        let name = text::file_name(&backlog.name);
         fs_err::create_dir_all(folder.join("slurm"))?;
 
         let mut options = self.options.clone();
         if !shards.is_empty() {
             // The count is written out: an array that is resubmitted in part has a smaller one.
             let run = format!("{} --shard \"$SLURM_ARRAY_TASK_ID\"/{}", line("run"), self.shards);
-            let array = [format!("--array={}", as_ranges(&shards))];
+            let array = [format!("--array={}", as_ranges(shards))];
             let job = sbatch(
                 &run,
                 &name,
@@ -78,7 +69,7 @@ impl Submit {
         )?;
         print(format!(
             "Submitted the report as job {job}. Follow it with: tdlab status {}\n",
-            quoted(&results.folder)
+            quoted(&backlog.folder)
         ))
     }
 }
@@ -118,8 +109,8 @@ fn sbatch(line: &str, name: &str, log: OsString, options: &[String]) -> Result<S
         .args(options)
         .stdin(script);
     let output = command.output().context("cannot run sbatch; is Slurm installed here?")?;
-    let (stdout, stderr) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "sbatch failed: {}", stderr.trim());
     stderr.lines().for_each(|line| tracing::warn!("{line}"));
     // A federated cluster adds its name after a semicolon, and a site's wrapper may add words.

@@ -1,14 +1,18 @@
-//! The queue of jobs. A job is one run of a few banks, which share its stream of experience.
+//! A stage's work, cut into jobs. A job is one run of a few banks, which share its experience.
 
+use std::ops::Range;
 use std::str::FromStr;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::{RunId, Work};
+use crate::plan::Plan;
+use crate::record::{RunId, Stage};
 
 /// Past this many banks, sharing a stream saves nothing more.
 const BANKS_IN_A_JOB: usize = 16;
 /// Past this much of weights and measurements, it costs more in the cache than it saves.
 const JOB_BYTES: usize = 4 << 20;
+/// With this many jobs each, threads or shards finish at about the same time.
+const JOBS_FOR_BALANCE: u64 = 8;
 
 /// One of `count` parts of a study, counting from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,97 +29,168 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-        let shard = parsed
-            .map(|(index, count)| Self { index, count })
-            .filter(|shard| shard.index < shard.count);
-        shard.ok_or("write I/N, where I counts from 0 and is less than N")
+        const USAGE: &str = "write I/N, where I counts from 0 and is less than N";
+        let (index, count) = text.split_once('/').ok_or(USAGE)?;
+        match (index.parse(), count.parse()) {
+            (Ok(index), Ok(count)) if index < count => Ok(Self { index, count }),
+            _ => Err(USAGE),
+        }
     }
 }
 
-pub(super) struct Jobs<'a> {
-    work: &'a Work<'a>,
-    pub banks: Vec<Vec<usize>>,
-    /// Ranges of `banks`.
-    pub groups: Vec<std::ops::Range<usize>>,
-    runs: u64,
-    next: AtomicU64,
+/// One stage's work.
+pub struct Work<'a> {
+    pub plan: &'a Plan,
+    pub stage: Stage,
+    pub configurations: &'a [usize],
+    pub is_done: &'a (dyn Fn(RunId) -> bool + Sync),
+    pub shard: Shard,
+    pub threads: usize,
+    /// Set to stop early. Finished runs still reach the sinks.
+    pub stop: &'a AtomicBool,
 }
 
-impl<'a> Jobs<'a> {
+impl Work<'_> {
+    /// The number of runs that are this shard's and not yet done.
+    pub fn remaining(&self) -> u64 {
+        Queue::new(self).remaining()
+    }
+
+    /// Marks the shards, out of `unfinished.len()`, that have some of these runs left to do.
+    pub fn mark_shards(&self, unfinished: &mut [bool]) {
+        let queue = Queue::new(self);
+        for (bank, run) in queue.bank_runs() {
+            let shard = queue.shard_of(bank, run, unfinished.len() as u64);
+            unfinished[shard as usize] |= queue.wanted(bank, run).next().is_some();
+        }
+    }
+}
+
+pub(super) struct Job {
+    pub run: u64,
+    /// The configurations in each bank's lanes.
+    pub banks: Vec<Vec<usize>>,
+}
+
+impl Job {
+    pub fn first_id(&self) -> RunId {
+        RunId { configuration: self.banks[0][0], run: self.run }
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.banks.iter().map(Vec::len).sum()
+    }
+
+    /// Two jobs that make up this one, which has more than one lane.
+    pub fn halves(&self) -> [Self; 2] {
+        let halves = match &self.banks[..] {
+            [lanes] => {
+                let (first, second) = lanes.split_at(lanes.len().div_ceil(2));
+                [vec![first.to_vec()], vec![second.to_vec()]]
+            }
+            banks => {
+                let (first, second) = banks.split_at(banks.len().div_ceil(2));
+                [first.to_vec(), second.to_vec()]
+            }
+        };
+        halves.map(|banks| Self { run: self.run, banks })
+    }
+}
+
+pub(super) struct Queue<'a> {
+    work: &'a Work<'a>,
+    banks: Vec<Vec<usize>>,
+    /// The ranges of `banks` that share a job.
+    groups: Vec<Range<usize>>,
+    runs: u64,
+    next_job: AtomicU64,
+}
+
+impl<'a> Queue<'a> {
     pub fn new(work: &'a Work<'a>) -> Self {
         let plan = work.plan;
         let banks = plan.banks(work.configurations.iter().copied());
         let runs = work.configurations.first().map_or(0, |&first| plan.runs(first));
-        // Grouping changes no result, so it may suit the threads: each should get several jobs.
-        let spread = banks.len() as u64 * runs / work.shard.count / (8 * work.threads as u64);
-        let mut groups: Vec<std::ops::Range<usize>> = Vec::new();
-        for (index, bank) in banks.iter().enumerate() {
-            let it = &plan.configurations[bank[0]];
-            let (task, points) = (&plan.situations[it.situation].task, plan.protocol.points());
-            let lane_bytes = 8 * (task.shape.features as usize + points);
-            let joins = |group: &std::ops::Range<usize>| {
-                let lanes: usize = banks[group.start..=index].iter().map(Vec::len).sum();
-                let same = it.strategy.is_none()
-                    && plan.configurations[banks[group.start][0]].situation == it.situation;
-                same && group.len() < BANKS_IN_A_JOB.min(spread as usize)
-                    && lanes * lane_bytes <= JOB_BYTES
-            };
+        // Grouping changes no result, so it may suit the threads.
+        let bank_runs = banks.len() as u64 * runs / work.shard.count;
+        let balanced = bank_runs / (JOBS_FOR_BALANCE * work.threads as u64);
+        let most_banks = BANKS_IN_A_JOB.min(balanced as usize);
+        let mut groups: Vec<Range<usize>> = Vec::new();
+        for bank in 0..banks.len() {
             match groups.last_mut() {
-                Some(group) if joins(group) => group.end += 1,
-                _ => groups.push(index..index + 1),
+                Some(group)
+                    if group.len() < most_banks
+                        && can_share_a_job(plan, &banks[group.start..=bank]) =>
+                {
+                    group.end += 1;
+                }
+                _ => groups.push(bank..bank + 1),
             }
         }
-        Self { work, banks, groups, runs, next: AtomicU64::new(0) }
+        Self { work, banks, groups, runs, next_job: AtomicU64::new(0) }
     }
 
-    pub fn count(&self) -> u64 {
+    /// The number of jobs, done or not.
+    pub fn len(&self) -> u64 {
         self.groups.len() as u64 * self.runs
     }
 
-    /// The next job that has anything left to do: its run, and its banks' configurations.
-    pub fn take(&self) -> Option<(u64, Vec<Vec<usize>>)> {
-        let indices = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed))
-            .take_while(|&it| it < self.count());
-        let mut jobs = indices.map(|index| {
-            (index % self.runs, self.job((index / self.runs) as usize, index % self.runs))
-        });
-        jobs.find(|(_, banks)| !banks.is_empty())
+    /// The next job that has anything left to do.
+    pub fn take(&self) -> Option<Job> {
+        loop {
+            let index = self.next_job.fetch_add(1, Relaxed);
+            if index >= self.len() {
+                return None;
+            }
+            let run = index % self.runs;
+            let group = self.groups[(index / self.runs) as usize].clone();
+            let banks = group.map(|bank| Vec::from_iter(self.wanted(bank, run)));
+            let banks = Vec::from_iter(banks.filter(|lanes| !lanes.is_empty()));
+            if !banks.is_empty() {
+                return Some(Job { run, banks });
+            }
+        }
     }
 
-    fn job(&self, group: usize, run: u64) -> Vec<Vec<usize>> {
-        let lanes =
-            self.groups[group].clone().map(|bank| self.wanted(bank, run).collect::<Vec<usize>>());
-        lanes.filter(|lanes| !lanes.is_empty()).collect()
+    /// The first run of at most `count` groups, evenly spread.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = Job> {
+        let groups = self.groups.iter().step_by(self.groups.len().div_ceil(count));
+        groups.map(|group| Job { run: 0, banks: self.banks[group.clone()].to_vec() })
     }
 
     pub fn remaining(&self) -> u64 {
-        let jobs = itertools::iproduct!(0..self.banks.len(), 0..self.runs);
-        jobs.map(|(bank, run)| self.wanted(bank, run).count() as u64).sum()
+        self.bank_runs().map(|(bank, run)| self.wanted(bank, run).count() as u64).sum()
     }
 
-    /// Marks the shards, out of `unfinished.len()`, that have runs left to do.
-    pub fn mark_shards(&self, unfinished: &mut [bool]) {
-        for (bank, run) in itertools::iproduct!(0..self.banks.len(), 0..self.runs) {
-            unfinished[self.shard_of(bank, run, unfinished.len() as u64) as usize] |=
-                self.wanted(bank, run).next().is_some();
-        }
+    fn bank_runs(&self) -> impl Iterator<Item = (usize, u64)> {
+        itertools::iproduct!(0..self.banks.len(), 0..self.runs)
     }
 
     /// Whole runs where they divide evenly enough, which keeps banks together on their stream.
     fn shard_of(&self, bank: usize, run: u64, shards: u64) -> u64 {
-        let by_run = self.runs.is_multiple_of(shards) || self.runs / shards >= 8;
-        (if by_run { run } else { run * self.banks.len() as u64 + bank as u64 }) % shards
+        if self.runs.is_multiple_of(shards) || self.runs / shards >= JOBS_FOR_BALANCE {
+            run % shards
+        } else {
+            (run * self.banks.len() as u64 + bank as u64) % shards
+        }
     }
 
+    /// The configurations of a bank whose run this shard has yet to do.
     fn wanted(&self, bank: usize, run: u64) -> impl Iterator<Item = usize> {
-        let ours = self.shard_of(bank, run, self.work.shard.count) == self.work.shard.index;
-        let lanes = if ours { &self.banks[bank][..] } else { &[] };
-        lanes
-            .iter()
-            .copied()
-            .filter(move |&configuration| !(self.work.is_done)(RunId { configuration, run }))
+        let shard = self.work.shard;
+        let is_ours = self.shard_of(bank, run, shard.count) == shard.index;
+        let lanes = if is_ours { &self.banks[bank][..] } else { &[] };
+        let is_done = move |configuration| (self.work.is_done)(RunId { configuration, run });
+        lanes.iter().copied().filter(move |&configuration| !is_done(configuration))
     }
+}
+
+/// Whether the last of these banks can join the others.
+fn can_share_a_job(plan: &Plan, banks: &[Vec<usize>]) -> bool {
+    let first = &plan.configurations[banks[0][0]];
+    let last = &plan.configurations[banks[banks.len() - 1][0]];
+    let features = plan.situations[last.situation].task.shape.features as usize;
+    let lane_bytes = size_of::<f64>() * (features + plan.protocol.points());
+    let lanes: usize = banks.iter().map(Vec::len).sum();
+    last.strategy.is_none() && last.situation == first.situation && lanes * lane_bytes <= JOB_BYTES
 }

@@ -1,22 +1,37 @@
-//! The measurements of one bank over one run.
+//! The measurements of one bank's lanes over one run.
 
 use anyhow::{Result, ensure};
 
-use super::meter::{Reading, is_sound};
-use crate::metric::Metric;
+use crate::metrics::{Metric, Reading, is_sound};
+use crate::record::Scores;
+
+/// The measurement that first found a lane diverged.
+#[derive(Clone, Copy)]
+struct Divergence {
+    time: u64,
+    point: usize,
+}
+
+/// A metric's mean over a run, and the number of measurements or steps behind it.
+#[derive(Clone, Copy)]
+pub(super) struct Mean {
+    pub value: f64,
+    pub count: f64,
+}
 
 pub(super) struct Scorecard<'a> {
     metrics: &'a [Metric],
     lanes: usize,
+    /// The measurements that the run will have, and those that it has had.
+    points: usize,
+    points_done: usize,
     /// By metric, over the run so far.
     totals: Vec<Reading>,
-    /// By measurement, then metric, then lane. NaN where a pooled metric had nothing to count.
+    /// By measurement, then metric, then lane. NaN where a metric had nothing to count.
     values: Vec<f64>,
     /// The lanes found to have diverged, by now.
     pub diverged: Vec<bool>,
-    /// The time and the number of the first measurement that found it.
-    diverged_at: Vec<Option<(u64, usize)>>,
-    measurements: usize,
+    divergences: Vec<Option<Divergence>>,
 }
 
 impl<'a> Scorecard<'a> {
@@ -24,89 +39,92 @@ impl<'a> Scorecard<'a> {
         Self {
             metrics,
             lanes,
-            totals: vec![
-                Reading { sums: vec![0.0; lanes], counts: vec![0.0; lanes] };
-                metrics.len()
-            ],
+            points,
+            points_done: 0,
+            totals: vec![Reading::zeros(lanes); metrics.len()],
             values: Vec::with_capacity(points * metrics.len() * lanes),
             diverged: vec![false; lanes],
-            diverged_at: vec![None; lanes],
-            measurements: 0,
+            divergences: vec![None; lanes],
         }
     }
 
-    /// Takes each metric's reading in turn, and then [`close_measurement`](Self::close_measurement).
-    pub fn add(&mut self, metric: usize, Reading { sums, counts }: &Reading) {
-        let (total, first) = (&mut self.totals[metric], self.values.len());
-        total.sums.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
-        total.counts.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+    /// Takes each metric's reading in turn, before [`close_measurement`](Self::close_measurement).
+    pub fn add(&mut self, metric: usize, reading: &Reading) {
+        let Reading { sums, counts } = reading;
+        self.totals[metric].add(reading);
+        let first = self.values.len();
         self.values.extend(sums.iter().zip(counts).map(|(sum, count)| sum / count));
-        for ((diverged, &value), &count) in
-            self.diverged.iter_mut().zip(&self.values[first..]).zip(counts)
-        {
+        let lanes = self.diverged.iter_mut().zip(&self.values[first..]).zip(counts);
+        for ((diverged, &value), &count) in lanes {
             *diverged |= (count > 0.0) & !is_sound(value);
         }
     }
 
-    /// Returns whether every lane has now diverged.
-    pub fn close_measurement(&mut self, time: u64) -> bool {
-        self.measurements += 1;
-        if !self.diverged.iter().fold(false, |any, diverged| any | diverged) {
-            return false;
+    pub fn close_measurement(&mut self, time: u64) {
+        let point = self.points_done;
+        self.points_done += 1;
+        // No early exit, so that the usual case is one pass over whole vectors.
+        let any_diverged = self.diverged.iter().fold(false, |any, diverged| any | diverged);
+        if any_diverged {
+            for (divergence, &diverged) in self.divergences.iter_mut().zip(&self.diverged) {
+                if diverged {
+                    divergence.get_or_insert(Divergence { time, point });
+                }
+            }
         }
-        for (at, _) in
-            self.diverged_at.iter_mut().zip(&self.diverged).filter(|(_, diverged)| **diverged)
-        {
-            at.get_or_insert((time, self.measurements - 1));
-        }
+    }
+
+    pub fn all_diverged(&self) -> bool {
         !self.diverged.contains(&false)
     }
 
     /// Each metric's latest value.
     pub fn latest(&self, lane: usize) -> Vec<f64> {
-        let last = &self.values[self.values.len() - self.metrics.len() * self.lanes..];
-        last[lane..]
-            .iter()
-            .step_by(self.lanes)
-            .map(|&it| if self.diverged[lane] { f64::INFINITY } else { it })
-            .collect()
+        let point = self.points_done - 1;
+        (0..self.metrics.len()).map(|metric| self.value(point, metric, lane)).collect()
     }
 
     pub fn diverged_at(&self, lane: usize) -> Option<u64> {
-        self.diverged_at[lane].map(|(time, _)| time)
+        self.divergences[lane].map(|divergence| divergence.time)
     }
 
-    /// A metric's mean over the run, and the count behind it.
-    pub fn mean(&self, metric: usize, lane: usize) -> Result<(f64, f64)> {
-        let (sum, count) = (self.totals[metric].sums[lane], self.totals[metric].counts[lane]);
+    pub fn mean(&self, metric: usize, lane: usize) -> Result<Mean> {
+        let sum = self.totals[metric].sums[lane];
+        let count = self.totals[metric].counts[lane];
         if self.diverged[lane] {
-            return Ok((f64::INFINITY, count.max(1.0)));
+            return Ok(Mean { value: f64::INFINITY, count: count.max(1.0) });
         }
-        let cause = match self.metrics[metric] {
-            Metric::ReturnError => {
-                "no episode terminated, and none ran for `measure.horizon` steps"
-            }
-            _ => "the learner recorded no error",
-        };
-        ensure!(count > 0.0, "{} had nothing to measure: {cause}", self.metrics[metric]);
-        Ok((sum / count, count))
+        let metric = self.metrics[metric];
+        ensure!(count > 0.0, "{metric} had nothing to measure: {}", metric.why_empty());
+        Ok(Mean { value: sum / count, count })
     }
 
-    /// One lane's scores, laid out as in a [`Record`](super::Record).
-    pub fn scores(&self, lane: usize, points: usize) -> Result<Vec<f64>> {
-        let (metrics, sound) =
-            (self.metrics.len(), self.diverged_at[lane].map_or(points, |(_, point)| point));
-        let mut scores = Vec::with_capacity(metrics * (points + 2));
-        for metric in 0..metrics {
-            scores.extend([self.mean(metric, lane)?.0, f64::NAN]);
-            let first = scores.len();
-            scores.extend(
-                (0..sound).map(|point| self.values[(point * metrics + metric) * self.lanes + lane]),
-            );
-            scores.resize(first + points, f64::INFINITY);
-            scores[first - 1] =
-                scores[first..].iter().copied().rfind(|value| !value.is_nan()).unwrap_or(f64::NAN);
+    pub fn scores(&self, lane: usize) -> Result<Scores> {
+        let mut scores = Scores::with_capacity(self.metrics.len(), self.points);
+        let sound_points = self.sound_points(lane);
+        for metric in 0..self.metrics.len() {
+            let sound = (0..sound_points).map(|point| self.values[self.index(point, metric, lane)]);
+            let curve = sound.chain(std::iter::repeat_n(f64::INFINITY, self.points - sound_points));
+            let last = curve.clone().rfind(|value| !value.is_nan()).unwrap_or(f64::NAN);
+            scores.push(self.mean(metric, lane)?.value, last, curve);
         }
         Ok(scores)
+    }
+
+    /// The number of measurements before the lane diverged.
+    fn sound_points(&self, lane: usize) -> usize {
+        self.divergences[lane].map_or(self.points, |divergence| divergence.point)
+    }
+
+    fn value(&self, point: usize, metric: usize, lane: usize) -> f64 {
+        if point < self.sound_points(lane) {
+            self.values[self.index(point, metric, lane)]
+        } else {
+            f64::INFINITY
+        }
+    }
+
+    fn index(&self, point: usize, metric: usize, lane: usize) -> usize {
+        (point * self.metrics.len() + metric) * self.lanes + lane
     }
 }

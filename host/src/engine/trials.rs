@@ -1,186 +1,162 @@
-//! Selection by trials: each request is a fresh learner, run for the scenario's length.
+//! Schedules selection by trials: each request is a new learner, run for the scenario's length.
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
-use tdlab_plugin_api::abi::{self, Observation, Request};
+use tdlab_plugin_api::abi::{Observation, Request};
 
-use super::events::{Event, Outbox, Record, RunId, Search};
-use super::lesson::{Pupil, Syllabus};
-use super::worker::Worker;
-use crate::plan::{Method, Plan, Selection, most_lanes};
-use crate::plugins::Setting;
-use crate::plugins::loader::{Bank, Strategy};
+use super::context::Context;
+use super::run::{Run, RunSetup};
+use super::search::Search;
+use crate::metrics::Pooling;
+use crate::plan::most_lanes;
+use crate::plugins::loader::Bank;
+use crate::record::Record;
 
-/// One run's search, in either mode.
-pub(super) struct Searcher<'a> {
-    pub strategy: Strategy,
-    pub selection: &'a Selection,
-    pub search: Search,
-    learner: &'a Method,
-    shape: abi::Problem,
-    id: RunId,
+/// Even a strategy that fits in one bank may go to and fro among a few sets of candidates.
+const FEWEST_CACHED_BANKS: usize = 4;
+
+/// Ordered so that trials on the same stream come together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Trial {
+    stream: u32,
+    candidate: u32,
 }
 
-impl<'a> Searcher<'a> {
-    pub fn new(plan: &'a Plan, id: RunId, syllabus: &Syllabus<'_>) -> Result<Self> {
-        let configuration = &plan.configurations[id.configuration];
-        let (method, selection) = configuration
-            .strategy
-            .as_ref()
-            .zip(plan.protocol.selection.as_ref())
-            .context("no strategy")?;
-        Ok(Self {
-            strategy: Strategy::new(
-                method.plugin,
-                &method.settings,
-                &selection.search(syllabus.seeds.strategy()),
-            )?,
-            selection,
-            search: Search {
-                allocation: vec![0.0; selection.candidates.len()],
-                ..Search::default()
-            },
-            learner: &configuration.learner,
-            shape: syllabus.task.shape,
-            id,
-        })
+impl Trial {
+    fn of(request: &Request) -> Self {
+        Self { stream: request.place, candidate: request.candidate }
     }
+}
 
-    /// The learner's settings with each of these candidates, lane after lane.
-    pub fn settings(&self, candidates: &[u32]) -> Vec<Setting> {
-        let Selection { parameter, candidates: values, .. } = self.selection;
-        candidates
-            .iter()
-            .flat_map(|&it| {
-                self.learner.with(parameter, Setting::Number(values[it as usize])).settings
-            })
-            .collect()
-    }
-
-    pub fn pupil(&self, candidates: &[u32]) -> Result<Pupil> {
-        Bank::new(self.learner.plugin, &self.shape, candidates.len(), &self.settings(candidates))
-            .map(Pupil::new)
-    }
-
-    pub fn charge(&mut self, requests: &[Request]) {
-        self.search.trials += requests.len() as u64;
-        requests
-            .iter()
-            .for_each(|request| self.search.allocation[request.candidate as usize] += 1.0);
-    }
-
-    /// Adds the present recommendation to the path, and returns it.
-    pub fn note(&mut self, spent: u64, outbox: &mut Outbox<'_>) -> Result<Request> {
-        let choice = self.strategy.recommend()?;
-        self.search.selected = self.selection.candidates[choice.candidate as usize];
-        self.search.path.push(self.search.selected);
-        if outbox.detailed {
-            outbox.push(Event::Recommended { run: self.id, spent, value: self.search.selected });
-            self.strategy.diagnose()?;
-            outbox.forward(Some((self.id, spent)));
-        }
-        Ok(choice)
-    }
+#[derive(Clone, Copy)]
+struct TrialResult {
+    loss: f64,
+    weight: f64,
+    steps: u64,
 }
 
 /// Banks by the candidates in their lanes, kept from trial to trial.
-struct Stable {
-    pupils: HashMap<Vec<u32>, Pupil>,
-    /// The candidates in one bank, and the banks on one stream at once.
-    lanes: usize,
-    banks: usize,
+struct BankCache {
+    banks: HashMap<Vec<u32>, Bank>,
+    lanes_in_a_bank: usize,
+    banks_in_a_run: usize,
 }
 
-impl Worker<'_> {
-    pub fn search_by_trials(&mut self, id: RunId) -> Result<Record> {
-        let syllabus = self.syllabus(id);
-        let mut searcher = Searcher::new(self.plan, id, &syllabus)?;
-        let (selection, learner) = (searcher.selection, searcher.learner);
-        let parameter =
-            learner.position(&selection.parameter).map(|at| &learner.plugin.parameters[at]);
-        let per_lane = parameter.is_some_and(|it| it.has(abi::PER_LANE));
-        let most = most_lanes(syllabus.task, syllabus.protocol);
-        let (lanes, banks) = if per_lane { (most, 1) } else { (1, most) };
-        let mut stable = Stable { pupils: HashMap::new(), lanes, banks };
+impl BankCache {
+    fn new(search: &Search<'_>, setup: &RunSetup<'_>) -> Self {
+        let most = most_lanes(setup.task, setup.protocol);
+        let lanes_in_a_bank = if search.is_per_lane() { most } else { 1 };
+        Self { banks: HashMap::new(), lanes_in_a_bank, banks_in_a_run: most / lanes_in_a_bank }
+    }
 
-        let mut marks = selection.marks(syllabus.protocol).into_iter().peekable();
-        let mut choice = Request::default();
-        while marks.peek().is_some() {
-            let left = selection.budget - searcher.search.trials;
-            let requests = if left > 0 { searcher.strategy.ask()? } else { Vec::new() };
-            // A mark gets the recommendation that could be had without spending more than it.
-            let after = if requests.is_empty() {
-                u64::MAX
-            } else {
-                searcher.search.trials + requests.len() as u64
+    fn take(&mut self, candidates: &[u32], search: &Search<'_>) -> Result<Bank> {
+        self.banks.remove(candidates).map_or_else(|| search.bank(candidates), Ok)
+    }
+
+    fn keep(&mut self, banks: impl Iterator<Item = (Vec<u32>, Bank)>) {
+        if self.banks.len() >= self.banks_in_a_run.max(FEWEST_CACHED_BANKS) {
+            self.banks.clear();
+        }
+        self.banks.extend(banks);
+    }
+}
+
+pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<Record> {
+    let setup = context.setup(search.id);
+    let budget = search.selection.budget;
+    // Scoring the choice is as much work as one more trial.
+    let progress_per_trial = 1.0 / (budget + 1) as f64;
+    let mut cache = BankCache::new(&search, &setup);
+    let mut marks = search.selection.marks(setup.protocol).into_iter().peekable();
+    let mut choice = Request::default();
+    while marks.peek().is_some() {
+        let spent = search.record.trials;
+        let requests = if spent < budget { search.strategy.ask()? } else { Vec::new() };
+        // A mark gets the recommendation that could be had without spending more than it.
+        let is_due = |mark: &u64| requests.is_empty() || *mark < spent + requests.len() as u64;
+        while let Some(mark) = marks.next_if(is_due) {
+            choice = search.note_recommendation(mark, &mut context.outbox)?;
+        }
+        if !requests.is_empty() {
+            let observations = observe(context, &mut search, &mut cache, &requests)?;
+            search.charge(&requests);
+            search.strategy.tell(&observations)?;
+            context.outbox.add_progress(requests.len() as f64 * progress_per_trial);
+        }
+    }
+
+    // The choice is scored on the run's own stream, which no trial has seen.
+    let progress = 1.0 - search.record.trials as f64 * progress_per_trial;
+    let mut run = Run::new(RunSetup { progress, ..setup }, &mut context.buffers)?;
+    run.join(0, search.bank(&[choice.candidate])?)?;
+    run.score(0, 1, vec![search.id]);
+    run.play(&mut context.outbox)?;
+    Ok(search.finish(run.finish()?.remove(0)))
+}
+
+/// Answers the requests. Each stream is sampled once for all the candidates that ask for it.
+fn observe(
+    context: &mut Context<'_>,
+    search: &mut Search<'_>,
+    cache: &mut BankCache,
+    requests: &[Request],
+) -> Result<Vec<Observation>> {
+    let trials = requests.iter().map(Trial::of).sorted_unstable().dedup().collect_vec();
+    let mut results = Vec::with_capacity(trials.len());
+    for on_stream in trials.chunk_by(|a, b| a.stream == b.stream) {
+        for together in on_stream.chunks(cache.lanes_in_a_bank * cache.banks_in_a_run) {
+            run_together(context, search, cache, together, &mut results)?;
+        }
+    }
+    let mut observations = Vec::with_capacity(requests.len());
+    for &request in requests {
+        let position = trials.partition_point(|&trial| trial < Trial::of(&request));
+        let TrialResult { loss, weight, steps } = results[position];
+        search.record.steps += steps;
+        observations.push(Observation { request, loss, weight });
+    }
+    Ok(observations)
+}
+
+/// Makes one run of trials that share a stream, and adds their results in order.
+fn run_together(
+    context: &mut Context<'_>,
+    search: &Search<'_>,
+    cache: &mut BankCache,
+    trials: &[Trial],
+    results: &mut Vec<TrialResult>,
+) -> Result<()> {
+    let objective = search.selection.objective;
+    let own = context.setup(search.id);
+    let setup = RunSetup {
+        metrics: &[objective],
+        seeds: own.seeds.of_trial(trials[0].stream),
+        has_spare_thread: false,
+        progress: 0.0,
+        ..own
+    };
+    let banks = trials.chunks(cache.lanes_in_a_bank);
+    let banks = banks.map(|lanes| lanes.iter().map(|trial| trial.candidate).collect_vec());
+    let banks = banks.collect_vec();
+    let mut run = Run::new(setup, &mut context.buffers)?;
+    for (slot, candidates) in banks.iter().enumerate() {
+        run.join(slot, cache.take(candidates, search)?)?;
+        run.score(slot, candidates.len(), Vec::new());
+    }
+    run.play(&mut context.outbox)?;
+    for (card, candidates) in run.scorecards().zip(&banks) {
+        for lane in 0..candidates.len() {
+            let mean = card.mean(0, lane)?;
+            let weight = match objective.pooling() {
+                Pooling::Snapshots => 1.0,
+                Pooling::Steps => mean.count,
             };
-            while let Some(mark) = marks.next_if(|&mark| mark < after) {
-                choice = searcher.note(mark, &mut self.outbox)?;
-            }
-            if !requests.is_empty() {
-                let observations = self.try_all(&requests, syllabus, &mut searcher, &mut stable)?;
-                searcher.charge(&requests);
-                searcher.strategy.tell(&observations)?;
-                self.outbox.add_progress(requests.len() as f64 / (selection.budget + 1) as f64);
-            }
+            let loss = objective.loss(mean.value);
+            results.push(TrialResult { loss, weight, steps: run.steps() });
         }
-        // The choice is scored on the run's own stream, which no trial has seen.
-        let worth = 1.0 - searcher.search.trials as f64 / (selection.budget + 1) as f64;
-        let pupils = &mut [searcher.pupil(&[choice.candidate])?];
-        let record = self.score(id.run, &[vec![id.configuration]], pupils, worth)?.remove(0);
-        Ok(Record { search: Some(Box::new(searcher.search)), ..record })
     }
-
-    /// Each stream is sampled once for all the candidates that ask for it.
-    fn try_all(
-        &mut self,
-        requests: &[Request],
-        run: Syllabus<'_>,
-        searcher: &mut Searcher<'_>,
-        stable: &mut Stable,
-    ) -> Result<Vec<Observation>> {
-        let objective = [searcher.selection.objective];
-        let trials = requests
-            .iter()
-            .map(|it| (it.place, it.candidate))
-            .sorted_unstable()
-            .dedup()
-            .collect_vec();
-        let mut results = Vec::with_capacity(trials.len());
-        for sharing in trials
-            .chunk_by(|a, b| a.0 == b.0)
-            .flat_map(|all| all.chunks(stable.lanes * stable.banks))
-        {
-            let banks = sharing
-                .chunks(stable.lanes)
-                .map(|lanes| lanes.iter().map(|it| it.1).collect_vec())
-                .collect_vec();
-            let pupils = banks
-                .iter()
-                .map(|lanes| stable.pupils.remove(lanes).map_or_else(|| searcher.pupil(lanes), Ok));
-            let mut pupils: Vec<Pupil> = pupils.try_collect()?;
-            let seeds = run.seeds.of_trial(sharing[0].0);
-            let trial = Syllabus { metrics: &objective, seeds, samples_ahead: false, ..run };
-            let (cards, steps) = self.play(trial, &mut pupils, 0.0, |_, _, _, _| {})?;
-            for (card, lanes) in cards.iter().zip(&banks) {
-                for lane in 0..lanes.len() {
-                    let (loss, count) = card.mean(0, lane)?;
-                    results.push((loss, if objective[0].is_pooled() { count } else { 1.0 }, steps));
-                }
-            }
-            if stable.pupils.len() >= stable.banks.max(4) {
-                stable.pupils.clear();
-            }
-            stable.pupils.extend(banks.into_iter().zip(pupils));
-        }
-        let observe = |&request: &Request| {
-            let (loss, weight, steps) =
-                results[trials.partition_point(|&it| it < (request.place, request.candidate))];
-            searcher.search.steps += steps;
-            Observation { request, loss, weight }
-        };
-        Ok(requests.iter().map(observe).collect())
-    }
+    cache.keep(banks.into_iter().zip(run.into_banks()));
+    Ok(())
 }

@@ -3,12 +3,18 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use anyhow::Result;
 use tdlab_plugin_api::abi;
 
-use super::{Method, Plan, Protocol};
+use super::{Method, Plan};
+use crate::plugins::Setting;
+use crate::plugins::loader::Bank;
 use crate::problem::Task;
+use crate::protocol::Protocol;
 
 const MOST_LANES: usize = 160;
+/// The lanes in the widest vector. A bank has a multiple of them, or else one.
+const VECTOR_LANES: usize = 8;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
 
@@ -17,47 +23,54 @@ pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
     let numbers = 3 * task.shape.features as usize
         + task.shape.states as usize
         + 2 * protocol.points() * protocol.metrics.len();
-    match BANK_BYTES / (8 * numbers) {
-        fitting @ 8.. => MOST_LANES.min(fitting / 8 * 8),
-        _ => 1,
-    }
+    let vectors = BANK_BYTES / (size_of::<f64>() * numbers) / VECTOR_LANES;
+    (vectors * VECTOR_LANES).clamp(1, MOST_LANES)
 }
 
 impl Plan {
     /// Sorts configurations into banks. One with a strategy is always alone.
     pub fn banks(&self, configurations: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         let compatible = |index: usize| {
-            let it = &self.configurations[index];
-            let alone = it.strategy.is_some().then_some(index);
+            let configuration = &self.configurations[index];
+            let alone = configuration.strategy.is_some().then_some(index);
             (
-                it.situation,
-                it.learner.plugin.name,
+                configuration.situation,
+                configuration.learner.plugin.name,
                 alone,
-                values(&it.learner, |flags| flags & abi::PER_LANE == 0),
+                values(&configuration.learner, |flags| flags & abi::PER_LANE == 0),
             )
         };
         let mut banks = Vec::<Vec<usize>>::new();
         for family in groups(configurations, compatible) {
-            let task = &self.situations[self.configurations[family[0]].situation].task;
+            let task = self.task(family[0]);
             let grouped = |index: usize| {
                 values(&self.configurations[index].learner, |flags| flags & abi::GROUPED != 0)
             };
             let most = most_lanes(task, &self.protocol);
             // A lone run needs two banks to use two threads. Groups stay whole where they fit.
-            let aim =
+            let width =
                 if self.runs(family[0]) > 1 { most } else { most.min(family.len().div_ceil(2)) };
             let first = banks.len();
-            for lanes in groups(family, grouped).iter().flat_map(|group| group.chunks(aim)) {
+            for lanes in groups(family, grouped).iter().flat_map(|group| group.chunks(width)) {
                 match banks[first..].last_mut() {
-                    Some(bank) if bank.len() + lanes.len() <= aim => bank.extend(lanes),
+                    Some(bank) if bank.len() + lanes.len() <= width => bank.extend(lanes),
                     _ => banks.push(lanes.to_vec()),
                 }
             }
         }
         banks
     }
+
+    /// Makes the bank for configurations that [`Plan::banks`] put together.
+    pub fn bank(&self, lanes: &[usize]) -> Result<Bank> {
+        let learners = lanes.iter().map(|&index| &self.configurations[index].learner);
+        let settings: Vec<Setting> = learners.flat_map(|it| it.settings.iter().cloned()).collect();
+        let plugin = self.configurations[lanes[0]].learner.plugin;
+        Bank::new(plugin, &self.task(lanes[0]).shape, lanes.len(), &settings)
+    }
 }
 
+/// The values of the parameters that have certain flags.
 fn values(method: &Method, with: impl Fn(u32) -> bool) -> Vec<String> {
     let pairs = method.plugin.parameters.iter().zip(&method.settings);
     pairs
@@ -71,7 +84,8 @@ fn groups<K: Hash + Eq>(
     items: impl IntoIterator<Item = usize>,
     key: impl Fn(usize) -> K,
 ) -> Vec<Vec<usize>> {
-    let (mut positions, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
+    let mut positions = HashMap::new();
+    let mut groups = Vec::<Vec<usize>>::new();
     for item in items {
         let position = *positions.entry(key(item)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);

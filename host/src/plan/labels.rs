@@ -9,31 +9,31 @@ use crate::scenario::{Axis, Entry, Scenario};
 use crate::text;
 
 /// A learner's entry, with a strategy's if there are strategies.
-struct Pair<'a> {
+struct EntryPair<'a> {
     label: String,
     learner: &'a Entry<&'static Plugin>,
     strategy: Option<&'a Entry<&'static Plugin>>,
 }
 
 /// What could tell an entry from another with the same label.
-struct Traits {
+struct Distinctions {
     /// The learner's name, and the strategy's.
     plugins: [String; 2],
     settings: Vec<String>,
 }
 
-impl Pair<'_> {
-    fn traits(&self) -> Traits {
+impl EntryPair<'_> {
+    fn distinctions(&self) -> Distinctions {
         let learner = self.strategy.map_or(self.learner.name().to_owned(), |_| shown(self.learner));
         let axes = self.strategy.into_iter().chain([self.learner]).flat_map(|entry| &entry.axes);
-        Traits {
+        Distinctions {
             plugins: [learner, self.strategy.map_or("", Entry::name).to_owned()],
             settings: axes.filter(|axis| axis.values != [Setting::Unset]).map(assignment).collect(),
         }
     }
 }
 
-impl Traits {
+impl Distinctions {
     /// Different plugins are told apart by name, not by parameters that only one has.
     fn unlike<'a>(&'a self, others: &'a [Self]) -> impl Iterator<Item = &'a String> {
         let differs =
@@ -64,15 +64,18 @@ pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
     let strategies =
         scenario.strategies.iter().map(Some).chain(scenario.strategies.is_empty().then_some(None));
     let pairs = itertools::iproduct!(&scenario.learners, strategies.clone());
-    let pairs = pairs.map(|(learner, strategy)| Pair {
+    let pairs = pairs.map(|(learner, strategy)| EntryPair {
         label: shown(strategy.unwrap_or(learner)),
         learner,
         strategy,
     });
     let pairs = pairs.collect_vec();
-    let namesakes = pairs.iter().map(|pair| (&pair.label, pair.traits())).into_group_map();
-    let distinct = |pair: &Pair<'_>| {
-        [&pair.label].into_iter().chain(pair.traits().unlike(&namesakes[&pair.label])).join(" ")
+    let namesakes = pairs.iter().map(|pair| (&pair.label, pair.distinctions())).into_group_map();
+    let distinct = |pair: &EntryPair<'_>| {
+        [&pair.label]
+            .into_iter()
+            .chain(pair.distinctions().unlike(&namesakes[&pair.label]))
+            .join(" ")
     };
     let mut taken = std::collections::HashSet::new();
     let numbered = |label: String| {

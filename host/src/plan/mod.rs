@@ -2,9 +2,10 @@
 
 mod banks;
 mod checks;
+mod defaults;
 mod identity;
 mod labels;
-mod protocol;
+mod provenance;
 mod situation;
 mod size;
 
@@ -13,14 +14,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use banks::most_lanes;
-pub use protocol::{Protocol, Selection};
-pub use situation::{Role, Situation, situations};
-
-use tdlab_plugin_api::abi;
+pub use situation::{Situation, situations};
 
 use crate::limits;
-use crate::metric::Metric;
 use crate::plugins::{Plugin, Setting};
+use crate::problem::Task;
+use crate::protocol::Protocol;
 use crate::scenario::{Entry, Scenario};
 
 pub struct Plan {
@@ -65,10 +64,16 @@ impl Method {
         self.plugin.parameters.iter().position(|parameter| parameter.name.get() == name)
     }
 
+    pub fn setting(&self, name: &str) -> Option<&Setting> {
+        Some(&self.settings[self.position(name)?])
+    }
+
     /// The same method with one parameter changed.
     pub fn with(&self, name: &str, setting: Setting) -> Self {
         let mut method = self.clone();
-        self.position(name).into_iter().for_each(|at| method.settings[at] = setting.clone());
+        if let Some(position) = self.position(name) {
+            method.settings[position] = setting;
+        }
         method
     }
 }
@@ -80,9 +85,11 @@ impl Plan {
         }
         check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
         let mut situations = situations(&scenario)?;
-        let protocol = Protocol::new(&scenario, &situations)?;
-        if protocol.all_metrics().any(|metric| metric == Metric::TdError) {
-            situations.iter_mut().for_each(|it| it.task.shape.flags |= abi::REPORTS_ERRORS);
+        let protocol = defaults::protocol(&scenario, &situations)?;
+        for metric in protocol.all_metrics() {
+            for situation in &mut situations {
+                situation.task.shape.flags |= metric.problem_flags();
+            }
         }
         let (configurations, studied) = expand(&scenario, situations.len());
         let mut plan = Self { scenario, protocol, situations, configurations, studied };
@@ -97,7 +104,15 @@ impl Plan {
 
     /// How many runs a configuration gets.
     pub fn runs(&self, configuration: usize) -> u64 {
-        self.protocol.runs_of(configuration >= self.studied)
+        if configuration < self.studied {
+            self.protocol.runs
+        } else {
+            self.protocol.reference_runs()
+        }
+    }
+
+    pub fn task(&self, configuration: usize) -> &Task {
+        &self.situations[self.configurations[configuration].situation].task
     }
 
     pub fn references(&self) -> Range<usize> {
@@ -121,9 +136,11 @@ fn check_size(scenario: &Scenario) -> Result<()> {
     limits::CONFIGURATIONS.check(situation::count(scenario) * sum(&scenario.learners) * each)
 }
 
+/// The study's configurations and then the reference sweep's, and the number of the former.
 fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize) {
     let labels = labels::labels(scenario);
-    let (mut studied, mut references) = (Vec::new(), Vec::new());
+    let mut studied = Vec::new();
+    let mut references = Vec::new();
     for (situation, entry) in itertools::iproduct!(0..situations, 0..scenario.learners.len()) {
         let plain = |learner: Method, label: Arc<str>| Configuration {
             key: 0,
@@ -161,7 +178,9 @@ fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize)
         }
     }
     let count = studied.len();
-    studied.iter_mut().filter_map(|it| it.reference.as_mut()).for_each(|first| *first += count);
+    for first in studied.iter_mut().filter_map(|configuration| configuration.reference.as_mut()) {
+        *first += count;
+    }
     studied.extend(references);
     (studied, count)
 }

@@ -4,34 +4,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::format::Role;
 use crate::limits;
 use crate::plugins::Setting;
 use crate::plugins::loader::Environment;
 use crate::problem::{FeatureSource, Problem, Task};
 use crate::scenario::{Entry, FeatureKind, Scenario, read_features};
 
-/// Whose parameter a setting is.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Scenario,
-    Environment,
-    Features,
-    Learner,
-    Strategy,
-}
-
-impl Role {
-    pub const ALL: [Self; 5] =
-        [Self::Scenario, Self::Environment, Self::Features, Self::Learner, Self::Strategy];
-    /// Those whose parameters make a problem, and those that a winner is picked over.
-    pub const OF_PROBLEM: [Self; 2] = [Self::Scenario, Self::Environment];
-    pub const OF_METHOD: [Self; 3] = [Self::Features, Self::Learner, Self::Strategy];
-    /// Those that strategies must agree on to be set side by side.
-    pub const OF_SETTING: [Self; 4] =
-        [Self::Scenario, Self::Environment, Self::Features, Self::Learner];
+/// The value of one of the parameters that make a situation.
+#[derive(Clone)]
+pub struct NamedSetting {
+    pub role: Role,
+    pub name: &'static str,
+    pub setting: Setting,
 }
 
 pub struct Situation {
@@ -40,7 +25,13 @@ pub struct Situation {
     pub problem: usize,
     /// The kind of features, or `None` for the environment's own table.
     pub features: Option<&'static str>,
-    pub settings: Vec<(Role, &'static str, Setting)>,
+    settings: Vec<NamedSetting>,
+}
+
+impl Situation {
+    pub fn settings_of(&self, role: Role) -> impl Iterator<Item = &NamedSetting> {
+        self.settings.iter().filter(move |named| named.role == role)
+    }
 }
 
 pub(super) fn count(scenario: &Scenario) -> f64 {
@@ -53,7 +44,8 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
     limits::PROBLEMS.check(count(scenario)).map_err(|error| entry.place.blame(error))?;
     let gammas =
         scenario.gamma.iter().copied().map(Some).chain(scenario.gamma.is_empty().then_some(None));
-    let (mut situations, mut problems) = (Vec::new(), 0..);
+    let mut situations = Vec::new();
+    let mut problems = 0..;
     let mut overridden = None;
     for point in entry.points() {
         let environment = Arc::new(
@@ -64,13 +56,17 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
             let message = "it would override the discounts that the environment sweeps; give only one of the two";
             return Err(scenario.place.key("gamma").refusal(message));
         }
-        let features = scenario
-            .features
-            .clone()
-            .map_or_else(|| own_choice(&environment), |it| Ok(Some(it)))?;
+        let features = match &scenario.features {
+            Some(features) => Some(features.clone()),
+            None => own_choice(&environment)?,
+        };
         for (gamma, number) in gammas.clone().zip(&mut problems) {
             let problem = Arc::new(Problem::new(environment.clone(), gamma, scenario)?);
-            let gamma = gamma.map(|gamma| (Role::Scenario, "gamma", Setting::Number(gamma)));
+            let gamma = gamma.map(|gamma| NamedSetting {
+                role: Role::Scenario,
+                name: "gamma",
+                setting: Setting::Number(gamma),
+            });
             let shared: Vec<_> =
                 gamma.into_iter().chain(named(Role::Environment, entry, point.clone())).collect();
             let mut add = |source, features, settings| {
@@ -120,6 +116,10 @@ fn named<T>(
     role: Role,
     entry: &Entry<T>,
     point: Vec<Setting>,
-) -> impl Iterator<Item = (Role, &'static str, Setting)> {
-    entry.axes.iter().zip(point).map(move |(axis, setting)| (role, axis.name(), setting))
+) -> impl Iterator<Item = NamedSetting> {
+    entry.axes.iter().zip(point).map(move |(axis, setting)| NamedSetting {
+        role,
+        name: axis.name(),
+        setting,
+    })
 }

@@ -5,6 +5,19 @@ use crate::scenario::Output;
 
 /// The program, and runs on their way to a file.
 const BASE: u64 = 64 << 20;
+const CONFIGURATION: u64 = 2000;
+/// The model, its sampler, its chains and their factors.
+const OUTCOME: u64 = 300;
+const STATE: u64 = 100;
+const FEATURE_ENTRY: u64 = 12;
+/// In memory, and in Parquet.
+const NUMBER: u64 = 8;
+/// A run's row in Parquet, but for its lists.
+const RUN: u64 = 32;
+/// A line of `curves.csv`, of `events.jsonl` and of `weights.csv`.
+const CURVE_LINE: u64 = 70;
+const EVENT_LINE: u64 = 180;
+const WEIGHT_LINE: u64 = 68;
 
 pub struct Size {
     /// Memory that all threads share.
@@ -19,30 +32,32 @@ impl Plan {
         let protocol = &self.protocol;
         let measurements = (protocol.points() * protocol.metrics.len()) as u64;
         let mut size = Size {
-            shared: BASE + 2000 * self.configurations.len() as u64,
+            shared: BASE + CONFIGURATION * self.configurations.len() as u64,
             per_thread: 0,
             per_run: 0,
         };
         for task in self.situations.iter().map(|situation| &situation.task) {
             let outcomes = task.problem.description().model.outcomes.get().len() as u64;
             let entries = task.features.example().features.table().values.get().len() as u64;
-            let (states, features) = (u64::from(task.shape.states), u64::from(task.shape.features));
-            // The model, its sampler, its chains and their factors.
-            size.shared += 300 * outcomes + 12 * entries + 100 * states;
+            let states = u64::from(task.shape.states);
+            let features = u64::from(task.shape.features);
+            size.shared += OUTCOME * outcomes + FEATURE_ENTRY * entries + STATE * states;
             let lanes = (2 * most_lanes(task, protocol)).min(self.configurations.len()) as u64;
             size.per_thread =
-                size.per_thread.max(8 * lanes * (2 * features + states + 2 * measurements));
-            // A number takes 8 bytes in Parquet, and a line of text in CSV or JSON.
+                size.per_thread.max(NUMBER * lanes * (2 * features + states + 2 * measurements));
             let bytes =
-                |sink: Output, each: u64| if protocol.sinks.contains(&sink) { each } else { 0 };
-            let curves =
-                measurements * (8 + bytes(Output::CurvesCsv, 70) + bytes(Output::Jsonl, 180));
+                |sink: Output, each: u64| if protocol.outputs.contains(&sink) { each } else { 0 };
+            let curves = measurements
+                * (NUMBER
+                    + bytes(Output::CurvesCsv, CURVE_LINE)
+                    + bytes(Output::Jsonl, EVENT_LINE));
             let search = protocol
                 .selection
                 .as_ref()
-                .map_or(0, |it| 8 * (it.marks(protocol).len() + it.candidates.len()) as u64);
-            size.per_run =
-                size.per_run.max(32 + curves + search + features * bytes(Output::Weights, 68));
+                .map_or(0, |it| NUMBER * (it.marks(protocol).len() + it.candidates.len()) as u64);
+            size.per_run = size
+                .per_run
+                .max(RUN + curves + search + features * bytes(Output::Weights, WEIGHT_LINE));
         }
         size
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::figure::{Axis, Figure, Kind, Point, Series};
 use crate::analysis::Outcome;
-use crate::metric::Metric;
+use crate::metrics::Metric;
 use crate::results::Results;
 
 const MOST_POINTS: usize = 400;
@@ -40,7 +40,7 @@ pub fn learning(results: &Results, outcomes: &[&Outcome]) -> Vec<Figure> {
                 "{metric} on {}: the mean over {runs}, with a band of one standard error.",
                 outcomes[0].problem
             ),
-            x: Axis::linear(protocol.length.unit.plural()),
+            x: Axis::linear(protocol.length.unit.to_string()),
             y: metric.to_string(),
             kind: Kind::Curves,
             family: None,

@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
 use crate::analysis::{Average, Reference, search_groups};
-use crate::engine::Stage;
-use crate::plan::{Role, Selection};
+use crate::format::Role;
+use crate::protocol::{Mode, Selection};
+use crate::record::Stage;
 use crate::results::{Detail, Order, Results};
 
 const MOST_GROUPS: usize = 6;
@@ -122,10 +123,10 @@ fn group_figures(
 ) -> Vec<Figure> {
     let (protocol, name, setting) =
         (&results.manifest.protocol, &selection.parameter, setting(results, paths[0].0));
-    let budget = Axis::linear(if selection.segment.is_some() {
-        protocol.length.unit.plural()
+    let budget = Axis::linear(if selection.mode != Mode::Trials {
+        protocol.length.unit.to_string()
     } else {
-        "trials"
+        "trials".to_owned()
     });
     let figure =
         |stem: &str, caption: &str, x: &Axis, y: String, points: &dyn Fn(&Paths) -> Vec<Point>| {
@@ -196,7 +197,7 @@ fn group_figures(
         ),
     ];
     // Online, the learning curves already show what following the recommendation gives.
-    if selection.segment.is_none() {
+    if selection.mode == Mode::Trials {
         let band = "with a band of one standard error.";
         figures.insert(
             1,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
 use crate::analysis::{Contest, Outcome};
-use crate::plan::Role;
+use crate::format::Role;
 use crate::results::Results;
 
 /// The entries, and the parameters of each, that get a figure for every pair of parameters.

@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value as Json;
 
-use super::differences::differences;
 use super::figures::Figures;
-use super::manifest::{self, Manifest};
 use super::store;
 use crate::error::refuse;
 use crate::files;
+use crate::format::{Manifest, StoredConfiguration};
 
 const CLAIMS: &str = "claims";
 
@@ -21,7 +20,7 @@ const CLAIMS: &str = "claims";
 #[rustfmt::skip]
 const FILES: [&str; 9] = [
     "events.jsonl", "summary.csv", "selections.csv", "strategies.csv", "comparison.csv",
-    "weights.csv", "curves.csv", "report.html", manifest::FILE,
+    "weights.csv", "curves.csv", "report.html", Manifest::FILE,
 ];
 
 /// Its subfolders but for the figures', and how to tell its own files there.
@@ -44,8 +43,21 @@ fn claims(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The newest claim, which `manifest.json` is a copy of.
-pub(super) fn latest(folder: &Path) -> Option<PathBuf> {
+fn latest(folder: &Path) -> Option<PathBuf> {
     claims(folder).take_while(|path| path.exists()).last()
+}
+
+/// The manifest of the study that has the folder.
+pub fn read_manifest(folder: &Path) -> Result<Manifest> {
+    let path = latest(folder).unwrap_or(folder.join(Manifest::FILE));
+    if !path.exists() {
+        refuse!(
+            "{} is not a results folder, such as results/NAME: it has no {}",
+            folder.display(),
+            Manifest::FILE
+        );
+    }
+    Manifest::read(&path)
 }
 
 /// Makes the folder this manifest's, or refuses and changes nothing.
@@ -58,7 +70,7 @@ pub fn claim(folder: &Path, manifest: &Manifest) -> Result<()> {
         if is_ours
             || check_claim(folder, manifest).and_then(|()| files::write_new(&next, &bytes))?
         {
-            return files::write_bytes(&folder.join(manifest::FILE), bytes);
+            return files::write_bytes(&folder.join(Manifest::FILE), bytes);
         }
     }
 }
@@ -70,7 +82,7 @@ pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
         |path: PathBuf| path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some());
     let mut ours = FILES.into_iter().chain(FOLDERS.map(|it| it.0)).chain([Figures::FOLDER]);
     let unclaimed = ours.find(|name| has_content(folder.join(name)));
-    if latest(folder).is_none() && !folder.join(manifest::FILE).exists() {
+    if latest(folder).is_none() && !folder.join(Manifest::FILE).exists() {
         return match unclaimed {
             Some(name) => refuse!(
                 "{} has a `{name}` that tdlab did not write; choose another folder with --out",
@@ -79,15 +91,15 @@ pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
             None => Ok(()),
         };
     }
-    let old = Manifest::read(folder)?;
-    let is_kept = |(index, row): (usize, &manifest::Row)| {
+    let old = read_manifest(folder)?;
+    let is_kept = |(index, row): (usize, &StoredConfiguration)| {
         new.position(row.key).is_some_and(|at| new.runs(at) >= old.runs(index))
     };
     if !old.configurations.iter().enumerate().all(is_kept) {
         refuse!(
             "{} holds results that this scenario would not keep: {}. Choose another folder with --out, or discard them with --overwrite",
             folder.display(),
-            differences(&old, new)
+            old.changes(new)
         );
     }
     Ok(())
@@ -101,7 +113,7 @@ pub fn overwrite(folder: &Path, manifest: &Manifest) -> Result<()> {
         json.is_some_and(|it| it["tdlab"].is_string() && it["format"].is_u64())
     };
     let old_claims = Vec::from_iter(claims(folder).take_while(|path| path.exists()));
-    if old_claims.iter().chain([&folder.join(manifest::FILE)]).any(is_manifest) {
+    if old_claims.iter().chain([&folder.join(Manifest::FILE)]).any(is_manifest) {
         Figures::new(folder).finish()?;
         for (name, is_ours) in FOLDERS {
             let paths = files::listed(&folder.join(name))?;

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Detail, Order, Results};
-use crate::engine::{Record, Stage};
 use crate::files;
+use crate::record::{Record, Stage};
 use crate::scenario::Output;
 use crate::text::{exact, inert};
 
@@ -46,59 +46,50 @@ impl Results {
         let protocol = &self.manifest.protocol;
         self.write_summary()?;
         if protocol.selection.is_some() {
-            let header = ["run", "selected", "trials", "steps"];
-            self.write_runs(
-                "selections.csv",
-                &["label", "strategy"],
-                &header,
-                Detail::Scores,
-                |record, row| {
-                    let Some(search) = &record.search else { return Ok(()) };
-                    row(&[
-                        &exact(search.selected),
-                        &search.trials.to_string(),
-                        &search.steps.to_string(),
-                    ])
-                },
-            )?;
+            self.write_selections()?;
         }
-        if protocol.sinks.contains(&Output::Weights) {
-            self.write_runs(
-                "weights.csv",
-                &["label"],
-                &["run", "index", "value"],
-                Detail::Whole,
-                |record, row| {
-                    record
-                        .weights
-                        .iter()
-                        .enumerate()
-                        .try_for_each(|(index, &value)| row(&[&index.to_string(), &weight(value)]))
-                },
-            )?;
+        if protocol.outputs.contains(&Output::Weights) {
+            self.write_weights()?;
         }
         // One that an earlier scenario asked for is not left to go stale.
-        if protocol.sinks.contains(&Output::CurvesCsv) || self.folder.join("curves.csv").exists() {
-            let times: Vec<String> =
-                (0..protocol.points()).map(|point| protocol.time_of(point).to_string()).collect();
-            self.write_runs(
-                "curves.csv",
-                &["label"],
-                &["run", "metric", "time", "value"],
-                Detail::Whole,
-                |record, row| {
-                    for (at, metric) in protocol.metrics.iter().enumerate() {
-                        let mut curve =
-                            times.iter().zip(record.score(at, protocol.metrics.len()).2);
-                        curve.try_for_each(|(time, &value)| {
-                            row(&[metric.name(), time, &exact(value)])
-                        })?;
-                    }
-                    Ok(())
-                },
-            )?;
+        if protocol.outputs.contains(&Output::CurvesCsv) || self.folder.join("curves.csv").exists()
+        {
+            self.write_curves()?;
         }
         Ok(())
+    }
+
+    fn write_selections(&self) -> Result<()> {
+        let names = ["label", "strategy"];
+        let header = ["run", "selected", "trials", "steps"];
+        self.write_runs("selections.csv", &names, &header, Detail::Scores, |record, row| {
+            let Some(search) = &record.search else { return Ok(()) };
+            row(&[&exact(search.selected), &search.trials.to_string(), &search.steps.to_string()])
+        })
+    }
+
+    fn write_weights(&self) -> Result<()> {
+        let header = ["run", "index", "value"];
+        self.write_runs("weights.csv", &["label"], &header, Detail::Whole, |record, row| {
+            for (index, &value) in record.weights.iter().enumerate() {
+                row(&[&index.to_string(), &weight(value)])?;
+            }
+            Ok(())
+        })
+    }
+
+    fn write_curves(&self) -> Result<()> {
+        let protocol = &self.manifest.protocol;
+        let times: Vec<String> = protocol.times().map(|time| time.to_string()).collect();
+        let header = ["run", "metric", "time", "value"];
+        self.write_runs("curves.csv", &["label"], &header, Detail::Whole, |record, row| {
+            for (position, metric) in protocol.metrics.iter().enumerate() {
+                for (time, &value) in times.iter().zip(record.scores.of(position).curve) {
+                    row(&[metric.name(), time, &exact(value)])?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// The names of the cells that [`identify`](Self::identify) gives.
@@ -127,13 +118,11 @@ impl Results {
             )?;
             for (index, tally) in self.ledger.tallies[..self.manifest.studied].iter().enumerate() {
                 for (at, metric) in self.manifest.protocol.metrics.iter().enumerate() {
-                    let [mean, error, last] =
-                        [tally.mean(at), tally.standard_error(at), tally.last(at)].map(exact);
                     let rest = [
                         metric.to_string(),
-                        mean,
-                        error,
-                        last,
+                        exact(tally.mean(at)),
+                        exact(tally.standard_error(at)),
+                        exact(tally.last(at)),
                         tally.runs.to_string(),
                         tally.diverged.to_string(),
                     ];

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::store::unless_gone;
 use crate::{files, text};
 
 const LIST: &str = ".tdlab";
@@ -41,7 +40,7 @@ impl Figures {
         let is_stale =
             |name: &&str| !self.names.contains(*name) && !name.contains(std::path::is_separator);
         for path in old.lines().filter(is_stale).flat_map(|name| self.paths(name)) {
-            unless_gone(fs_err::remove_file(path))?;
+            files::unless_gone(fs_err::remove_file(path))?;
         }
         files::write_bytes(&self.folder.join(LIST), self.names.iter().join("\n"))
     }

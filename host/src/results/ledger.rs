@@ -6,41 +6,17 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::exact::{ExactSum, Moments};
-use super::{Detail, Manifest, Store};
-use crate::engine::{Record, RunId, Stage};
+use super::run_file::Detail;
+use super::run_set::RunSet;
+use super::store::Store;
+use crate::format::Manifest;
+use crate::record::{Record, Stage};
 
-/// A set of runs.
-#[derive(Clone)]
-pub struct Done {
-    /// The first bit of each configuration, and then the end.
-    firsts: Vec<u64>,
-    bits: Vec<u64>,
-}
-
-impl Done {
-    pub(super) fn new(manifest: &Manifest) -> Self {
-        let mut firsts = vec![0];
-        (0..manifest.configurations.len())
-            .for_each(|index| firsts.push(firsts[index] + manifest.runs(index)));
-        Self { bits: vec![0; firsts[firsts.len() - 1].div_ceil(64) as usize], firsts }
-    }
-
-    /// A run's place in the order of configurations, and of runs within them.
-    fn position(&self, id: RunId) -> u64 {
-        self.firsts[id.configuration] + id.run
-    }
-
-    pub fn contains(&self, id: RunId) -> bool {
-        let position = self.position(id);
-        self.bits[position as usize / 64] >> (position % 64) & 1 == 1
-    }
-
-    /// Returns whether it is new.
-    pub(super) fn insert(&mut self, id: RunId) -> bool {
-        let (position, is_new) = (self.position(id), !self.contains(id));
-        self.bits[position as usize / 64] |= 1 << (position % 64);
-        is_new
-    }
+/// One metric over the runs that did not diverge.
+#[derive(Clone, Default)]
+struct MetricTotals {
+    means: Moments,
+    lasts: ExactSum,
 }
 
 /// One configuration's totals.
@@ -50,8 +26,7 @@ pub struct Tally {
     pub diverged: u64,
     /// Why a run of it failed, if one did.
     pub failure: Option<String>,
-    /// For each metric, over the runs that did not diverge: their means, and their final values.
-    scores: Vec<(Moments, ExactSum)>,
+    metrics: Vec<MetricTotals>,
     /// With a strategy: how often each candidate was chosen, and the sums of what it cost.
     pub chosen: Vec<u64>,
     pub trials: u64,
@@ -62,29 +37,31 @@ pub struct Tally {
 impl Tally {
     /// Infinite if any run diverged, and NaN if there is no run.
     pub fn mean(&self, metric: usize) -> f64 {
-        self.unless_diverged(metric, f64::INFINITY, |score| score.0.mean())
+        self.unless_diverged(metric, f64::INFINITY, |totals| totals.means.mean())
     }
 
     pub fn standard_error(&self, metric: usize) -> f64 {
-        self.unless_diverged(metric, f64::NAN, |score| score.0.standard_error())
+        self.unless_diverged(metric, f64::NAN, |totals| totals.means.standard_error())
     }
 
     pub fn last(&self, metric: usize) -> f64 {
-        self.unless_diverged(metric, f64::INFINITY, |score| score.1.value() / self.runs as f64)
+        self.unless_diverged(metric, f64::INFINITY, |totals| {
+            totals.lasts.value() / self.runs as f64
+        })
     }
 
     fn unless_diverged(
         &self,
         metric: usize,
         diverged: f64,
-        value: impl Fn(&(Moments, ExactSum)) -> f64,
+        value: impl Fn(&MetricTotals) -> f64,
     ) -> f64 {
-        if self.diverged > 0 { diverged } else { self.scores.get(metric).map_or(f64::NAN, value) }
+        if self.diverged > 0 { diverged } else { self.metrics.get(metric).map_or(f64::NAN, value) }
     }
 }
 
 pub struct Ledger {
-    pub done: Done,
+    pub done: RunSet,
     pub tallies: Vec<Tally>,
     /// The files whose runs are counted here.
     pub files: HashSet<PathBuf>,
@@ -95,7 +72,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn empty(manifest: &Manifest) -> Self {
         let tallies = vec![Tally::default(); manifest.configurations.len()];
-        Self { done: Done::new(manifest), tallies, files: HashSet::new(), is_untidy: false }
+        Self { done: RunSet::new(manifest), tallies, files: HashSet::new(), is_untidy: false }
     }
 
     pub fn load(folder: &Path, manifest: &Manifest, stages: &[Stage]) -> Result<Self> {
@@ -115,12 +92,11 @@ impl Ledger {
         store.scan(&mut seen, Detail::Scores, |path, content| {
             match content {
                 Ok(content) => {
-                    let new = content
-                        .records
-                        .iter()
-                        .filter(|record| self.add(store.manifest, record))
-                        .count();
-                    self.is_untidy |= content.is_stale || new < content.records.len();
+                    self.is_untidy |= content.is_stale;
+                    for record in &content.records {
+                        let is_new = self.add(store.manifest, record);
+                        self.is_untidy |= !is_new;
+                    }
                 }
                 Err(error) => {
                     store.warn_of_damage(path, &error);
@@ -138,25 +114,24 @@ impl Ledger {
         if !self.done.insert(record.id) {
             return false;
         }
-        let (tally, metrics) =
-            (&mut self.tallies[record.id.configuration], manifest.protocol.metrics.len());
+        let protocol = &manifest.protocol;
+        let tally = &mut self.tallies[record.id.configuration];
         tally.runs += 1;
-        tally.diverged += u64::from(record.diverged_at.is_some());
-        if record.diverged_at.is_none() {
-            tally.scores.resize_with(metrics, Default::default);
-            for (metric, (means, finals)) in tally.scores.iter_mut().enumerate() {
-                let (mean, last, _) = record.score(metric, metrics);
-                means.add(mean);
-                finals.add(last);
+        if record.diverged_at.is_some() {
+            tally.diverged += 1;
+        } else {
+            tally.metrics.resize_with(protocol.metrics.len(), MetricTotals::default);
+            for (metric, totals) in tally.metrics.iter_mut().enumerate() {
+                let score = record.scores.of(metric);
+                totals.means.add(score.mean);
+                totals.lasts.add(score.last);
             }
         }
-        if let Some((search, selection)) =
-            record.search.as_ref().zip(manifest.protocol.selection.as_ref())
-        {
+        if let (Some(search), Some(selection)) = (&record.search, &protocol.selection) {
             tally.chosen.resize(selection.candidates.len(), 0);
             tally.chosen[selection.position(search.selected)] += 1;
-            (tally.trials, tally.steps) =
-                (tally.trials + search.trials, tally.steps + search.steps);
+            tally.trials += search.trials;
+            tally.steps += search.steps;
             tally.seconds += search.seconds;
         }
         true

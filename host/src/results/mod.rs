@@ -1,28 +1,29 @@
-//! A results folder: what the study is, its stored runs, and the tables made from them.
-//! `docs/results.md` describes the format. Nothing here needs a plugin.
+//! A results folder: whose it is, its stored runs, and the tables made from them.
+//! `docs/results.md` describes it. Nothing here needs a plugin.
 
 mod claim;
 mod codec;
-mod columns;
-mod differences;
 mod exact;
 pub mod exports;
 mod figures;
 mod ledger;
-mod manifest;
+mod run_file;
+mod run_set;
 mod store;
-mod table;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use claim::{check_claim, claim, overwrite};
+pub use claim::{check_claim, claim, overwrite, read_manifest};
 pub use figures::Figures;
-pub use ledger::{Done, Ledger, Tally};
-pub use manifest::{Manifest, Row};
-pub use store::{Detail, Order, Store};
+pub use ledger::{Ledger, Tally};
+pub use run_file::Detail;
+pub use run_set::RunSet;
+pub use store::{Order, Store};
 
-use crate::engine::Stage;
+use crate::format::Manifest;
+use crate::record::Stage;
 
 pub struct Results {
     pub folder: PathBuf,
@@ -31,9 +32,18 @@ pub struct Results {
     pub ledger: Ledger,
 }
 
+/// What has become of some configurations' runs. Those that diverged are among those done.
+#[derive(Clone, Copy, Default)]
+pub struct RunCounts {
+    pub done: u64,
+    pub diverged: u64,
+    pub failed: u64,
+    pub missing: u64,
+}
+
 impl Results {
     pub fn open(folder: &Path) -> Result<Self> {
-        Self::with_manifest(folder, Manifest::read(folder)?)
+        Self::with_manifest(folder, read_manifest(folder)?)
     }
 
     pub fn with_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
@@ -45,16 +55,33 @@ impl Results {
         Store::new(&self.folder, &self.manifest, stage)
     }
 
-    /// The runs of a configuration that are not stored: those that failed, and those yet to run.
-    pub fn unfinished(&self, configuration: usize) -> (u64, u64) {
-        let tally = &self.ledger.tallies[configuration];
-        let left = self.manifest.runs(configuration) - tally.runs;
-        if tally.failure.is_some() { (left, 0) } else { (0, left) }
+    pub fn counts(&self, configurations: impl IntoIterator<Item = usize>) -> RunCounts {
+        let mut counts = RunCounts::default();
+        for configuration in configurations {
+            let tally = &self.ledger.tallies[configuration];
+            let unfinished = self.manifest.runs(configuration) - tally.runs;
+            counts.done += tally.runs;
+            counts.diverged += tally.diverged;
+            if tally.failure.is_some() {
+                counts.failed += unfinished;
+            } else {
+                counts.missing += unfinished;
+            }
+        }
+        counts
     }
 
-    /// [`unfinished`](Self::unfinished), summed over all configurations.
-    pub fn all_unfinished(&self) -> (u64, u64) {
-        let each = (0..self.manifest.configurations.len()).map(|index| self.unfinished(index));
-        each.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1))
+    /// The study's own configurations, and then the reference sweep's.
+    pub fn configurations(&self) -> Range<usize> {
+        0..self.manifest.configurations.len()
+    }
+
+    pub fn all_counts(&self) -> RunCounts {
+        self.counts(self.configurations())
+    }
+
+    /// Whether every run has been tried.
+    pub fn is_complete(&self) -> bool {
+        self.all_counts().missing == 0
     }
 }

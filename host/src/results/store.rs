@@ -7,24 +7,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::Manifest;
-use super::ledger::Done;
-use super::table::{self, Content};
-use crate::engine::{Record, Stage};
-use crate::files;
+use super::run_file::{self, Content, Detail};
+use super::run_set::RunSet;
+use crate::files::{self, unless_gone};
+use crate::format::Manifest;
+use crate::record::{Record, Stage};
 
 /// The memory for runs that are being put in order.
 const SORT_BYTES: usize = 64 << 20;
 /// The new files that one pass of that sorting takes in.
 const FILES_AHEAD: usize = 4;
 const FAILURES: &str = "failures";
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    /// Without curves, weights or any other list.
-    Scores,
-    Whole,
-}
 
 /// The order in which runs are visited. Either way, a configuration's runs come in theirs.
 #[derive(Clone, Copy)]
@@ -59,7 +52,7 @@ impl<'a> Store<'a> {
     /// Stores runs as one new file, and returns its path.
     pub fn write(&self, records: &[&Record]) -> Result<PathBuf> {
         files::write_hashed(&self.folder, "parquet", |out| {
-            table::encode(self.manifest, records, out)
+            run_file::encode(self.manifest, records, out)
         })
     }
 
@@ -89,7 +82,7 @@ impl<'a> Store<'a> {
 
     fn decode(&self, path: &Path, bytes: Vec<u8>, detail: Detail) -> Result<Content> {
         ensure!(path.file_stem() == Some(files::hash(&bytes).as_ref()), "its hash is not its name");
-        table::decode(self.manifest, bytes, detail)
+        run_file::decode(self.manifest, bytes, detail)
     }
 
     pub(super) fn warn_of_damage(&self, path: &Path, error: &anyhow::Error) {
@@ -115,7 +108,8 @@ impl<'a> Store<'a> {
             let mut end = starts.sorted().nth(FILES_AHEAD).map_or(u64::MAX, |it| it.max(first + 1));
             let outside = spans.iter().filter(|(_, span)| span.end <= first || span.start >= end);
             let mut skipped = outside.map(|(path, _)| path.clone()).collect();
-            let (mut window, mut bytes) = (Vec::<Record>::new(), 0);
+            let mut window = Vec::<Record>::new();
+            let mut bytes = 0;
             self.scan(&mut skipped, detail, |path, content| {
                 // The ledger has warned of the other stages' damage.
                 if let (Err(error), Stage::Fresh) = (&content, self.stage) {
@@ -144,7 +138,8 @@ impl<'a> Store<'a> {
     /// Leaves each run in one file, under today's headings, and sets damaged files aside.
     /// The first file by name keeps a run, so two processes that do this at once agree.
     pub fn tidy(&self) -> Result<()> {
-        let (mut done, mut written) = (Done::new(self.manifest), HashSet::new());
+        let mut done = RunSet::new(self.manifest);
+        let mut written = HashSet::new();
         self.scan(&mut HashSet::new(), Detail::Whole, |path, content| {
             let Ok(content) = content else {
                 fs_err::create_dir_all(self.root.join("damaged"))?;
@@ -197,10 +192,4 @@ pub(super) fn is_runs(path: &Path) -> bool {
 /// The key of the configuration whose failure a file notes.
 pub(super) fn failed_key(path: &Path) -> Option<u64> {
     path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()
-}
-
-pub(super) fn unless_gone(result: std::io::Result<()>) -> Result<()> {
-    result.or_else(|error| {
-        if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error.into()) }
-    })
 }

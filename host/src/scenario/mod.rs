@@ -15,11 +15,10 @@ pub use document::Document;
 pub use entry::{Axis, Declared, Entry, FeatureKind};
 pub use place::Place;
 pub use read::{read_entry, read_features};
-use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 pub use sweep::allowed;
 
 use crate::files::Input;
-use crate::metric::Metric;
 use crate::plugins::Plugin;
 
 /// A default that depends on the problem is still `None` here: the plan fills it in.
@@ -36,36 +35,33 @@ pub struct Scenario {
     pub target: Option<Policy>,
     pub behaviour: Option<Policy>,
     pub learners: Vec<Entry<&'static Plugin>>,
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<Name>,
     pub every: Option<u64>,
     pub horizon: Option<u64>,
     pub select: Option<Select>,
     pub strategies: Vec<Entry<&'static Plugin>>,
-    pub sinks: Vec<Output>,
+    pub outputs: Vec<Output>,
     /// The top of the file, for messages.
     pub place: Place,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A name that only the plan can look up, such as a metric's.
+pub struct Name {
+    pub text: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Length {
     pub unit: Unit,
     pub count: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Unit {
     Steps,
     Episodes,
-}
-
-impl Unit {
-    pub fn plural(self) -> &'static str {
-        match self {
-            Self::Steps => "steps",
-            Self::Episodes => "episodes",
-        }
-    }
 }
 
 pub enum Policy {
@@ -78,23 +74,26 @@ pub struct Select {
     pub parameter: String,
     /// Increasing.
     pub candidates: Vec<f64>,
-    pub online: bool,
+    pub mode: ModeName,
     pub budget: Option<u64>,
     pub segment: Option<u64>,
-    pub objective: Option<Metric>,
+    pub objective: Option<Name>,
     pub reference_runs: Option<u64>,
 }
 
-/// An output beside those that every run writes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+/// The value of `select.mode`.
+#[derive(Clone, Copy, PartialEq, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum ModeName {
+    Trials,
+    Online,
+}
+
+/// An output beside those that every run writes: a value of `sinks`.
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Output {
     Weights,
     Jsonl,
     CurvesCsv,
-}
-
-impl Output {
-    pub const ALL: [(&str, Self); 3] =
-        [("weights", Self::Weights), ("jsonl", Self::Jsonl), ("curves-csv", Self::CurvesCsv)];
 }

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Parameter};
 use tdlab_plugin_api::table::normalise;
 
 use super::document::{Cursor, Document};
 use super::yaml::{Node, usual_key};
-use super::{Entry, FeatureKind, Length, Output, Policy, Scenario, Select, Unit, sweep};
-use crate::metric::Metric;
+use super::{Entry, FeatureKind, Length, ModeName, Name, Policy, Scenario, Select, Unit, sweep};
 use crate::plugins::{Kind, Plugin, Registry, Setting};
 use crate::{limits, text};
 
@@ -63,13 +63,17 @@ impl Scenario {
             features: features.as_ref().map(features_at).transpose()?,
             target: target.as_ref().map(read_policy).transpose()?,
             behaviour: behaviour.as_ref().map(read_policy).transpose()?,
-            metrics: choices(metrics, &Metric::ALL)?,
+            metrics: metrics
+                .iter()
+                .flat_map(Cursor::items)
+                .map(|item| read_name(&item))
+                .try_collect()?,
             every: positive(every, MAX_LENGTH)?,
             horizon: positive(horizon, limits::HELD_STEPS.most / 2)?,
             select: select.map(|select| read_select(&select, &learners)).transpose()?,
             strategies: strategy.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Strategy, None))?,
             learners,
-            sinks: choices(sinks, &Output::ALL)?,
+            outputs: choices(sinks)?,
             place: root.place,
         })
     }
@@ -108,10 +112,19 @@ fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
     value.map(|value| value.whole(1, most)).transpose()
 }
 
-fn choices<T: Copy + PartialEq>(list: Field<'_>, all: &[(&str, T)]) -> Result<Vec<T>> {
+fn read_name(value: &Cursor<'_>) -> Result<Name> {
+    Ok(Name { text: value.text()?, place: value.place.clone() })
+}
+
+fn choice<T: Copy + ToString + VariantArray>(value: &Cursor<'_>) -> Result<T> {
+    let names = T::VARIANTS.iter().map(T::to_string).collect_vec();
+    value.choice(&names.iter().map(String::as_str).zip(T::VARIANTS.iter().copied()).collect_vec())
+}
+
+fn choices<T: Copy + PartialEq + ToString + VariantArray>(list: Field<'_>) -> Result<Vec<T>> {
     let mut chosen = Vec::new();
     for item in list.iter().flat_map(Cursor::items) {
-        let choice = item.choice(all)?;
+        let choice = choice(&item)?;
         if !chosen.contains(&choice) {
             chosen.push(choice);
         }
@@ -192,11 +205,10 @@ fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Resu
     Ok(Select {
         parameter,
         candidates,
-        online: mode
-            .map_or(Ok(false), |mode| mode.choice(&[("trials", false), ("online", true)]))?,
+        mode: mode.map_or(Ok(ModeName::Trials), |mode| choice(&mode))?,
         budget: positive(budget, 1_000_000_000)?,
         segment: positive(segment, MAX_LENGTH)?,
-        objective: objective.map(|objective| objective.choice(&Metric::ALL)).transpose()?,
+        objective: objective.as_ref().map(read_name).transpose()?,
         reference_runs: reference_runs.map(|runs| runs.whole(0, limits::RUNS.most)).transpose()?,
     })
 }

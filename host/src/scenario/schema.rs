@@ -4,15 +4,14 @@ use serde_json::{Map, Value as Json, json};
 use tdlab_plugin_api::abi::{self, Parameter};
 
 use super::entry::Declared;
-use super::{FeatureKind, Output, read, sweep};
-use crate::metric::Metric;
+use super::{FeatureKind, ModeName, Output, read, sweep};
 use crate::plugins::{Kind, Registry, Setting};
 
-pub fn schema(registry: &Registry) -> Json {
+pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
     let plugins = |kind: Kind| entry(registry.all().iter().copied().filter(|it| it.kind == kind));
     let count =
         |help: &str| json!({"description": help, "type": ["number", "string"], "minimum": 1});
-    let metric = json!({"enum": Metric::ALL.map(|it| it.0)});
+    let metric = json!({"enum": metrics});
     let policy = json!({"type": ["array", "string"], "items": {"type": "number"}});
     let real = |help| parameter(&Parameter::new("", help, abi::REAL));
     let properties = json!({
@@ -35,14 +34,14 @@ pub fn schema(registry: &Registry) -> Json {
         "select": object(json!({
             "parameter": {"description": "The learner's parameter to choose.", "type": "string"},
             "among": real("The candidates."),
-            "mode": {"enum": ["trials", "online"]},
+            "mode": one_of::<ModeName>(),
             "budget": count("Trials for each strategy in each run."),
             "segment": count("Online, steps or episodes between decisions."),
             "objective": metric,
             "reference_runs": {"description": "Runs of the sweep behind the regret.", "minimum": 0},
         })),
         "strategy": one_or_more(plugins(Kind::Strategy)),
-        "sinks": one_or_more(json!({"enum": Output::ALL.map(|it| it.0)})),
+        "sinks": one_or_more(one_of::<Output>()),
     });
     assert!(read::KEYS.iter().all(|key| properties.get(key).is_some()), "a key has no schema");
     let number = json!({"type": ["number", "string"]});
@@ -64,6 +63,10 @@ fn named<const N: usize>(keys: [&str; N], values: [Json; N]) -> Json {
 
 fn object(properties: Json) -> Json {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
+}
+
+fn one_of<T: ToString + strum::VariantArray>() -> Json {
+    json!({"enum": Vec::from_iter(T::VARIANTS.iter().map(T::to_string))})
 }
 
 fn one_or_more(item: Json) -> Json {

@@ -8,10 +8,13 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use crate::engine::{Event, RunId, Shard, Sink, Stage};
-use crate::metric::Metric;
+use crate::engine::{Event, Shard, Sink};
+use crate::format::{Manifest, StoredConfiguration};
+use crate::metrics::Metric;
 use crate::plugins::loader::Message;
-use crate::results::{Manifest, Row};
+use crate::record::{Record, RunId, Stage};
+
+const LONGEST_LINE: u64 = 1 << 20;
 
 pub struct Jsonl<'a> {
     manifest: &'a Manifest,
@@ -41,22 +44,69 @@ impl<'a> Jsonl<'a> {
         Ok(Self { manifest, stage, file, lines: Vec::new(), parameters, done: 0.0 })
     }
 
+    fn write_event(&mut self, event: &Event) -> Result<()> {
+        match event {
+            Event::Progress(runs) => {
+                self.done += runs;
+                self.write("progress", None, json!({"runs": self.done}))
+            }
+            Event::Measured { run, time, values } => {
+                let metrics = ByMetric { metrics: &self.manifest.protocol.metrics, values };
+                self.write("measurement", Some(*run), Measurement { time: *time, metrics })
+            }
+            Event::Recommended { point, value } => {
+                let fields = json!({"budget": point.spent, "value": value});
+                self.write("recommendation", Some(point.run), fields)
+            }
+            Event::PluginMessage { point, message: Message::Diagnostic { name, values } } => {
+                let spent = point.map(|point| point.spent);
+                let fields = json!({"budget": spent, "name": name, "values": values});
+                self.write("diagnostic", point.map(|point| point.run), fields)
+            }
+            Event::PluginMessage { message: Message::Log { plugin, level, text }, .. } => {
+                self.write("log", None, json!({"plugin": plugin, "level": level, "message": text}))
+            }
+            Event::Failed { run, reason } => {
+                self.write("failure", Some(*run), json!({"reason": reason}))
+            }
+            Event::Finished(record) => self.write_record(record),
+        }
+    }
+
+    fn write_record(&mut self, record: &Record) -> Result<()> {
+        let run = Some(record.id);
+        if let Some(time) = record.diverged_at {
+            self.write("divergence", run, json!({"time": time}))?;
+        }
+        if let Some(search) = &record.search {
+            let fields = json!({"selected": search.selected, "trials": search.trials, "steps": search.steps});
+            self.write("selection", run, fields)?;
+        }
+        let metrics = &self.manifest.protocol.metrics;
+        let means = Vec::from_iter((0..metrics.len()).map(|metric| record.scores.of(metric).mean));
+        let scores = ByMetric { metrics, values: &means };
+        self.write("run", run, json!({"metrics": scores, "reward_rate": record.reward_rate}))
+    }
+
     fn write(&mut self, event: &str, run: Option<RunId>, fields: impl Serialize) -> Result<()> {
         let manifest = self.manifest;
         let run = run.map(|RunId { configuration, run }| {
             let row = &manifest.configurations[configuration];
             let parameters = self.parameters[configuration]
                 .get_or_insert_with(|| Box::new(parameters(manifest, row)));
-            Run { label: &row.label, parameters, run }
+            RunFields { label: &row.label, parameters, run }
         });
-        serde_json::to_writer(&mut self.lines, &Line { event, stage: self.stage, run, fields })?;
+        serde_json::to_writer(
+            &mut self.lines,
+            &Line { event, stage: self.stage.into(), run, fields },
+        )?;
         self.lines.push(b'\n');
         Ok(())
     }
 }
 
 /// The parameters that are swept or selected.
-fn parameters(manifest: &Manifest, row: &Row) -> Map<String, Json> {
+fn parameters(manifest: &Manifest, row: &StoredConfiguration) -> Map<String, Json> {
     let selected = manifest.protocol.selection.as_ref().map(|selection| &selection.parameter);
     let columns = manifest.columns.iter().zip(&row.values).filter(|(_, value)| !value.is_null());
     let shown = columns.filter(|(column, _)| column.swept || Some(&column.parameter) == selected);
@@ -66,15 +116,15 @@ fn parameters(manifest: &Manifest, row: &Row) -> Map<String, Json> {
 #[derive(Serialize)]
 struct Line<'a, Fields> {
     event: &'a str,
-    stage: Stage,
+    stage: &'static str,
     #[serde(flatten)]
-    run: Option<Run<'a>>,
+    run: Option<RunFields<'a>>,
     #[serde(flatten)]
     fields: Fields,
 }
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct RunFields<'a> {
     label: &'a str,
     parameters: &'a Map<String, Json>,
     run: u64,
@@ -88,74 +138,32 @@ struct Measurement<'a> {
 }
 
 /// JSON has no infinity, so a diverged value is null.
-struct ByMetric<'a>(&'a [Metric], &'a [f64]);
+struct ByMetric<'a> {
+    metrics: &'a [Metric],
+    values: &'a [f64],
+}
 
 impl Serialize for ByMetric<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().zip(self.1))
+        serializer.collect_map(self.metrics.iter().map(|metric| metric.name()).zip(self.values))
     }
 }
 
 /// A kill can leave half a line, which would spoil the next one too.
 fn drop_torn_line(file: &mut fs_err::File) -> Result<()> {
     let mut tail = Vec::new();
-    let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(1 << 20)))?;
-    file.take(1 << 20).read_to_end(&mut tail)?;
+    let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST_LINE)))?;
+    file.take(LONGEST_LINE).read_to_end(&mut tail)?;
     let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-    Ok(if whole < tail.len() { file.set_len(start + whole as u64) } else { Ok(()) }?)
+    if whole < tail.len() {
+        file.set_len(start + whole as u64)?;
+    }
+    Ok(())
 }
 
 impl Sink for Jsonl<'_> {
     fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
-        let metrics = &self.manifest.protocol.metrics;
-        for event in batch.iter() {
-            match event {
-                Event::Progress(runs) => {
-                    self.done += runs;
-                    self.write("progress", None, json!({"runs": self.done}))
-                }
-                Event::Measured { run, at, values } => self.write(
-                    "measurement",
-                    Some(*run),
-                    Measurement { time: *at, metrics: ByMetric(metrics, values) },
-                ),
-                Event::Recommended { run, spent, value } => self.write(
-                    "recommendation",
-                    Some(*run),
-                    json!({"budget": spent, "value": value}),
-                ),
-                Event::Said { search, message: Message::Diagnostic { name, values } } => {
-                    let fields =
-                        json!({"budget": search.map(|it| it.1), "name": name, "values": values});
-                    self.write("diagnostic", search.map(|it| it.0), fields)
-                }
-                Event::Said { message: Message::Log { plugin, level, text }, .. } => self.write(
-                    "log",
-                    None,
-                    json!({"plugin": plugin, "level": level, "message": text}),
-                ),
-                Event::Failed { run, reason } => {
-                    self.write("failure", Some(*run), json!({"reason": reason}))
-                }
-                Event::Finished(record) => {
-                    if let Some(at) = record.diverged_at {
-                        self.write("divergence", Some(record.id), json!({"time": at}))?;
-                    }
-                    if let Some(search) = &record.search {
-                        let fields = json!({"selected": search.selected, "trials": search.trials, "steps": search.steps});
-                        self.write("selection", Some(record.id), fields)?;
-                    }
-                    let means = Vec::from_iter(
-                        (0..metrics.len()).map(|at| record.score(at, metrics.len()).0),
-                    );
-                    self.write(
-                        "run",
-                        Some(record.id),
-                        json!({"metrics": ByMetric(metrics, &means), "reward_rate": record.reward_rate}),
-                    )
-                }
-            }?;
-        }
+        batch.iter().try_for_each(|event| self.write_event(event))?;
         self.file.write_all(&self.lines)?;
         self.lines.clear();
         Ok(())

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use tracing::Level;
 
-use crate::engine::{Event, RunId, Sink};
-use crate::results::Manifest;
+use crate::engine::{Event, SearchPoint, Sink};
+use crate::format::Manifest;
+use crate::record::RunId;
 
 /// A sweep of a broken plugin would otherwise bury the terminal.
 const FAILURES_SHOWN: usize = 20;
@@ -32,11 +33,11 @@ impl Sink for Log<'_> {
         for event in batch.iter() {
             match event {
                 Event::Progress(_) => {}
-                Event::Said { message, .. } => message.trace(),
-                Event::Measured { run, at, values } => {
-                    tracing::trace!("{}: {values:?} at {at}", self.name(*run))
+                Event::PluginMessage { message, .. } => message.trace(),
+                Event::Measured { run, time, values } => {
+                    tracing::trace!("{}: {values:?} at {time}", self.name(*run))
                 }
-                Event::Recommended { run, spent, value } => {
+                Event::Recommended { point: SearchPoint { run, spent }, value } => {
                     tracing::trace!("{}: recommends {value} at {spent}", self.name(*run))
                 }
                 Event::Finished(record) => match (record.diverged_at, &record.search) {
@@ -45,7 +46,8 @@ impl Sink for Log<'_> {
                         tracing::debug!("{}: selected {}", self.name(record.id), search.selected)
                     }
                     (None, None) => {
-                        tracing::trace!("{}: scored {}", self.name(record.id), record.scores[0])
+                        let score = record.scores.of(0).mean;
+                        tracing::trace!("{}: scored {score}", self.name(record.id))
                     }
                 },
                 Event::Failed { run, reason } => {

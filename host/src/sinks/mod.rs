@@ -1,11 +1,9 @@
-//! Where the engine's events go.
+//! The sinks that every study has. A caller may add its own.
 
 mod jsonl;
 mod log;
-mod progress;
 mod recorder;
 
 pub use jsonl::Jsonl;
 pub use log::Log;
-pub use progress::{BARS, Progress};
 pub use recorder::Recorder;

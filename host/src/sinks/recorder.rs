@@ -10,9 +10,11 @@ use crate::results::{Ledger, Store};
 
 /// Files start small enough for their runs to be in the cache still, and grow with their number.
 const FILE_BYTES: usize = 2 << 20;
+const FILES_OF_A_SIZE: usize = 16;
 const LARGEST_FILE: usize = 32 << 20;
-/// A kill loses the runs that are still waiting. They wait a twentieth of the time so far, within
-/// these bounds, so that a long study does not leave a vast number of files.
+/// A kill loses the runs that are still waiting. So that a long study does not leave a vast number
+/// of files, they wait for a share of the time so far, within bounds.
+const WAITS_IN_ELAPSED: u32 = 20;
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -64,9 +66,9 @@ impl Sink for Recorder<'_> {
     }
 
     fn tick(&mut self) -> Result<()> {
-        let wait = (self.began.elapsed() / 20).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        let is_full =
-            self.bytes >= LARGEST_FILE.min(FILE_BYTES * (1 + self.ledger.files.len() / 16));
+        let wait = (self.began.elapsed() / WAITS_IN_ELAPSED).clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        let file_bytes = FILE_BYTES * (1 + self.ledger.files.len() / FILES_OF_A_SIZE);
+        let is_full = self.bytes >= file_bytes.min(LARGEST_FILE);
         if is_full || self.written.elapsed() >= wait { self.close() } else { Ok(()) }
     }
 
@@ -78,7 +80,8 @@ impl Sink for Recorder<'_> {
                 if let Event::Finished(record) = event { Some(record) } else { None }
             });
             self.ledger.files.insert(self.store.write(&records.collect::<Vec<_>>())?);
-            (self.bytes, self.written) = (0, Instant::now());
+            self.bytes = 0;
+            self.written = Instant::now();
         }
         Ok(())
     }

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::Features;
 use tdlab_plugin_api::abi::{LearnerTable, Opaque, Problem, Slice, Statistic, Transition};
 
 use super::Plugin;
 use crate::plugins::Setting;
 
-/// States are checked where they enter, in streams and models, and again here only in debug builds.
+/// A plugin may index by the states that it is given, so they are checked at every call.
 pub struct Bank {
     plugin: &'static Plugin,
     table: &'static LearnerTable,
@@ -40,6 +41,14 @@ impl Bank {
         Ok(Self { plugin, table, handle, lanes, problem: *problem, features: None })
     }
 
+    pub fn plugin(&self) -> &'static Plugin {
+        self.plugin
+    }
+
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
     pub fn lanes(&self) -> usize {
         self.lanes
     }
@@ -54,8 +63,9 @@ impl Bank {
     }
 
     pub fn learn(&mut self, transitions: &[Transition]) -> Result<()> {
-        debug_assert!(transitions.iter().all(|it| it.state.max(it.next) < self.problem.states));
-        let (handle, transitions) = (self.started()?, Slice::new(transitions));
+        self.check_states(transitions, |step| step.state.max(step.next))?;
+        let handle = self.started()?;
+        let transitions = Slice::new(transitions);
         // SAFETY: the handle is live and reset, the states are the problem's, and the slice
         // outlives the call.
         self.plugin.call(self.table.learn, |learn| unsafe { learn(handle, transitions) })
@@ -63,9 +73,11 @@ impl Bank {
 
     /// Makes `out` a row of lanes for each state.
     pub fn predict(&mut self, states: &[u32], out: &mut Vec<f64>) -> Result<()> {
-        debug_assert!(states.iter().all(|&state| state < self.problem.states));
+        self.check_states(states, |&state| state)?;
         out.resize(states.len() * self.lanes, 0.0);
-        let (handle, states, out) = (self.started()?, Slice::new(states), out.as_mut_ptr());
+        let handle = self.started()?;
+        let states = Slice::new(states);
+        let out = out.as_mut_ptr();
         // SAFETY: the handle is live and reset, and `out` has just been given its size.
         self.plugin.call(self.table.predict, |predict| unsafe { predict(handle, states, out) })
     }
@@ -74,8 +86,10 @@ impl Bank {
     pub fn weights(&mut self, features: Range<u32>, out: &mut Vec<f64>) -> Result<()> {
         assert!(features.end <= self.problem.features);
         out.resize(features.len() * self.lanes, 0.0);
-        let (handle, out) = (self.started()?, out.as_mut_ptr());
-        let (first, count) = (features.start, features.len() as u32);
+        let handle = self.started()?;
+        let out = out.as_mut_ptr();
+        let first = features.start;
+        let count = features.len() as u32;
         // SAFETY: as in `predict`.
         self.plugin
             .call(self.table.weights, |weights| unsafe { weights(handle, first, count, out) })
@@ -84,7 +98,8 @@ impl Bank {
     /// Makes `out` one row of lanes.
     pub fn statistic(&mut self, which: Statistic, out: &mut Vec<f64>) -> Result<()> {
         out.resize(self.lanes, 0.0);
-        let (handle, out) = (self.started()?, out.as_mut_ptr());
+        let handle = self.started()?;
+        let out = out.as_mut_ptr();
         // SAFETY: as in `predict`.
         self.plugin.call(self.table.statistic, |statistic| unsafe { statistic(handle, which, out) })
     }
@@ -96,6 +111,13 @@ impl Bank {
             // SAFETY: as in `new`.
             self.plugin.call(self.table.adjust, |adjust| unsafe { adjust(handle, values) })
         })
+    }
+
+    fn check_states<T>(&self, items: &[T], state_of: impl Fn(&T) -> u32) -> Result<()> {
+        let largest = dispatch!(Level::new(), _ => items.iter().map(&state_of).fold(0, u32::max));
+        let states = self.problem.states;
+        ensure!(largest < states, "a bank of {states} states was given state {largest}");
+        Ok(())
     }
 
     fn started(&self) -> Result<*mut Opaque> {

@@ -1,10 +1,10 @@
 //! Naming the plugin that crashes the process, and winning time to save finished work.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 static CRASHED: AtomicBool = AtomicBool::new(false);
-static RESCUER: AtomicBool = AtomicBool::new(false);
+static RESCUES: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static CULPRIT: Cell<&'static str> = const { Cell::new("") };
@@ -18,20 +18,29 @@ pub(super) fn blaming<R>(culprit: &'static str, code: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Runs `rescuer`, which watches [`happened`], saves what it can and ends the process.
-pub fn with_rescuer<R>(rescuer: impl FnOnce() -> R) -> R {
-    RESCUER.store(true, Relaxed);
-    let result = rescuer();
-    RESCUER.store(false, Relaxed);
-    result
+/// While one lives, a crash waits for its owner to notice [`has_happened`] and save what it can.
+pub struct Rescue(());
+
+impl Rescue {
+    pub fn begin() -> Self {
+        RESCUES.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Rescue {
+    fn drop(&mut self) {
+        RESCUES.fetch_sub(1, Relaxed);
+    }
 }
 
 /// Whether a thread has crashed in a plugin. That thread never runs again.
-pub fn happened() -> bool {
+pub fn has_happened() -> bool {
     CRASHED.load(Relaxed)
 }
 
-/// Installs the handlers.
+/// Installs handlers that name the plugin and end the process with status 1. That is for a program
+/// to choose: nothing in the library calls this for it.
 pub fn watch() {
     #[cfg(unix)]
     for (signal, _) in unix::SIGNALS {
@@ -48,10 +57,11 @@ pub fn watch() {
 
 #[cfg(unix)]
 mod unix {
-    use super::{CRASHED, CULPRIT, RESCUER, Relaxed};
+    use super::{CRASHED, CULPRIT, RESCUES, Relaxed};
 
-    /// How long the rescuer gets. It may be stuck on a lock that the crashed thread holds.
-    const RESCUE_SECONDS: u32 = 10;
+    /// A rescue may be stuck on a lock that the crashed thread holds, so it gets only so long.
+    const LONGEST_RESCUE_MILLISECONDS: i32 = 10_000;
+    const POLL_MILLISECONDS: i32 = 10;
 
     pub const SIGNALS: [(i32, &str); 5] = [
         (libc::SIGSEGV, "SIGSEGV"),
@@ -63,7 +73,8 @@ mod unix {
 
     pub extern "C" fn handle(signal: i32) {
         let culprit = CULPRIT.get();
-        let name = SIGNALS.iter().find(|it| it.0 == signal).map_or("", |it| it.1);
+        let name =
+            SIGNALS.iter().find(|(number, _)| *number == signal).map_or("", |(_, name)| name);
         // SAFETY: these calls are all signal-safe, and `write` gets whole, live strings.
         unsafe {
             if culprit.is_empty() {
@@ -76,8 +87,11 @@ mod unix {
                     libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
                 }
             }
-            if RESCUER.load(Relaxed) {
-                libc::sleep(RESCUE_SECONDS);
+            for _ in 0..LONGEST_RESCUE_MILLISECONDS / POLL_MILLISECONDS {
+                if RESCUES.load(Relaxed) == 0 {
+                    break;
+                }
+                libc::poll(std::ptr::null_mut(), 0, POLL_MILLISECONDS);
             }
             libc::_exit(1);
         }

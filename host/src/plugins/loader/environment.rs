@@ -47,7 +47,8 @@ impl Environment {
         let Description { states, actions, recorded_steps, .. } = *self.description();
         let pairs = if recorded_steps > 0 { 0 } else { states as usize * actions as usize };
         assert_eq!([setup.target, setup.behaviour].map(|it| it.get().len()), [pairs; 2]);
-        let (mut handle, setup) = (std::ptr::null_mut(), std::ptr::from_ref(setup).cast());
+        let mut handle = std::ptr::null_mut();
+        let setup = std::ptr::from_ref(setup).cast();
         self.plugin.call(self.table.open, |open| {
             // SAFETY: the stream borrows the environment and the setup's arrays until it is dropped.
             unsafe { open(self.handle, setup, &mut handle) }
@@ -75,7 +76,8 @@ impl PluginStream<'_> {
     /// Fills `out`, but stops after `episodes` ends. Returns how many it wrote.
     pub fn fill(&mut self, out: &mut [Transition], episodes: u64) -> Result<usize> {
         let Environment { plugin, table, .. } = *self.environment;
-        let (mut written, name) = (0, plugin.name);
+        let name = plugin.name;
+        let mut written = 0;
         // SAFETY: the handle is live, and `out` has the capacity that is passed with it.
         plugin.call(table.fill, |fill| unsafe {
             fill(self.handle, out.as_mut_ptr(), out.len(), episodes, &mut written)

@@ -16,7 +16,7 @@ pub struct Strategy {
     online: bool,
     trials_left: u64,
     /// Online, the slots of the latest requests.
-    living: Vec<u32>,
+    slots: Vec<u32>,
 }
 
 impl Strategy {
@@ -28,36 +28,37 @@ impl Strategy {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(table.create, |create| unsafe { create(values, search, &mut handle) })
         })?;
-        let (candidates, online) = (search.candidates.get().len(), search.mode == abi::ONLINE);
         Ok(Self {
             plugin,
             table,
             handle,
-            candidates,
-            online,
+            candidates: search.candidates.get().len(),
+            online: search.mode == abi::ONLINE,
             trials_left: search.budget,
-            living: Vec::new(),
+            slots: Vec::new(),
         })
     }
 
     pub fn ask(&mut self) -> Result<Vec<Request>> {
-        let (mut requests, name) = (Slice::new(&[]), self.plugin.name);
+        let name = self.plugin.name;
+        let mut requests = Slice::new(&[]);
         // SAFETY: the handle is live, and the requests are copied before the next call.
         self.plugin.call(self.table.ask, |ask| unsafe { ask(self.handle, &mut requests) })?;
         let requests = requests.get().to_vec();
         requests.iter().try_for_each(|request| self.check_candidate(request))?;
         if self.online {
-            self.living.clear();
-            self.living.extend(requests.iter().map(|request| request.place));
-            self.living.sort_unstable();
-            let distinct = self.living.iter().tuple_windows().all(|(a, b)| a != b);
+            self.slots.clear();
+            self.slots.extend(requests.iter().map(|request| request.place));
+            self.slots.sort_unstable();
+            let distinct = self.slots.iter().tuple_windows().all(|(a, b)| a != b);
             ensure!(
-                distinct && self.living.last().is_some_and(|&last| last < abi::MAX_SLOTS),
+                distinct && self.slots.last().is_some_and(|&last| last < abi::MAX_SLOTS),
                 "{name}: online, it must ask for one or more different slots below {}",
                 abi::MAX_SLOTS
             );
         } else {
-            let (asked, left) = (requests.len() as u64, self.trials_left);
+            let asked = requests.len() as u64;
+            let left = self.trials_left;
             ensure!(
                 asked <= left,
                 "{name}: it asked for {asked} trials with {left} left in the budget"
@@ -80,8 +81,9 @@ impl Strategy {
             recommend(self.handle, &mut choice)
         })?;
         self.check_candidate(&choice)?;
-        let (name, slot) = (self.plugin.name, choice.place);
-        let alive = !self.online || self.living.contains(&slot);
+        let name = self.plugin.name;
+        let slot = choice.place;
+        let alive = !self.online || self.slots.contains(&slot);
         ensure!(
             alive,
             "{name}: it recommended slot {slot}, which is not among its latest requests"
@@ -95,7 +97,8 @@ impl Strategy {
     }
 
     fn check_candidate(&self, &Request { candidate, .. }: &Request) -> Result<()> {
-        let (name, count) = (self.plugin.name, self.candidates);
+        let name = self.plugin.name;
+        let count = self.candidates;
         ensure!(
             (candidate as usize) < count,
             "{name}: it named candidate {candidate} of {count}; a candidate is an index from 0, not a value"

@@ -1,0 +1,64 @@
+//! What one worker's runs have in common.
+
+use super::jobs::Work;
+use super::outbox::Outbox;
+use super::run::{Buffers, RunSetup};
+use super::seeds::Seeds;
+use crate::plan::Plan;
+use crate::record::{RunId, Stage};
+use crate::scenario::{Output, Unit};
+
+/// Learned values are kept for this many runs, which is plenty for a figure.
+const RUNS_WITH_VALUES: u64 = 100;
+/// A sampling thread pays for its start only in a run of this many steps.
+const LONG_RUN_STEPS: u64 = 1_000_000;
+/// A guess, for telling whether a run is long.
+const STEPS_IN_AN_EPISODE: u64 = 100;
+
+pub(super) struct Context<'a> {
+    pub plan: &'a Plan,
+    pub outbox: Outbox<'a>,
+    pub buffers: Buffers,
+    stage: Stage,
+    has_spare_thread: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(work: &Work<'a>, outbox: Outbox<'a>, has_spare_thread: bool) -> Self {
+        let length = work.plan.protocol.length;
+        let steps = match length.unit {
+            Unit::Steps => length.count,
+            Unit::Episodes => length.count * STEPS_IN_AN_EPISODE,
+        };
+        Self {
+            plan: work.plan,
+            outbox,
+            buffers: Buffers::default(),
+            stage: work.stage,
+            has_spare_thread: has_spare_thread && steps >= LONG_RUN_STEPS,
+        }
+    }
+
+    /// A run on its own stream, measured as the scenario says.
+    pub fn setup(&self, id: RunId) -> RunSetup<'a> {
+        let plan = self.plan;
+        let protocol = &plan.protocol;
+        let is_drawn = match self.stage {
+            Stage::Study => !plan.has_contest(),
+            Stage::Reference => false,
+            Stage::Fresh => true,
+        };
+        RunSetup {
+            task: plan.task(id.configuration),
+            protocol,
+            metrics: &protocol.metrics,
+            objective: None,
+            seeds: Seeds::of_run(protocol.seed, self.stage, id.run),
+            has_spare_thread: self.has_spare_thread,
+            progress: 1.0,
+            keeps_weights: self.stage == Stage::Study
+                && protocol.outputs.contains(&Output::Weights),
+            keeps_values: is_drawn && id.run < RUNS_WITH_VALUES,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Starts the workers, and hands their events to the sinks.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+
+use super::events::{Event, Sink};
+use super::jobs::{Queue, Work};
+use super::outbox::Outbox;
+use super::worker::Worker;
+use crate::plugins::loader::crash;
+
+/// The longest that sinks go without a [`Sink::tick`].
+const TICK: Duration = Duration::from_millis(100);
+/// How long the other workers get to hand in their work after one has crashed.
+const CRASH_GRACE: Duration = Duration::from_millis(500);
+/// The batches that may wait in the channel, for each worker.
+const BATCHES_AHEAD: usize = 16;
+
+/// Does the work, and closes the sinks whatever happens.
+pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
+    let queue = Queue::new(work);
+    let is_detailed = sinks.iter().any(|sink| sink.wants_detail());
+    let workers = work.threads.min(queue.len() as usize);
+    let has_spare_thread = work.threads >= 2 * workers;
+    let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD * workers.max(1));
+    std::thread::scope(|scope| {
+        // Held from before the first worker starts, which may crash at once.
+        let _rescue = crash::Rescue::begin();
+        for _ in 0..workers {
+            let sender = sender.clone();
+            scope.spawn(|| {
+                let outbox = Outbox::new(sender, work.stop, is_detailed);
+                Worker::new(work, outbox, has_spare_thread).work(&queue);
+            });
+        }
+        drop(sender);
+        let delivered = deliver(receiver, sinks, work.stop);
+        let closed = sinks.iter_mut().map(|sink| sink.close()).fold(Ok(()), Result::and);
+        if crash::has_happened() {
+            tracing::error!("finished runs are kept; the same command goes on from them");
+        }
+        delivered.and(closed)
+    })
+}
+
+/// Dropping the receiver on an error is what stops the workers.
+fn deliver(
+    receiver: Receiver<Vec<Event>>,
+    sinks: &mut [&mut dyn Sink],
+    stop: &AtomicBool,
+) -> Result<()> {
+    let mut crashed_at = None;
+    loop {
+        match receiver.recv_timeout(TICK) {
+            Ok(batch) => {
+                let batch = Arc::new(batch);
+                sinks.iter_mut().try_for_each(|sink| sink.take(&batch))?;
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+        }
+        sinks.iter_mut().try_for_each(|sink| sink.tick())?;
+        // A crashed worker never hangs up.
+        if crash::has_happened() {
+            stop.store(true, Relaxed);
+            let waited = crashed_at.get_or_insert_with(Instant::now).elapsed();
+            if waited >= CRASH_GRACE && receiver.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! `manifest.json`: all that is needed to make sense of the stored runs.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::column::{Column, Role};
+use crate::error::{refusal, refuse};
+use crate::protocol::Protocol;
+use crate::{limits, text};
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u64,
+    /// The host's version.
+    pub tdlab: String,
+    pub name: String,
+    /// The scenario with every default written out. It can be run as it is.
+    pub scenario: Json,
+    pub plugins: Vec<StoredPlugin>,
+    pub inputs: Vec<StoredInput>,
+    #[serde(with = "super::protocol")]
+    pub protocol: Protocol,
+    /// Whether some entry has several configurations, so that its winner needs fresh runs.
+    pub has_contest: bool,
+    pub problems: Vec<StoredProblem>,
+    pub columns: Vec<Column>,
+    /// How many of the configurations are the study's own. The rest are the reference sweep.
+    pub studied: usize,
+    pub configurations: Vec<StoredConfiguration>,
+    /// By key, once one is looked up.
+    #[serde(skip)]
+    pub(crate) positions: OnceLock<HashMap<u64, usize>>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct StoredPlugin {
+    pub name: String,
+    pub version: String,
+    pub hash: String,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct StoredInput {
+    pub path: String,
+    pub hash: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredProblem {
+    /// Equal keys mean equal streams and measurements, so that runs can be paired.
+    pub key: String,
+    pub environment: String,
+    /// Whether it is a recording, which has no fresh runs to give.
+    pub recorded: bool,
+    pub average_reward: bool,
+    /// A sample of states and their true values, if a metric needed them.
+    pub states: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredConfiguration {
+    pub key: u64,
+    pub label: String,
+    pub learner: String,
+    pub strategy: Option<String>,
+    pub problem: usize,
+    /// One for each column; null where the parameter does not apply.
+    pub values: Vec<Json>,
+    /// With a strategy, the first of the configurations that hold each candidate fixed.
+    pub reference: Option<usize>,
+}
+
+impl Manifest {
+    pub const FORMAT: u64 = 1;
+    pub const FILE: &str = "manifest.json";
+
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        let bytes = fs_err::read(path)?;
+        let damaged = format!("{} is damaged, or is not tdlab's", path.display());
+        let Version { format } = serde_json::from_slice(&bytes)
+            .map_err(|error| refusal(format_args!("{damaged}: {error}")))?;
+        if format != Self::FORMAT {
+            refuse!(
+                "{} has format {format}, and this tdlab reads only {}; upgrade it",
+                path.display(),
+                Self::FORMAT
+            );
+        }
+        serde_json::from_slice(&bytes).ok().filter(Self::is_consistent).ok_or(refusal(damaged))
+    }
+
+    /// What the code that reads it relies on.
+    fn is_consistent(&self) -> bool {
+        let protocol = &self.protocol;
+        let count = self.configurations.len();
+        let candidates = protocol.selection.as_ref().map_or(0, |it| it.candidates.len());
+        let is_reference =
+            |first: usize| candidates > 0 && first < count && first + candidates <= count;
+        let is_sound = |configuration: &StoredConfiguration| {
+            configuration.problem < self.problems.len()
+                && configuration.values.len() == self.columns.len()
+                && configuration.reference.is_none_or(is_reference)
+        };
+        let runs = (0..count).map(|index| self.runs(index) as f64).sum();
+        protocol.every > 0
+            && !protocol.metrics.is_empty()
+            && limits::RUNS.check(runs).is_ok()
+            && (1..=count).contains(&self.studied)
+            && self.configurations.iter().all(is_sound)
+    }
+
+    /// Indented for reading, but with a line for each configuration.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let Json::Object(fields) = serde_json::to_value(self)? else { unreachable!("a structure") };
+        let mut fields = fields.iter().map(|(key, value)| match value {
+            Json::Array(items) => {
+                format!("  {key:?}: [\n    {}\n  ]", items.iter().join(",\n    "))
+            }
+            _ => format!("  {key:?}: {value:#}").replace('\n', "\n  "),
+        });
+        Ok(format!("{{\n{}\n}}\n", fields.join(",\n")).into_bytes())
+    }
+
+    /// The position of the configuration that has this key.
+    pub fn position(&self, key: u64) -> Option<usize> {
+        let keys = self.configurations.iter().map(|configuration| configuration.key);
+        self.positions.get_or_init(|| keys.zip(0..).collect()).get(&key).copied()
+    }
+
+    /// How many runs a configuration gets.
+    pub fn runs(&self, configuration: usize) -> u64 {
+        if configuration < self.studied {
+            self.protocol.runs
+        } else {
+            self.protocol.reference_runs()
+        }
+    }
+
+    /// The positions of the swept columns.
+    pub fn swept(&self) -> impl Iterator<Item = usize> + Clone {
+        self.columns.iter().positions(|column| column.swept)
+    }
+
+    /// A configuration's value in a column, such as `alpha=0.1`.
+    pub fn assignment(&self, configuration: usize, column: usize) -> String {
+        format!("{}={}", self.columns[column].name, self.configurations[configuration].show(column))
+    }
+
+    /// A configuration's swept parameters of these roles, such as `alpha=0.1 lambda=0.9`.
+    pub fn describe(&self, configuration: usize, roles: &[Role]) -> String {
+        let values = &self.configurations[configuration].values;
+        let is_shown = |&column: &usize| {
+            roles.contains(&self.columns[column].role) && !values[column].is_null()
+        };
+        self.swept().filter(is_shown).map(|column| self.assignment(configuration, column)).join(" ")
+    }
+
+    /// A configuration's label and all its swept parameters.
+    pub fn title(&self, configuration: usize) -> String {
+        let label = &self.configurations[configuration].label;
+        let settings = self.describe(configuration, &Role::ALL);
+        text::printable(format!("{label} {settings}").trim_end())
+    }
+}
+
+impl StoredConfiguration {
+    /// One of its values as text; empty if it does not apply.
+    pub fn show(&self, column: usize) -> String {
+        match &self.values[column] {
+            Json::Null => String::new(),
+            Json::String(text) => text.clone(),
+            other => other.as_f64().map_or_else(|| other.to_string(), text::exact),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The things that can be measured. `docs/metrics.md` defines them.
+//!
+//! All that tdlab knows of a metric is in its [`Definition`]. A new one is a file here, and a line
+//! in [`Metric::ALL`].
+
+mod definition;
+mod distances;
+mod divergence;
+mod fixed_point_error;
+mod projected_bellman_error;
+mod return_error;
+mod reward_rate_error;
+mod td_error;
+mod value_error;
+
+use std::fmt;
+
+pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, Scratch};
+pub use divergence::{is_sound, mark_diverged_weights};
+
+use crate::text;
+
+/// A handle on a metric's definition. Two are equal if their names are.
+#[derive(Clone, Copy)]
+pub struct Metric(pub &'static dyn Definition);
+
+impl Metric {
+    pub const RMSVE: Self = Self(&value_error::ValueError::ByVisits);
+    pub const RMSVE_TVR: Self = Self(&value_error::ValueError::Stationary);
+    pub const TD_ERROR: Self = Self(&td_error::TdError);
+    pub const RETURN_ERROR: Self = Self(&return_error::ReturnError);
+
+    pub const ALL: [Self; 8] = [
+        Self(&value_error::ValueError::Uniform),
+        Self::RMSVE,
+        Self::RMSVE_TVR,
+        Self(&reward_rate_error::RewardRateError),
+        Self(&projected_bellman_error::ProjectedBellmanError),
+        Self(&fixed_point_error::FixedPointError),
+        Self::TD_ERROR,
+        Self::RETURN_ERROR,
+    ];
+
+    /// Finds a metric by any spelling of its name.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = text::hyphenated(name);
+        Self::ALL.into_iter().find(|metric| metric.name() == name)
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        Self::ALL.iter().map(|metric| metric.name()).collect()
+    }
+
+    /// A name that needs no quotes in SQL or Python.
+    pub fn column_name(self) -> String {
+        self.name().replace('-', "_")
+    }
+
+    /// A score as something to minimise. Infinity marks divergence, so it stays the worst.
+    pub fn loss(self, score: f64) -> f64 {
+        match self.better() {
+            Better::More if score.is_finite() => -score,
+            _ => score,
+        }
+    }
+}
+
+impl std::ops::Deref for Metric {
+    type Target = dyn Definition;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl PartialEq for Metric {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}

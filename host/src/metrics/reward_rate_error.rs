@@ -1,0 +1,50 @@
+//! `reward-rate-error`: the squared error of the learner's estimate of the reward rate.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tdlab_plugin_api::abi;
+
+use super::definition::{Conditions, Definition, Meter, Reading, Scratch};
+use crate::error::refuse;
+use crate::experience::RunBank;
+use crate::problem::FeatureSet;
+
+pub(super) struct RewardRateError;
+
+impl Definition for RewardRateError {
+    fn name(&self) -> &'static str {
+        "reward-rate-error"
+    }
+
+    fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {
+        conditions.truth_for(self.name())?;
+        if conditions.task.problem.gamma.is_some() {
+            refuse!("{} is for average-reward problems", self.name());
+        }
+        Ok(())
+    }
+
+    fn meter<'a>(
+        &self,
+        conditions: Conditions<'a>,
+        _features: &Arc<FeatureSet>,
+    ) -> Result<Box<dyn Meter + 'a>> {
+        let true_rate = conditions.task.problem.truth()?.reward_rate()?;
+        Ok(Box::new(RewardRateMeter { true_rate }))
+    }
+}
+
+struct RewardRateMeter {
+    true_rate: f64,
+}
+
+impl Meter for RewardRateMeter {
+    fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
+        bank.bank.statistic(abi::REWARD_RATE, &mut reading.sums)?;
+        for estimate in &mut reading.sums {
+            *estimate = (*estimate - self.true_rate).powi(2);
+        }
+        Ok(())
+    }
+}

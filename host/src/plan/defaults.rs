@@ -1,0 +1,180 @@
+//! The protocol of a scenario, with the defaults that depend on the problem filled in.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::situation::Situation;
+use crate::metrics::Metric;
+use crate::problem::{Problem, Task};
+use crate::protocol::{Mode, Protocol, Selection};
+use crate::scenario::{Length, ModeName, Name, Scenario, Select, Unit};
+use crate::{limits, text};
+
+const RUNS: u64 = 50;
+const POINTS: u64 = 100;
+const MOST_REFERENCE_RUNS: u64 = 1000;
+const SEGMENT_STEPS: u64 = 100;
+
+pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<Protocol> {
+    let task = &situations[0].task;
+    let problem = &*task.problem;
+    let mut metrics = Vec::new();
+    for name in &scenario.metrics {
+        let metric = find_metric(name)?;
+        if !metrics.contains(&metric) {
+            metrics.push(metric);
+        }
+    }
+    if metrics.is_empty() {
+        metrics.push(default_metric(problem));
+    }
+    let length = common_length(scenario, situations)?;
+    let mut protocol = Protocol {
+        seed: scenario.seed,
+        runs: scenario.runs.unwrap_or(if problem.is_recorded() { 1 } else { RUNS }),
+        length,
+        every: interval(scenario, length)?,
+        metrics,
+        horizon: scenario.horizon,
+        outputs: scenario.outputs.clone(),
+        selection: None,
+    };
+    if let Some(select) = &scenario.select {
+        let selection = selection(scenario, select, &protocol, task)?;
+        // Without a model, a choice is judged by what it was made for.
+        if scenario.metrics.is_empty() && problem.truth.is_none() {
+            protocol.metrics = vec![selection.objective];
+        }
+        protocol.selection = Some(selection);
+    }
+    Ok(protocol)
+}
+
+fn find_metric(name: &Name) -> Result<Metric> {
+    Metric::named(&name.text).ok_or_else(|| {
+        let hint = text::suggestion(&name.text, Metric::names());
+        name.place.refusal(format_args!("`{}` is unknown; {hint}", name.text))
+    })
+}
+
+fn default_metric(problem: &Problem) -> Metric {
+    match (&problem.truth, problem.gamma) {
+        (Some(_), Some(_)) => Metric::RMSVE,
+        (Some(_), None) => Metric::RMSVE_TVR,
+        (None, _) if problem.is_recorded() || problem.off_policy => Metric::TD_ERROR,
+        (None, _) => Metric::RETURN_ERROR,
+    }
+}
+
+fn interval(scenario: &Scenario, length: Length) -> Result<u64> {
+    let Length { unit, count } = length;
+    let place = scenario.place.key("measure.every");
+    let every = scenario.every.unwrap_or(count.div_ceil(POINTS));
+    limits::MEASUREMENTS.check(count.div_ceil(every) as f64).map_err(|error| place.blame(error))?;
+    if every > count {
+        return Err(place.refusal(format_args!("it is more than the run's {count} {unit}")));
+    }
+    Ok(every)
+}
+
+fn common_length(scenario: &Scenario, situations: &[Situation]) -> Result<Length> {
+    let lengths = situations.iter().map(|situation| length(scenario, &situation.task.problem));
+    let lengths: Vec<Length> = lengths.try_collect()?;
+    lengths.into_iter().all_equal_value().map_err(|_| {
+        let message = "the recordings differ in length, so give `steps` or `episodes`";
+        scenario.place.key("steps").refusal(message)
+    })
+}
+
+fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
+    let description = problem.description();
+    let Some(length) = scenario.length else { return recorded_length(scenario, problem) };
+    let unit = length.unit;
+    let place = scenario.place.key(&unit.to_string());
+    let recorded = match unit {
+        Unit::Steps => description.recorded_steps,
+        Unit::Episodes => description.recorded_episodes,
+    };
+    if unit == Unit::Episodes && !problem.is_episodic() {
+        Err(place.refusal("this problem is continuing: no episode ever ends, so give `steps`"))
+    } else if problem.is_recorded() && length.count > recorded {
+        Err(place.refusal(format_args!("the recording has only {recorded} {unit}")))
+    } else {
+        Ok(length)
+    }
+}
+
+/// The whole of a recording.
+fn recorded_length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
+    let description = problem.description();
+    if !problem.is_recorded() {
+        return Err(scenario.place.refusal("say how long a run is, with `steps` or `episodes`"));
+    }
+    let mut needs_episodes = false;
+    if let Some(select) = &scenario.select
+        && select.mode == ModeName::Online
+    {
+        // A delayed objective is credited an episode at a time.
+        let objective = select.objective.as_ref().map_or(Ok(Metric::RETURN_ERROR), find_metric)?;
+        needs_episodes = objective.is_delayed();
+    }
+    Ok(if needs_episodes && description.recorded_episodes > 0 {
+        Length { unit: Unit::Episodes, count: description.recorded_episodes }
+    } else {
+        Length { unit: Unit::Steps, count: description.recorded_steps }
+    })
+}
+
+fn selection(
+    scenario: &Scenario,
+    select: &Select,
+    protocol: &Protocol,
+    task: &Task,
+) -> Result<Selection> {
+    let place = |key: &str| scenario.place.key("select").key(key);
+    let objective = match (&select.objective, select.mode) {
+        (Some(name), _) => find_metric(name)?,
+        (None, ModeName::Trials) if task.problem.truth.is_some() => protocol.metrics[0],
+        (None, _) => Metric::RETURN_ERROR,
+    };
+    let Length { unit, count } = protocol.length;
+    let (mode, budget) = match select.mode {
+        ModeName::Trials => {
+            let Some(budget) = select.budget else {
+                return Err(place("budget").refusal("say how many trials each strategy gets"));
+            };
+            if select.segment.is_some() {
+                return Err(place("segment").refusal("it applies only with `mode: online`"));
+            }
+            (Mode::Trials, budget)
+        }
+        ModeName::Online => {
+            if select.budget.is_some() {
+                tracing::warn!(
+                    "select.budget has no effect online, where the run's length is the budget"
+                );
+            }
+            let usual = if unit == Unit::Steps { SEGMENT_STEPS } else { 1 };
+            let segment = select.segment.unwrap_or(usual);
+            let checked = objective.check_segment(task, unit, segment);
+            checked.map_err(|error| place("segment").blame(error))?;
+            (Mode::Online { segment }, count.div_ceil(segment))
+        }
+    };
+    let reference_runs = if mode == Mode::Trials && !task.problem.is_recorded() {
+        // The sweep is to cost no more than one strategy's searches.
+        let affordable = protocol.runs.saturating_mul(budget) / select.candidates.len() as u64;
+        affordable.max(protocol.runs).min(MOST_REFERENCE_RUNS)
+    } else {
+        // The fixed candidates run on the very streams that the strategies do.
+        protocol.runs
+    };
+    Ok(Selection {
+        parameter: select.parameter.clone(),
+        candidates: select.candidates.clone(),
+        objective,
+        mode,
+        budget,
+        reference_runs: select.reference_runs.unwrap_or(reference_runs),
+    })
+}

@@ -1,0 +1,117 @@
+//! How every run of a study is made and measured. The plan fills it in; all later stages read it.
+
+use itertools::Itertools;
+use tdlab_plugin_api::abi;
+
+use crate::metrics::{Conditions, Metric};
+use crate::problem::Task;
+use crate::scenario::{Length, Output};
+
+/// In trials, a search's recommendation is noted after each of this many parts of its budget.
+const BUDGET_PARTS: u64 = 100;
+
+#[derive(Clone)]
+pub struct Protocol {
+    pub seed: u64,
+    pub runs: u64,
+    pub length: Length,
+    /// The steps or episodes between measurements.
+    pub every: u64,
+    /// The first one ranks the results.
+    pub metrics: Vec<Metric>,
+    pub horizon: Option<u64>,
+    pub outputs: Vec<Output>,
+    pub selection: Option<Selection>,
+}
+
+/// What strategies are to choose, and how.
+#[derive(Clone)]
+pub struct Selection {
+    pub parameter: String,
+    /// Increasing.
+    pub candidates: Vec<f64>,
+    pub objective: Metric,
+    pub mode: Mode,
+    /// The trials allowed or, online, the number of segments.
+    pub budget: u64,
+    /// The runs of each candidate in the sweep that regret is measured against.
+    pub reference_runs: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Each request trains a new learner for the run's length.
+    Trials,
+    /// Learning goes on, with a decision after each `segment` steps or episodes.
+    Online { segment: u64 },
+}
+
+impl Protocol {
+    /// The runs of each configuration in the reference sweep.
+    pub fn reference_runs(&self) -> u64 {
+        self.selection.as_ref().map_or(0, |selection| selection.reference_runs)
+    }
+
+    /// The number of measurements in a run.
+    pub fn points(&self) -> usize {
+        self.length.count.div_ceil(self.every) as usize
+    }
+
+    /// The steps or episodes before a measurement. The last interval may be short.
+    pub fn time_of(&self, point: usize) -> u64 {
+        self.length.count.min((point as u64 + 1) * self.every)
+    }
+
+    pub fn times(&self) -> impl Iterator<Item = u64> {
+        (0..self.points()).map(|point| self.time_of(point))
+    }
+
+    /// The metrics, and then the objective of a selection if it is not one of them.
+    pub fn all_metrics(&self) -> Vec<Metric> {
+        let objective = self.selection.as_ref().map(|selection| selection.objective);
+        let objective = objective.filter(|objective| !self.metrics.contains(objective));
+        self.metrics.iter().copied().chain(objective).collect()
+    }
+
+    pub fn conditions<'a>(&self, task: &'a Task) -> Conditions<'a> {
+        Conditions { task, horizon: self.horizon }
+    }
+}
+
+impl Selection {
+    /// The index of a candidate.
+    pub fn position(&self, value: f64) -> usize {
+        let position = self.candidates.partition_point(|&candidate| candidate < value);
+        position.min(self.candidates.len() - 1)
+    }
+
+    /// The budgets at which a search's recommendation is noted.
+    pub fn marks(&self, protocol: &Protocol) -> Vec<u64> {
+        match self.mode {
+            Mode::Online { .. } => protocol.times().collect(),
+            Mode::Trials => {
+                (0..=BUDGET_PARTS).map(|part| self.budget * part / BUDGET_PARTS).dedup().collect()
+            }
+        }
+    }
+
+    /// What a strategy is told.
+    pub fn search(&self, seed: u64) -> abi::Search<'_> {
+        let mode = match self.mode {
+            Mode::Trials => abi::TRIALS,
+            Mode::Online { .. } => abi::ONLINE,
+        };
+        let candidates = abi::Slice::new(&self.candidates);
+        abi::Search { mode, candidates, budget: self.budget, seed }
+    }
+}
+
+impl Mode {
+    /// Online, the length of a segment.
+    pub fn segment(self) -> Option<u64> {
+        match self {
+            Self::Trials => None,
+            Self::Online { segment } => Some(segment),
+        }
+    }
+}

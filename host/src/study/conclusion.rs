@@ -1,0 +1,79 @@
+//! The end of a study: the winners' fresh runs, the verdict, and every table and figure.
+
+use anyhow::{Result, bail};
+
+use super::stages::{self, Resources};
+use crate::analysis::{self, Format, Verdict};
+use crate::plan::Plan;
+use crate::record::Stage;
+use crate::results::{Results, Store};
+use crate::{report, text};
+
+const RANKED_ROWS: usize = 10;
+
+/// What a study found. Its files are written.
+pub struct Conclusion {
+    results: Results,
+    verdict: Verdict,
+    failed_fresh_runs: u64,
+}
+
+impl Conclusion {
+    /// Without a plan, the winners get no new fresh runs.
+    pub(super) fn draw(
+        plan: Option<&Plan>,
+        mut results: Results,
+        resources: &mut Resources<'_>,
+    ) -> Result<Self> {
+        let Results { folder, manifest, ledger } = &mut results;
+        let stores =
+            [Stage::Study, Stage::Reference].map(|stage| Store::new(folder, manifest, stage));
+        for store in &stores {
+            ledger.catch_up(store)?;
+        }
+        if ledger.is_untidy {
+            stores.iter().try_for_each(Store::tidy)?;
+        }
+        results.export()?;
+        let failed_fresh_runs = match plan {
+            Some(plan) if results.is_complete() => stages::run_winners(plan, &results, resources)?,
+            _ => 0,
+        };
+        let verdict = Verdict::of(&results)?;
+        verdict.export(&results)?;
+        report::write(&results, &verdict)?;
+        Ok(Self { results, verdict, failed_fresh_runs })
+    }
+
+    /// The verdict, as tables for a terminal.
+    pub fn to_terminal(&self) -> Result<String> {
+        let mut tables = Vec::new();
+        if let Some(searches) = &self.verdict.searches {
+            tables.push(searches.to_terminal());
+        } else if self.results.manifest.has_contest {
+            let ranking = analysis::ranking(&self.results, RANKED_ROWS);
+            tables.push(ranking.without_constant(1).to_terminal());
+        }
+        let comparison = self.verdict.comparison.render(Format::Table)?;
+        tables.push(format!("{}\n", comparison.trim_end()));
+        let report = self.results.folder.join("report.html");
+        Ok(format!("{}\nReport: {}\n", tables.join("\n"), report.display()))
+    }
+
+    /// An error if any run failed or is missing.
+    pub fn check(&self) -> Result<()> {
+        let folder = text::quoted(&self.results.folder);
+        let counts = self.results.all_counts();
+        if counts.missing > 0 {
+            let missing = text::count(counts.missing, "run");
+            bail!("the results are partial, with {missing} missing; see: tdlab status {folder}");
+        }
+        if counts.failed > 0 {
+            bail!("{} failed; see: tdlab status {folder}", text::count(counts.failed, "run"));
+        }
+        if self.failed_fresh_runs > 0 {
+            bail!("{} of the winners failed", text::count(self.failed_fresh_runs, "fresh run"));
+        }
+        Ok(())
+    }
+}

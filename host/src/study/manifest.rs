@@ -1,0 +1,67 @@
+//! A plan as it is stored.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::columns;
+use crate::format::{Manifest, StoredConfiguration, StoredInput, StoredPlugin, StoredProblem};
+use crate::plan::{Plan, Situation};
+use crate::record::sampled_positions;
+
+pub(super) fn describe(plan: &Plan) -> Result<Manifest> {
+    let columns = columns::of(plan);
+    let configurations = plan.configurations.iter().map(|configuration| StoredConfiguration {
+        key: configuration.key,
+        label: configuration.label.to_string(),
+        learner: configuration.learner.plugin.name.to_owned(),
+        strategy: configuration.strategy.as_ref().map(|strategy| strategy.plugin.name.to_owned()),
+        problem: plan.situations[configuration.situation].problem,
+        values: columns.iter().map(|column| columns::value(column, plan, configuration)).collect(),
+        reference: configuration.reference,
+    });
+    let plugins = plan.plugins().into_iter().map(|plugin| StoredPlugin {
+        name: plugin.name.to_owned(),
+        version: plugin.version.to_owned(),
+        hash: plugin.hash.clone(),
+    });
+    let inputs = plan.inputs().into_iter().map(|input| StoredInput {
+        path: input.path.display().to_string(),
+        hash: input.hash.clone(),
+    });
+    let problems = plan.situations.iter().unique_by(|situation| situation.problem);
+    Ok(Manifest {
+        format: Manifest::FORMAT,
+        tdlab: env!("CARGO_PKG_VERSION").to_owned(),
+        name: plan.scenario.name.clone(),
+        scenario: plan.resolved(),
+        plugins: plugins.collect(),
+        inputs: inputs.collect(),
+        protocol: plan.protocol.clone(),
+        has_contest: plan.has_contest(),
+        problems: problems.map(|situation| describe_problem(plan, situation)).try_collect()?,
+        studied: plan.studied,
+        configurations: configurations.collect(),
+        columns,
+        positions: Default::default(),
+    })
+}
+
+fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem> {
+    let problem = &situation.task.problem;
+    let mut stored = StoredProblem {
+        key: plan.problem_key(situation),
+        environment: problem.environment.plugin.name.to_owned(),
+        recorded: problem.is_recorded(),
+        average_reward: problem.gamma.is_none(),
+        states: Vec::new(),
+        values: Vec::new(),
+    };
+    if let Some(truth) = problem.truth.as_ref().filter(|truth| truth.is_solved()) {
+        let values = truth.values()?;
+        for position in sampled_positions(truth) {
+            stored.states.push(truth.states[position]);
+            stored.values.push(values[position]);
+        }
+    }
+    Ok(stored)
+}

@@ -1,0 +1,136 @@
+//! Giving the engine each stage's work, and the sinks that store it.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use crate::analysis;
+use crate::engine::{self, Shard, Sink, Work};
+use crate::format::Manifest;
+use crate::plan::Plan;
+use crate::record::Stage;
+use crate::results::{Ledger, Results, RunSet, Store};
+use crate::scenario::Output;
+use crate::sinks::{Jsonl, Log, Recorder};
+use crate::text;
+
+/// What the caller gives a study to work with.
+pub struct Resources<'a> {
+    pub threads: usize,
+    /// Set it to stop early. Finished runs are kept.
+    pub stop: &'a AtomicBool,
+    /// They see the same events as the study's own sinks.
+    pub sinks: Vec<&'a mut dyn Sink>,
+}
+
+/// The stages that shards share, each with its configurations.
+pub(super) fn shared_stages(plan: &Plan) -> [(Stage, Vec<usize>); 2] {
+    [(Stage::Study, (0..plan.studied).collect()), (Stage::Reference, plan.references().collect())]
+}
+
+pub(super) fn unfinished_shards(plan: &Plan, done: &RunSet, shards: usize) -> Vec<usize> {
+    let mut is_unfinished = vec![false; shards];
+    for (stage, configurations) in shared_stages(plan) {
+        let work = Work {
+            plan,
+            stage,
+            configurations: &configurations,
+            is_done: &|id| done.contains(id),
+            shard: Shard::WHOLE,
+            threads: 1,
+            stop: &AtomicBool::new(false),
+        };
+        work.mark_shards(&mut is_unfinished);
+    }
+    is_unfinished.into_iter().positions(|is_unfinished| is_unfinished).collect()
+}
+
+/// Does a shard's part of the study and of the reference sweep.
+pub(super) fn run_shard(
+    plan: &Plan,
+    results: &mut Results,
+    shard: Shard,
+    resources: &mut Resources<'_>,
+) -> Result<()> {
+    let Results { folder, manifest, ledger } = results;
+    // What failed before is tried again. A shard cannot tell whose failure it was, so leaves it.
+    for (configuration, tally) in ledger.tallies.iter_mut().enumerate() {
+        if tally.failure.take().is_some() && shard == Shard::WHOLE {
+            Store::new(folder, manifest, Stage::Study).forget_failure(configuration)?;
+        }
+    }
+    let runner = StageRunner { plan, folder, manifest, shard };
+    for (stage, configurations) in shared_stages(plan) {
+        runner.run(stage, &configurations, ledger, resources)?;
+    }
+    Ok(())
+}
+
+/// Gives the winners their fresh runs, and returns the number that failed.
+pub(super) fn run_winners(
+    plan: &Plan,
+    results: &Results,
+    resources: &mut Resources<'_>,
+) -> Result<u64> {
+    let Results { folder, manifest, .. } = results;
+    let winners = analysis::due_fresh_runs(results);
+    let mut ledger = Ledger::load(folder, manifest, &[Stage::Fresh])?;
+    let runner = StageRunner { plan, folder, manifest, shard: Shard::WHOLE };
+    runner.run(Stage::Fresh, &winners, &mut ledger, resources)?;
+    if ledger.is_untidy {
+        results.store(Stage::Fresh).tidy()?;
+    }
+    Ok(winners.iter().map(|&winner| manifest.runs(winner) - ledger.tallies[winner].runs).sum())
+}
+
+struct StageRunner<'a> {
+    plan: &'a Plan,
+    folder: &'a Path,
+    manifest: &'a Manifest,
+    shard: Shard,
+}
+
+impl StageRunner<'_> {
+    /// Makes the runs that the ledger lacks, and adds them to it.
+    fn run(
+        &self,
+        stage: Stage,
+        configurations: &[usize],
+        ledger: &mut Ledger,
+        resources: &mut Resources<'_>,
+    ) -> Result<()> {
+        let &Self { plan, folder, manifest, shard } = self;
+        let Resources { threads, stop, .. } = *resources;
+        let done = ledger.done.clone();
+        let is_done = &|id| done.contains(id);
+        let work = Work { plan, stage, configurations, is_done, shard, threads, stop };
+        let runs = work.remaining();
+        if runs == 0 {
+            return Ok(());
+        }
+        tracing::info!("{}: {} to do", stage.title(), text::count(runs, "run"));
+
+        let mut recorder = Recorder::new(Store::new(folder, manifest, stage), ledger)?;
+        let mut log = Log::new(manifest);
+        let mut jsonl;
+        let mut sinks: Vec<&mut dyn Sink> = vec![&mut recorder, &mut log];
+        if manifest.protocol.outputs.contains(&Output::Jsonl) && stage != Stage::Reference {
+            jsonl = Jsonl::new(folder, manifest, stage, shard)?;
+            sinks.push(&mut jsonl);
+        }
+        for sink in &mut resources.sinks {
+            sink.open(manifest, stage, runs)?;
+            sinks.push(*sink);
+        }
+        engine::execute(&work, &mut sinks)?;
+        if stop.load(Relaxed) {
+            bail!(
+                "stopped; finished runs are kept in {}, and the same command goes on from them",
+                folder.display()
+            );
+        }
+        Ok(())
+    }
+}
