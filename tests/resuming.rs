@@ -96,6 +96,15 @@ fn a_study_killed_at_random_moments_goes_on_to_the_same_bytes() {
     ] {
         let lab = Lab::new();
         let expected = lab.run(&scenario);
+        // One kill surely comes between the first stored run and the last.
+        let mut child = spawn(&lab, "run s.yaml --out killed --threads 1");
+        eventually(|| stored_rows(&lab, "killed") > 0);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let kept = stored_rows(&lab, "killed");
+        assert!(kept < stored_rows(&lab, &expected.name), "the kill came after the study's end");
+        assert_mentions(&lab.tdlab("status killed").ok(), &[&format!(" {kept} done")]);
+
         for longest in (1..=20).map(|round| 30 * round) {
             let mut child = spawn(&lab, "run s.yaml --out killed --threads 1");
             std::thread::sleep(Duration::from_millis(generator.random_range(0..longest)));

@@ -259,7 +259,6 @@ pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 }
 
 /// Waits for something that must soon be so.
-#[cfg(unix)]
 #[track_caller]
 pub fn eventually(mut is_so: impl FnMut() -> bool) {
     let began = std::time::Instant::now();
