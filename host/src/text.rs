@@ -2,6 +2,12 @@
 
 use itertools::Itertools;
 
+/// A known name is suggested from this similarity, where 1 is the same name.
+const SUGGEST_FROM: f64 = 0.6;
+/// Jaro-Winkler similarity catches abbreviations, but is generous, so this is taken off it.
+const JARO_WINKLER_HANDICAP: f64 = 0.25;
+const FILE_NAME_CHARACTERS: usize = 60;
+
 /// The usual spelling of a plugin's or metric's name: `N_Step_TD` is `n-step-td`.
 pub fn hyphenated(name: &str) -> String {
     name.trim().to_lowercase().replace(['_', ' '], "-")
@@ -10,16 +16,20 @@ pub fn hyphenated(name: &str) -> String {
 /// The end of a message about an unknown name: the nearest known one, or else all of them.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |other: &str| {
-        let (name, other) = (hyphenated(name), hyphenated(other));
-        strsim::normalized_damerau_levenshtein(&name, &other)
-            .max(strsim::jaro_winkler(&name, &other) - 0.25)
-    };
+    let likeness = |other: &str| similarity(name, other);
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) >= 0.6 => format!("did you mean `{nearest}`?"),
+        Some(nearest) if likeness(nearest) >= SUGGEST_FROM => format!("did you mean `{nearest}`?"),
         Some(_) => format!("expected one of: {}", known.iter().join(", ")),
         None => "none is expected here".to_owned(),
     }
+}
+
+fn similarity(first: &str, second: &str) -> f64 {
+    let first = hyphenated(first);
+    let second = hyphenated(second);
+    let as_typo = strsim::normalized_damerau_levenshtein(&first, &second);
+    let as_abbreviation = strsim::jaro_winkler(&first, &second) - JARO_WINKLER_HANDICAP;
+    as_typo.max(as_abbreviation)
 }
 
 /// The shortest text that reads back as the same number. Empty for NaN, which means "no value".
@@ -52,9 +62,9 @@ pub fn count(amount: u64, noun: &str) -> String {
 
 /// Keeps a spreadsheet from taking a user's text for a formula.
 pub fn inert(text: &str) -> std::borrow::Cow<'_, str> {
-    let formula =
+    let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    if formula { format!("'{text}").into() } else { text.into() }
+    if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 /// Text that stays on one line and cannot steer a terminal.
@@ -64,17 +74,19 @@ pub fn printable(text: &str) -> String {
 
 /// A user's text as the name of one file or folder, which cannot lead anywhere else.
 pub fn file_name(text: &str) -> String {
-    let kept = text
-        .chars()
-        .take(60)
-        .map(|it| if it.is_alphanumeric() || "._-".contains(it) { it } else { '-' });
-    let name = String::from_iter(kept);
-    Some(name.trim_matches(['.', '-'])).filter(|it| !it.is_empty()).unwrap_or("study").to_owned()
+    let is_safe = |character: char| character.is_alphanumeric() || "._-".contains(character);
+    let beginning: String = text.chars().take(FILE_NAME_CHARACTERS).collect();
+    let safe = beginning.replace(|character| !is_safe(character), "-");
+    match safe.trim_matches(['.', '-']) {
+        "" => "study".to_owned(),
+        name => name.to_owned(),
+    }
 }
 
 /// `name`, and then `name` with `separator` and 2, 3 and so on: for taking the first that is free.
 pub fn numbered(name: &str, separator: &str) -> impl Iterator<Item = String> {
-    [name.to_owned()].into_iter().chain((2..).map(move |copy| format!("{name}{separator}{copy}")))
+    let copies = (2..).map(move |copy| format!("{name}{separator}{copy}"));
+    std::iter::once(name.to_owned()).chain(copies)
 }
 
 /// A path or any other text as one word of a shell command.
@@ -89,6 +101,7 @@ pub fn wrap(text: &str, width: usize) -> String {
 
 /// Whether it is lower-case letters, digits and `joiner`, starting with a letter.
 pub fn is_name(name: &str, joiner: char) -> bool {
-    name.starts_with(|first: char| first.is_ascii_lowercase())
-        && name.chars().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == joiner)
+    let is_allowed =
+        |character: char| matches!(character, 'a'..='z' | '0'..='9') || character == joiner;
+    name.starts_with(|first: char| first.is_ascii_lowercase()) && name.chars().all(is_allowed)
 }

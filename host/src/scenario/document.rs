@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::locate::Step;
-use super::place::{Override, Place, Source};
+use super::locate::PathSegment;
+use super::place::{Override, Place, ScenarioText};
 use super::yaml::{self, Node};
 use crate::error::{refusal, refuse};
 use crate::files::Input;
 use crate::{limits, text};
 
+/// A message quotes at most this many characters of a value.
+const QUOTED_CHARACTERS: usize = 60;
+
 pub struct Document {
     root: Node,
-    source: Arc<Source>,
+    given: Arc<ScenarioText>,
 }
 
 impl Document {
@@ -27,50 +30,52 @@ impl Document {
         Self::parse(name, input.text, assignments)
     }
 
-    /// `name` is the path that messages show, and that paths in the text are relative to.
+    /// `name` is the path that messages show, and that written in the text are relative to.
     pub fn parse(name: String, text: String, assignments: &[String]) -> Result<Self> {
         // Text pasted from a page has spaces that YAML does not take for spaces.
         let text = text.replace('\u{a0}', " ");
-        let mut root = yaml::parse(&text).map_err(|error| {
-            let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
-            let indented_by_tab =
-                text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
-            let hint = if indented_by_tab {
-                "; YAML is indented with spaces, not tabs"
-            } else if error.to_string().contains("mapping values are not allowed") {
-                "; to give a plugin parameters, put its name on a line `use: NAME` beside them"
-            } else {
-                ""
-            };
-            refusal(format_args!("{name}{line}: {error}{hint}"))
-        })?;
+        let mut root = yaml::parse(&text).map_err(|error| syntax_error(&name, &text, &error))?;
         let mut overrides = Vec::new();
         for assignment in assignments {
             let context = |error| refusal(format_args!("--set {assignment}: {error}"));
-            let (keys, value) = split(assignment).map_err(context)?;
-            let mut paths = Vec::new();
-            assign(&mut root, &keys, &value, Vec::new(), &mut paths).map_err(context)?;
-            overrides.push(Override { assignment: assignment.clone(), paths });
+            let (keys, value) = parse_assignment(assignment).map_err(context)?;
+            let mut written = Vec::new();
+            assign(&mut root, &keys, &value, Vec::new(), &mut written).map_err(context)?;
+            overrides.push(Override { assignment: assignment.clone(), paths: written });
         }
-        Ok(Self { root, source: Arc::new(Source { name, text, overrides }) })
+        Ok(Self { root, given: Arc::new(ScenarioText { name, text, overrides }) })
     }
 
     /// A scenario that a manifest holds.
     pub fn from_json(name: String, scenario: &serde_json::Value) -> Result<Self> {
-        let source = Arc::new(Source { name, text: String::new(), overrides: Vec::new() });
-        Ok(Self { root: yaml::build(scenario)?, source })
+        let given = Arc::new(ScenarioText { name, text: String::new(), overrides: Vec::new() });
+        Ok(Self { root: yaml::build(scenario)?, given })
     }
 
     pub(super) fn root(&self) -> Cursor<'_> {
-        Cursor { node: &self.root, place: Place::top(self.source.clone()) }
+        Cursor { node: &self.root, place: Place::top(self.given.clone()) }
     }
 
     pub(super) fn stem(&self) -> String {
-        Path::new(&self.source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        Path::new(&self.given.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 }
 
-fn split(assignment: &str) -> Result<(Vec<String>, Node)> {
+fn syntax_error(name: &str, text: &str, error: &serde_yaml::Error) -> anyhow::Error {
+    let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
+    let indented_by_tab = text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
+    let hint = if indented_by_tab {
+        "; YAML is indented with spaces, not tabs"
+    } else if error.to_string().contains("mapping values are not allowed") {
+        "; to give a plugin parameters, put its name on a line `use: NAME` beside them"
+    } else {
+        ""
+    };
+    refusal(format_args!("{name}{line}: {error}{hint}"))
+}
+
+/// The keys and the value of `learner[1].alpha=0.1`.
+fn parse_assignment(assignment: &str) -> Result<(Vec<String>, Node)> {
     let Some((path, value)) = assignment.split_once('=') else {
         refuse!("write KEY=VALUE, such as learner.alpha=0.1");
     };
@@ -82,44 +87,50 @@ fn split(assignment: &str) -> Result<(Vec<String>, Node)> {
     Ok((keys, yaml::parse(value)?))
 }
 
-/// Sets a value, and notes the paths where it went. A key after a list goes to every entry.
+/// Sets a value, and adds the paths where it went to `written`. A key after a list goes to every entry.
 fn assign(
     node: &mut Node,
     keys: &[String],
     value: &Node,
-    path: Vec<Step>,
-    paths: &mut Vec<Vec<Step>>,
+    path: Vec<PathSegment>,
+    written: &mut Vec<Vec<PathSegment>>,
 ) -> Result<()> {
     let Some((key, rest)) = keys.split_first() else {
         *node = value.clone();
-        paths.push(path);
+        written.push(path);
         return Ok(());
     };
-    let further = |step: Step| [path.clone(), vec![step]].concat();
+    let path_to = |segment: PathSegment| [path.clone(), vec![segment]].concat();
     match (&mut *node, key.parse::<usize>()) {
         (Node::List(items), Ok(index)) => match items.get_mut(index) {
-            Some(item) => assign(item, rest, value, further(Step::Index(index)), paths),
+            Some(item) => assign(item, rest, value, path_to(PathSegment::Index(index)), written),
             None => refuse!("the list has no entry {index}; entries count from 0"),
         },
         (Node::List(items), Err(_)) => {
-            items.iter_mut().enumerate().try_for_each(|(index, item)| {
-                assign(item, keys, value, further(Step::Index(index)), paths)
-            })
+            for (index, item) in items.iter_mut().enumerate() {
+                assign(item, keys, value, path_to(PathSegment::Index(index)), written)?;
+            }
+            Ok(())
         }
-        (_, Ok(0)) => assign(node, rest, value, path, paths),
+        // A single value stands for a list of one.
+        (_, Ok(0)) => assign(node, rest, value, path, written),
         (_, Ok(index)) => refuse!("there is only one entry, so no entry {index}"),
         (Node::Map(pairs), _) => {
             let position = pairs.iter().position(|(other, _)| other == key).unwrap_or(pairs.len());
             if position == pairs.len() {
                 pairs.push((key.clone(), Node::Null));
             }
-            assign(&mut pairs[position].1, rest, value, further(Step::Key(key.clone())), paths)
+            let (_, child) = &mut pairs[position];
+            assign(child, rest, value, path_to(PathSegment::Key(key.clone())), written)
         }
         (scalar, _) => {
-            let short_for =
-                matches!(scalar, Node::Text(_)).then(|| ("use".to_owned(), scalar.clone()));
-            *scalar = Node::Map(short_for.into_iter().collect());
-            assign(node, keys, value, path, paths)
+            let mut pairs = Vec::new();
+            // A bare name is short for `use: NAME`.
+            if matches!(scalar, Node::Text(_)) {
+                pairs.push(("use".to_owned(), scalar.clone()));
+            }
+            *scalar = Node::Map(pairs);
+            assign(node, keys, value, path, written)
         }
     }
 }
@@ -201,18 +212,22 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn whole(&self, least: u64, most: u64) -> Result<u64> {
-        let from_real = || self.number().filter(|it| it.fract() == 0.0).map(|it| it as i128);
-        let whole = match self.node {
+        match self.integer().map(u64::try_from) {
+            Some(Ok(whole)) if (least..=most).contains(&whole) => Ok(whole),
+            _ => Err(self.invalid(&format!("a whole number from {least} to the limit of {most}"))),
+        }
+    }
+
+    fn integer(&self) -> Option<i128> {
+        // Not by way of a real where that can be helped, because it would round a long seed.
+        let exact = match self.node {
             Node::Integer(number) => Some(*number),
-            // Not by way of a real, which would round a long seed.
-            Node::Text(text) => text.trim().replace('_', "").parse().ok().or_else(from_real),
-            _ => from_real(),
+            Node::Text(text) => text.trim().replace('_', "").parse().ok(),
+            _ => None,
         };
-        let whole = whole
-            .and_then(|whole| u64::try_from(whole).ok())
-            .filter(|it| (least..=most).contains(it));
-        whole.ok_or_else(|| {
-            self.invalid(&format!("a whole number from {least} to the limit of {most}"))
+        exact.or_else(|| {
+            let real = self.number()?;
+            (real.fract() == 0.0).then_some(real as i128)
         })
     }
 
@@ -226,12 +241,13 @@ impl<'a> Cursor<'a> {
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let name = self.text()?;
-        let found =
-            choices.iter().find(|choice| text::hyphenated(choice.0) == text::hyphenated(&name));
-        found.map(|choice| choice.1).ok_or_else(|| {
-            let hint = text::suggestion(&name, choices.iter().map(|choice| choice.0));
-            self.place.refusal(format_args!("`{name}` is unknown; {hint}"))
-        })
+        for &(known, choice) in choices {
+            if text::hyphenated(known) == text::hyphenated(&name) {
+                return Ok(choice);
+            }
+        }
+        let hint = text::suggestion(&name, choices.iter().map(|&(known, _)| known));
+        Err(self.place.refusal(format_args!("`{name}` is unknown; {hint}")))
     }
 
     pub fn file(&self) -> Result<Arc<Input>> {
@@ -249,7 +265,9 @@ impl<'a> Cursor<'a> {
             Node::List(_) => "a list".to_owned(),
             Node::Map(_) => "a mapping".to_owned(),
             _ => {
-                format!("`{}`", String::from_iter(self.text().unwrap_or_default().chars().take(60)))
+                let text = self.text().unwrap_or_default();
+                let beginning: String = text.chars().take(QUOTED_CHARACTERS).collect();
+                format!("`{beginning}`")
             }
         };
         let has_comma = matches!(self.node, Node::Text(text) if text.contains(','));

@@ -8,10 +8,14 @@ use serde_json::{Map, Value as Json};
 use tdlab_plugin_api::abi::{self, Parameter};
 
 use super::document::Cursor;
+use super::place::Place;
+use super::sweep;
 use super::yaml::Node;
-use super::{Place, sweep};
 use crate::plugins::{Plugin, Setting};
 use crate::text::printable;
+
+/// The bound of every whole-number parameter of features.
+const LARGEST_COUNT: u32 = 100_000_000;
 
 /// Something that `use:` can name.
 pub trait Declared: Copy {
@@ -48,37 +52,40 @@ impl FeatureKind {
         ("random-binary", Self::RandomBinary),
         ("file", Self::File),
     ];
+
+    fn declare_parameters(self) -> Vec<Parameter> {
+        let count = |name, help, default: u32| {
+            Parameter::new(name, help, abi::INTEGER).between(1, LARGEST_COUNT).default(default)
+        };
+        match self {
+            Self::Tabular => vec![],
+            Self::Aggregation => vec![count("groups", "Groups along each coordinate.", 10)],
+            Self::Tiles => vec![
+                count("tilings", "Tilings, each offset from the last.", 8),
+                count("tiles", "Tiles of one tiling along each coordinate.", 8),
+            ],
+            Self::Fourier => vec![count("count", "Frequencies along each coordinate, from 0.", 8)],
+            Self::RandomBinary => vec![
+                count("count", "The number of features.", 6),
+                count("active", "The features that are 1 in each state.", 3),
+            ],
+            Self::File => {
+                let help = "A CSV file with a row for each state.";
+                vec![Parameter::new("file", help, abi::TEXT_FILE)]
+            }
+        }
+    }
 }
 
 impl Declared for FeatureKind {
     fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+        let (name, _) = Self::ALL[self as usize];
+        name
     }
 
     fn parameters(self) -> &'static [Parameter] {
-        static PARAMETERS: LazyLock<[Vec<Parameter>; 6]> = LazyLock::new(|| {
-            let count = |name, help, default: u32| {
-                Parameter::new(name, help, abi::INTEGER).between(1, 100_000_000).default(default)
-            };
-            [
-                vec![],
-                vec![count("groups", "Groups along each coordinate.", 10)],
-                vec![
-                    count("tilings", "Tilings, each offset from the last.", 8),
-                    count("tiles", "Tiles of one tiling along each coordinate.", 8),
-                ],
-                vec![count("count", "Frequencies along each coordinate, from 0.", 8)],
-                vec![
-                    count("count", "The number of features.", 6),
-                    count("active", "The features that are 1 in each state.", 3),
-                ],
-                vec![Parameter::new(
-                    "file",
-                    "A CSV file with a row for each state.",
-                    abi::TEXT_FILE,
-                )],
-            ]
-        });
+        static PARAMETERS: LazyLock<[Vec<Parameter>; FeatureKind::ALL.len()]> =
+            LazyLock::new(|| FeatureKind::ALL.map(|(_, kind)| kind.declare_parameters()));
         &PARAMETERS[self as usize]
     }
 }
@@ -92,11 +99,14 @@ pub struct Entry<T> {
     pub place: Place,
 }
 
+/// One parameter of an entry, and the values that it takes.
 #[derive(Clone)]
 pub struct Axis {
     pub parameter: &'static Parameter,
     pub values: Vec<Setting>,
+    /// Whether the scenario sets it.
     pub given: bool,
+    /// Whether it is written as a list or a range.
     pub swept: bool,
 }
 
@@ -113,24 +123,19 @@ impl<T: Declared> Entry<T> {
         selected: Option<&str>,
         find: impl Fn(&Cursor<'_>) -> Result<T>,
     ) -> Result<Vec<Self>> {
-        let split = |item: &'_ Cursor<'_>| match item.node {
-            Node::Map(_) => match item.pairs()?.iter().find(|(key, _)| *key == "use") {
-                Some((_, name)) => find(name),
-                None => Err(item.place.refusal("say which one with `use: NAME`")),
-            },
-            _ => find(item),
-        };
         let items = list.items();
-        let kinds: Vec<T> = items.iter().map(split).try_collect()?;
+        let kinds: Vec<T> = items.iter().map(|item| find(&name_in(item)?)).try_collect()?;
         if kinds.is_empty() {
             return Err(list.invalid("a name, `{use: NAME, ...}` or a list of them"));
         }
-        let anyone_takes =
-            |key: &str| kinds.iter().flat_map(|it| it.parameters()).any(|it| it.name.get() == key);
+        let any_entry_takes = |key: &str| {
+            let mut parameters = kinds.iter().flat_map(|kind| kind.parameters());
+            parameters.any(|parameter| parameter.name.get() == key)
+        };
         items
             .iter()
             .zip(&kinds)
-            .map(|(item, &what)| Self::read(item, what, selected, anyone_takes))
+            .map(|(item, &what)| Self::read(item, what, selected, any_entry_takes))
             .collect()
     }
 
@@ -138,7 +143,7 @@ impl<T: Declared> Entry<T> {
         item: &Cursor<'_>,
         what: T,
         selected: Option<&str>,
-        anyone_takes: impl Fn(&str) -> bool,
+        any_entry_takes: impl Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut entry = Self::with_defaults(what, item.place.clone());
         let pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
@@ -150,24 +155,31 @@ impl<T: Declared> Entry<T> {
                 (_, Some(_)) if *value.node == Node::Null && value.place.is_assigned() => {}
                 (_, Some(axis)) => {
                     axis.values = sweep::values(&value, axis.parameter)?;
-                    (axis.given, axis.swept) = (true, sweep::is_sweep(&value, axis.parameter));
+                    axis.given = true;
+                    axis.swept = sweep::is_sweep(&value, axis.parameter);
                 }
-                _ if value.place.is_broadcast() && anyone_takes(key) => {}
+                _ if value.place.is_broadcast() && any_entry_takes(key) => {}
                 _ => {
-                    return Err(
-                        value.unknown_key(key, entry.axes.iter().map(Axis::name).chain(["label"]))
-                    );
+                    let known = entry.axes.iter().map(Axis::name).chain(["label"]);
+                    return Err(value.unknown_key(key, known));
                 }
             }
         }
-        let missing = |axis: &&Axis| axis.parameter.has(abi::REQUIRED) && !axis.given;
-        match entry.axes.iter().filter(missing).find(|axis| Some(axis.name()) != selected) {
-            Some(axis) => {
-                let (name, key, help) = (what.name(), axis.name(), axis.parameter.help.get());
-                Err(item.place.refusal(format_args!("{name} needs `{key}`: {help}")))
+        entry.check_required(selected)?;
+        Ok(entry)
+    }
+
+    fn check_required(&self, selected: Option<&str>) -> Result<()> {
+        for axis in &self.axes {
+            let key = axis.name();
+            if axis.parameter.has(abi::REQUIRED) && !axis.given && Some(key) != selected {
+                let help = axis.parameter.help.get();
+                return Err(self
+                    .place
+                    .refusal(format_args!("{} needs `{key}`: {help}", self.name())));
             }
-            None => Ok(entry),
         }
+        Ok(())
     }
 
     fn with_defaults(what: T, place: Place) -> Self {
@@ -197,7 +209,9 @@ impl<T: Declared> Entry<T> {
     /// The entry with its defaults written out, but for the parameter `selected`.
     pub fn to_json(&self, selected: Option<&str>) -> Json {
         let mut map = Map::from_iter([("use".to_owned(), self.name().into())]);
-        map.extend(self.label.as_deref().map(|label| ("label".to_owned(), label.into())));
+        if let Some(label) = &self.label {
+            map.insert("label".to_owned(), label.as_str().into());
+        }
         for axis in self.axes.iter().filter(|axis| Some(axis.name()) != selected) {
             let value = match axis.values.as_slice() {
                 [Setting::Unset] => continue,
@@ -207,5 +221,16 @@ impl<T: Declared> Entry<T> {
             map.insert(axis.name().to_owned(), value);
         }
         map.into()
+    }
+}
+
+/// The value of an entry's `use`, or the entry itself if it is a bare name.
+fn name_in<'a>(entry: &Cursor<'a>) -> Result<Cursor<'a>> {
+    if !matches!(entry.node, Node::Map(_)) {
+        return Ok(entry.clone());
+    }
+    match entry.pairs()?.into_iter().find(|(key, _)| *key == "use") {
+        Some((_, name)) => Ok(name),
+        None => Err(entry.place.refusal("say which one with `use: NAME`")),
     }
 }

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::locate::{Step, locate};
+use super::locate::{PathSegment, locate};
 use crate::error::{Refusal, refusal};
 
-pub(super) struct Source {
+/// A scenario as the user gave it.
+pub(super) struct ScenarioText {
     pub name: String,
     pub text: String,
     pub overrides: Vec<Override>,
@@ -16,53 +17,69 @@ pub(super) struct Source {
 /// One `--set`, and the paths that it wrote to.
 pub(super) struct Override {
     pub assignment: String,
-    pub paths: Vec<Vec<Step>>,
+    pub paths: Vec<Vec<PathSegment>>,
 }
 
 #[derive(Clone)]
 pub struct Place {
-    source: Arc<Source>,
-    path: Vec<Step>,
+    scenario: Arc<ScenarioText>,
+    path: Vec<PathSegment>,
 }
 
 impl Place {
-    pub(super) fn top(source: Arc<Source>) -> Self {
-        Self { source, path: Vec::new() }
+    pub(super) fn top(scenario: Arc<ScenarioText>) -> Self {
+        Self { scenario, path: Vec::new() }
     }
 
     /// The place of a key, or of several divided by dots. They need not be in the file.
     pub fn key(&self, keys: &str) -> Self {
         let mut place = self.clone();
-        place.path.extend(keys.split('.').map(|key| Step::Key(key.to_owned())));
+        place.path.extend(keys.split('.').map(|key| PathSegment::Key(key.to_owned())));
         place
     }
 
     pub(super) fn index(&self, index: usize) -> Self {
         let mut place = self.clone();
-        place.path.push(Step::Index(index));
+        place.path.push(PathSegment::Index(index));
         place
     }
 
     pub fn refusal(&self, message: impl Display) -> anyhow::Error {
-        let origin = match self.assignment() {
-            Some(set) => format!("--set {}", set.assignment),
-            None => {
-                let mut outwards = (1..=self.path.len()).rev();
-                let found =
-                    outwards.find_map(|depth| locate(&self.source.text, &self.path[..depth]));
-                let line = found.map(|found| format!(":{}", found.line)).unwrap_or_default();
-                format!("{}{line}", self.source.name)
+        let origin = self.origin();
+        let path = self.dotted_path();
+        if path.is_empty() {
+            refusal(format_args!("{origin}: {message:#}"))
+        } else {
+            refusal(format_args!("{origin}:{path}: {message:#}"))
+        }
+    }
+
+    /// The `--set` that gave the value, or else the file and line.
+    fn origin(&self) -> String {
+        if let Some(set) = self.last_override() {
+            return format!("--set {}", set.assignment);
+        }
+        let ScenarioText { name, text, .. } = &*self.scenario;
+        // A key that is not in the file takes the line of the nearest one around it.
+        for depth in (1..=self.path.len()).rev() {
+            if let Some(location) = locate(text, &self.path[..depth]) {
+                return format!("{name}:{}", location.line);
             }
-        };
-        let mut key = String::new();
-        for step in &self.path {
-            key += &match step {
-                Step::Key(name) if key.is_empty() => format!(" {name}"),
-                Step::Key(name) => format!(".{name}"),
-                Step::Index(index) => format!("[{index}]"),
+        }
+        name.clone()
+    }
+
+    /// Such as ` learner[1].alpha`, with its space.
+    fn dotted_path(&self) -> String {
+        let mut path = String::new();
+        for segment in &self.path {
+            path += &match segment {
+                PathSegment::Key(name) if path.is_empty() => format!(" {name}"),
+                PathSegment::Key(name) => format!(".{name}"),
+                PathSegment::Index(index) => format!("[{index}]"),
             };
         }
-        refusal(format_args!("{origin}:{key}{} {message:#}", if key.is_empty() { "" } else { ":" }))
+        path
     }
 
     /// Gives a refusal this place. A failure is not the scenario's fault, and stays as it is.
@@ -70,26 +87,30 @@ impl Place {
         if error.is::<Refusal>() { self.refusal(error) } else { error }
     }
 
+    /// The scalar here as it was typed, if it comes from the file.
     pub(super) fn spelling(&self) -> Option<String> {
-        self.assignment().is_none().then(|| locate(&self.source.text, &self.path)?.spelling)?
+        if self.is_assigned() {
+            return None;
+        }
+        locate(&self.scenario.text, &self.path)?.spelling
     }
 
     /// Whether the value came from a `--set`.
     pub(super) fn is_assigned(&self) -> bool {
-        self.assignment().is_some()
+        self.last_override().is_some()
     }
 
     /// Whether the value came from a `--set` that went to every entry of a list.
     pub(super) fn is_broadcast(&self) -> bool {
-        self.assignment().is_some_and(|set| set.paths.len() > 1)
+        self.last_override().is_some_and(|set| set.paths.len() > 1)
     }
 
     pub(super) fn folder(&self) -> &Path {
-        Path::new(&self.source.name).parent().unwrap_or(Path::new(""))
+        Path::new(&self.scenario.name).parent().unwrap_or(Path::new(""))
     }
 
-    fn assignment(&self) -> Option<&Override> {
+    fn last_override(&self) -> Option<&Override> {
         let covers = |set: &&Override| set.paths.iter().any(|path| self.path.starts_with(path));
-        self.source.overrides.iter().rfind(covers)
+        self.scenario.overrides.iter().rfind(covers)
     }
 }

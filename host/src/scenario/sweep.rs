@@ -12,6 +12,13 @@ use crate::text::exact;
 
 pub(super) const RANGE_KEYS: [&str; 5] = ["from", "to", "step", "points", "scale"];
 
+/// Rounding must not add a point just short of a range's end, so this share of a step is forgiven.
+const STEP_TOLERANCE: f64 = 1e-9;
+/// Few enough to drop the rounding errors of adding up steps.
+const SIGNIFICANT_DIGITS: f64 = 13.0;
+/// Enough to write the smallest numbers.
+const MOST_DECIMALS: f64 = 320.0;
+
 /// Whether the value is written as a sweep, even one of a single point.
 pub(super) fn is_sweep(value: &Cursor<'_>, parameter: &Parameter) -> bool {
     parameter.kind != abi::TEXT_LIST && matches!(value.node, Node::List(_) | Node::Map(_))
@@ -24,7 +31,8 @@ pub(super) fn values(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Se
         return Err(value.invalid(&allowed(parameter)));
     }
     if parameter.kind == abi::TEXT_LIST {
-        return Ok(vec![Setting::List(items.iter().map(Cursor::text).collect::<Result<_>>()?)]);
+        let texts = items.iter().map(Cursor::text).collect::<Result<_>>()?;
+        return Ok(vec![Setting::List(texts)]);
     }
     let mut settings = Vec::new();
     for item in &items {
@@ -48,8 +56,10 @@ pub fn allowed(parameter: &Parameter) -> String {
         _ if parameter.choices.get().is_empty() => return "text".to_owned(),
         _ => return parameter.choices.get().iter().map(|choice| choice.get()).join(" or "),
     };
-    let (least, most) = (exact(parameter.minimum), exact(parameter.maximum));
-    let (has_least, has_most) = (parameter.minimum.is_finite(), parameter.maximum.is_finite());
+    let least = exact(parameter.minimum);
+    let most = exact(parameter.maximum);
+    let has_least = parameter.minimum.is_finite();
+    let has_most = parameter.maximum.is_finite();
     match (has_least, parameter.has(abi::ABOVE_MINIMUM), has_most) {
         (true, false, true) => format!("{noun} from {least} to {most}"),
         (true, true, true) => format!("{noun} above {least}, up to {most}"),
@@ -61,7 +71,7 @@ pub fn allowed(parameter: &Parameter) -> String {
 }
 
 fn single(value: &Cursor<'_>, parameter: &Parameter) -> Result<Setting> {
-    let choices = parameter.choices.get().iter().map(|it| (it.get(), it.get())).collect_vec();
+    let choices = parameter.choices.get().iter().map(|name| (name.get(), name.get())).collect_vec();
     Ok(match parameter.kind {
         abi::BOOLEAN => {
             Setting::Flag(value.flag().ok_or_else(|| value.invalid(&allowed(parameter)))?)
@@ -74,50 +84,98 @@ fn single(value: &Cursor<'_>, parameter: &Parameter) -> Result<Setting> {
 }
 
 fn number(value: &Cursor<'_>, parameter: &Parameter) -> Result<f64> {
-    value.number().filter(|&number| parameter.allows(number)).ok_or_else(|| {
-        let past_limit = parameter.kind == abi::INTEGER && value.number() > Some(parameter.maximum);
-        value.invalid(&(allowed(parameter) + if past_limit { " (the limit)" } else { "" }))
-    })
+    let note = match value.number() {
+        Some(number) if parameter.allows(number) => return Ok(number),
+        Some(number) if parameter.kind == abi::INTEGER && number > parameter.maximum => {
+            " (the limit)"
+        }
+        _ => "",
+    };
+    Err(value.invalid(&format!("{}{note}", allowed(parameter))))
 }
 
-fn range(range: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Setting>> {
-    let [Some(from), Some(to), step, points, scale] = range.fields(RANGE_KEYS)? else {
-        return Err(range.place.refusal("a range needs `from` and `to`"));
-    };
-    let (from, to) = (number(&from, parameter)?, number(&to, parameter)?);
-    let scales = [("linear", false), ("log", true)];
-    let log = scale.map_or(Ok(false), |scale| scale.choice(&scales))?;
-    let whole = parameter.kind == abi::INTEGER;
-    if log && (from <= 0.0 || to <= 0.0 || points.is_none()) {
-        return Err(range.place.refusal("a log range needs `points`, and ends above 0"));
+fn range(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Setting>> {
+    let range = Range::read(value, parameter)?;
+    let steps = range.steps();
+    CONFIGURATIONS.check(steps).map_err(|error| value.place.refusal(error))?;
+    let before_end = (0..steps as usize).map(|index| range.point(index));
+    Ok(before_end.chain([range.to]).map(Setting::Number).collect())
+}
+
+/// Evenly spaced numbers, with both ends. On a log scale `span` and `step` are of logarithms.
+struct Range {
+    from: f64,
+    to: f64,
+    /// Negative if the range goes down.
+    span: f64,
+    /// Never negative.
+    step: f64,
+    is_log: bool,
+    is_whole: bool,
+}
+
+impl Range {
+    fn read(value: &Cursor<'_>, parameter: &Parameter) -> Result<Self> {
+        let [Some(from), Some(to), step, points, scale] = value.fields(RANGE_KEYS)? else {
+            return Err(value.place.refusal("a range needs `from` and `to`"));
+        };
+        let from = number(&from, parameter)?;
+        let to = number(&to, parameter)?;
+        let is_log = match scale {
+            Some(scale) => scale.choice(&[("linear", false), ("log", true)])?,
+            None => false,
+        };
+        if is_log && (from <= 0.0 || to <= 0.0 || points.is_none()) {
+            return Err(value.place.refusal("a log range needs `points`, and ends above 0"));
+        }
+        let is_whole = parameter.kind == abi::INTEGER;
+        let span = if is_log { to.ln() - from.ln() } else { to - from };
+        let step = match (step, points) {
+            (None, Some(points)) => span.abs() / (points.whole(2, CONFIGURATIONS.most)? - 1) as f64,
+            (None, None) if is_whole => 1.0,
+            (Some(step), None) => step_size(&step, is_whole)?,
+            _ => return Err(value.place.refusal("a range needs either `step` or `points`")),
+        };
+        Ok(Self { from, to, span, step, is_log, is_whole })
     }
-    let span = if log { to.ln() - from.ln() } else { to - from };
-    let step = match (step, points) {
-        (None, Some(points)) => span.abs() / (points.whole(2, CONFIGURATIONS.most)? - 1) as f64,
-        (None, None) if whole => 1.0,
-        (Some(step), None) => (step.number().map(f64::abs))
-            .filter(|&size| size > 0.0 && (!whole || size.fract() == 0.0))
-            .ok_or_else(|| {
-                step.invalid(if whole { "a whole number above 0" } else { "a number above 0" })
-            })?,
-        _ => return Err(range.place.refusal("a range needs either `step` or `points`")),
-    };
-    let before_end = if span == 0.0 { 0.0 } else { (span.abs() / step - 1e-9).ceil().max(1.0) };
-    let size = if span.is_finite() { before_end } else { f64::INFINITY };
-    CONFIGURATIONS.check(size).map_err(|error| range.place.refusal(error))?;
 
-    let point = |index: usize| {
-        let shift = index as f64 * step.copysign(span);
-        let point = if log { (from.ln() + shift).exp() } else { from + shift };
-        let magnitude = if log { point } else { from.abs().max(to.abs()) };
-        let point = if whole { point.round() } else { tidy(point, magnitude) };
-        if index == 0 { from } else { point.clamp(from.min(to), from.max(to)) }
-    };
-    Ok((0..before_end as usize).map(point).chain([to]).map(Setting::Number).collect())
+    /// The number of steps from end to end, of which the last may be short.
+    fn steps(&self) -> f64 {
+        if self.span == 0.0 {
+            0.0
+        } else if self.span.is_finite() {
+            (self.span.abs() / self.step - STEP_TOLERANCE).ceil().max(1.0)
+        } else {
+            f64::INFINITY
+        }
+    }
+
+    fn point(&self, index: usize) -> f64 {
+        let Self { from, to, .. } = *self;
+        if index == 0 {
+            return from;
+        }
+        let shift = index as f64 * self.step.copysign(self.span);
+        let point = if self.is_log { (from.ln() + shift).exp() } else { from + shift };
+        let magnitude = if self.is_log { point } else { from.abs().max(to.abs()) };
+        let rounded =
+            if self.is_whole { point.round() } else { round_to_decimal(point, magnitude) };
+        rounded.clamp(from.min(to), from.max(to))
+    }
 }
 
-/// Rounds to 13 digits of `magnitude`, which gives the decimal that a person expects.
-fn tidy(number: f64, magnitude: f64) -> f64 {
-    let decimals = (12.0 - magnitude.log10().floor()).clamp(0.0, 320.0) as usize;
+fn step_size(step: &Cursor<'_>, is_whole: bool) -> Result<f64> {
+    match step.number().map(f64::abs) {
+        Some(size) if size > 0.0 && (!is_whole || size.fract() == 0.0) => Ok(size),
+        _ if is_whole => Err(step.invalid("a whole number above 0")),
+        _ => Err(step.invalid("a number above 0")),
+    }
+}
+
+/// The decimal that a person expects, such as 0.3 for 0.1 + 0.2, among numbers of `magnitude`.
+fn round_to_decimal(number: f64, magnitude: f64) -> f64 {
+    let decimals = SIGNIFICANT_DIGITS - 1.0 - magnitude.log10().floor();
+    let decimals = decimals.clamp(0.0, MOST_DECIMALS) as usize;
+    // Adding 0 turns -0 into 0.
     format!("{number:.decimals$}").parse().unwrap_or(number) + 0.0
 }

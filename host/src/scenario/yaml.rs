@@ -1,6 +1,7 @@
 //! YAML text to a tree: merges applied, keys in their usual spelling, and size limited.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
@@ -8,6 +9,11 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 use crate::limits::{NESTING, SCENARIO_NODES};
 
 pub const MERGE: &str = "<<";
+
+/// A long text takes the memory of many nodes, so it counts as one more for each so many bytes.
+const BYTES_PER_NODE: usize = 64;
+/// Brackets in quotes and comments are counted too, so their limit is this many times looser.
+const BRACKETS_PER_LEVEL: u64 = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Node {
@@ -22,74 +28,88 @@ pub enum Node {
 
 /// `Alpha-Decay` is `alpha_decay`.
 pub fn usual_key(key: &str) -> String {
-    match key.trim().to_lowercase().replace(['-', ' '], "_") {
-        key if key == "behavior" => "behaviour".to_owned(),
-        key => key,
-    }
+    let key = key.trim().to_lowercase().replace(['-', ' '], "_");
+    if key == "behavior" { "behaviour".to_owned() } else { key }
 }
 
 pub fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
     // The scanner's time grows with the square of the open brackets, and it runs to the end first.
-    let depth = text.bytes().scan(0_u64, |depth, byte| {
-        *depth = depth.saturating_add_signed(
-            i64::from(b"[{".contains(&byte)) - i64::from(b"]}".contains(&byte)),
-        );
-        Some(*depth)
-    });
-    NESTING.check((depth.max().unwrap_or(0) / 8) as f64).map_err(serde_yaml::Error::custom)?;
+    let levels = most_open_brackets(text) / BRACKETS_PER_LEVEL;
+    NESTING.check(levels as f64).map_err(serde_yaml::Error::custom)?;
     build(serde_yaml::Deserializer::from_str(text))
 }
 
-pub fn build<'de, D: Deserializer<'de>>(source: D) -> Result<Node, D::Error> {
-    Builder { nodes: &Cell::new(0), depth: 0 }.deserialize(source)
+fn most_open_brackets(text: &str) -> u64 {
+    let mut open = 0_u64;
+    let mut most = 0;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => open += 1,
+            b']' | b'}' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        most = most.max(open);
+    }
+    most
+}
+
+pub fn build<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Node, D::Error> {
+    TreeBuilder { nodes: &Cell::new(0), depth: 0 }.deserialize(deserializer)
 }
 
 /// Counts nodes as it builds them, because aliases can make a small file a huge tree.
 #[derive(Clone, Copy)]
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     nodes: &'a Cell<usize>,
     depth: usize,
 }
 
-impl Builder<'_> {
-    fn count<E: Error>(self, text: &str) -> Result<(), E> {
-        self.nodes.set(self.nodes.get() + 1 + text.len() / 64);
+impl TreeBuilder<'_> {
+    fn count_node<E: Error>(self, text: &str) -> Result<(), E> {
+        self.nodes.set(self.nodes.get() + 1 + text.len() / BYTES_PER_NODE);
         SCENARIO_NODES.check(self.nodes.get() as f64).map_err(E::custom)
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Builder<'_> {
+impl<'de> DeserializeSeed<'de> for TreeBuilder<'_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
-        self.count("")?;
+        self.count_node("")?;
         NESTING.check(self.depth as f64).map_err(Error::custom)?;
         deserializer.deserialize_any(Self { depth: self.depth + 1, ..self })
     }
 }
 
-macro_rules! scalars {
-    ($($method:ident($type:ty) => $make:expr;)*) => {$(
-        fn $method<E: Error>(self, value: $type) -> Result<Node, E> {
-            Ok($make(value))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Builder<'_> {
+impl<'de> Visitor<'de> for TreeBuilder<'_> {
     type Value = Node;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a value without a tag")
     }
 
-    scalars! {
-        visit_bool(bool) => Node::Flag;
-        visit_i64(i64) => |value| Node::Integer(i128::from(value));
-        visit_u64(u64) => |value| Node::Integer(i128::from(value));
-        visit_i128(i128) => Node::Integer;
-        visit_u128(u128) => |value| Node::Real(value as f64);
-        visit_f64(f64) => Node::Real;
+    fn visit_bool<E: Error>(self, flag: bool) -> Result<Node, E> {
+        Ok(Node::Flag(flag))
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Node, E> {
+        Ok(Node::Integer(number.into()))
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Node, E> {
+        Ok(Node::Integer(number.into()))
+    }
+
+    fn visit_i128<E: Error>(self, number: i128) -> Result<Node, E> {
+        Ok(Node::Integer(number))
+    }
+
+    fn visit_u128<E: Error>(self, number: u128) -> Result<Node, E> {
+        Ok(Node::Real(number as f64))
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Node, E> {
+        Ok(Node::Real(number))
     }
 
     fn visit_unit<E: Error>(self) -> Result<Node, E> {
@@ -101,26 +121,26 @@ impl<'de> Visitor<'de> for Builder<'_> {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Node, E> {
-        self.count(text).map(|()| Node::Text(text.to_owned()))
+        self.count_node(text)?;
+        Ok(Node::Text(text.to_owned()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        let items = std::iter::from_fn(|| items.next_element_seed(self).transpose());
-        items.collect::<Result<_, _>>().map(Node::List)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(self)? {
+            items.push(item);
+        }
+        Ok(Node::List(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
-        let (mut pairs, mut merged) = (Vec::new(), Vec::new());
-        let mut seen = std::collections::HashSet::new();
-        while let Some(key) = access.next_key_seed(Key(|key: &str| {
-            let usual = usual_key(key);
-            if seen.insert(usual.clone()) {
-                Ok(usual)
-            } else {
-                Err(format!("`{key}` is given twice"))
-            }
-        }))? {
-            self.count(&key)?;
+        let mut pairs = Vec::new();
+        let mut merged = Vec::new();
+        let mut seen = HashSet::new();
+        while let Some(key) =
+            access.next_key_seed(InspectScalar(|key: &str| new_key(key, &mut seen)))?
+        {
+            self.count_node(&key)?;
             match (key.as_str(), access.next_value_seed(self)?) {
                 (MERGE, Node::List(maps)) => merged = maps,
                 (MERGE, map) => merged = vec![map],
@@ -128,19 +148,32 @@ impl<'de> Visitor<'de> for Builder<'_> {
             }
         }
         for map in merged {
-            let Node::Map(more) = map else {
+            let Node::Map(inherited) = map else {
                 return Err(Error::custom("`<<` merges only mappings"));
             };
-            pairs.extend(more.into_iter().filter(|(key, _)| seen.insert(key.clone())));
+            for (key, value) in inherited {
+                if seen.insert(key.clone()) {
+                    pairs.push((key, value));
+                }
+            }
         }
         Ok(Node::Map(pairs))
     }
 }
 
-/// Looks at a key while the parser is still on it, so that an error carries the key's own line.
-pub struct Key<F>(pub F);
+/// The key's usual spelling, unless the mapping has it already.
+fn new_key(key: &str, seen: &mut HashSet<String>) -> Result<String, String> {
+    let usual = usual_key(key);
+    if !seen.insert(usual.clone()) {
+        return Err(format!("`{key}` is given twice"));
+    }
+    Ok(usual)
+}
 
-impl<'de, T, F: FnOnce(&str) -> Result<T, String>> DeserializeSeed<'de> for Key<F> {
+/// Looks at a scalar while the parser is still on it, so that an error carries its own line.
+pub struct InspectScalar<F>(pub F);
+
+impl<'de, T, F: FnOnce(&str) -> Result<T, String>> DeserializeSeed<'de> for InspectScalar<F> {
     type Value = T;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
@@ -148,14 +181,15 @@ impl<'de, T, F: FnOnce(&str) -> Result<T, String>> DeserializeSeed<'de> for Key<
     }
 }
 
-impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Key<F> {
+impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for InspectScalar<F> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a key")
     }
 
-    fn visit_str<E: Error>(self, key: &str) -> Result<T, E> {
-        self.0(key).map_err(E::custom)
+    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+        let Self(inspect) = self;
+        inspect(text).map_err(E::custom)
     }
 }
