@@ -1,5 +1,6 @@
 //! A user's table of features: a row of numbers for each state, in order unless they name it.
 
+use itertools::Itertools;
 use tdlab_plugin_api::Features;
 use tdlab_plugin_api::abi::Description;
 use tdlab_plugin_api::table::{Record, Table, is_row_label};
@@ -7,19 +8,26 @@ use tdlab_plugin_api::table::{Record, Table, is_row_label};
 use super::lookup::Lookup;
 use crate::files::Input;
 
-const STATE_NAMES: [&str; 6] = ["state", "states", "s", "state_id", "state_index", "id"];
+/// What the column of states may be called, the likeliest first.
+const STATE_COLUMNS: [&str; 6] = ["state", "states", "s", "state_id", "state_index", "id"];
 
 /// What each column is for.
-struct Columns {
+struct ColumnRoles {
     state: Option<usize>,
     /// Where pandas or R saved the rows' numbers.
     labels: Option<usize>,
     features: Vec<usize>,
-    /// Those whose first cell is no number, each with the error to give if a later one is.
-    remarks: Vec<(usize, String)>,
+    remarks: Vec<RemarkColumn>,
 }
 
-struct Row {
+/// A column whose first cell is no number.
+struct RemarkColumn {
+    column: usize,
+    /// What to say of that cell if a later one is a number after all.
+    error: String,
+}
+
+struct FeatureRow {
     state: usize,
     label: Option<f64>,
     values: Vec<f64>,
@@ -28,24 +36,13 @@ struct Row {
 }
 
 pub(super) fn read(description: &Description<'_>, file: &Input) -> Result<Features, String> {
-    let (name, states) = (&file.name, description.states as usize);
+    let name = &file.name;
+    let states = description.states as usize;
     let table = Table::of_numbers(name, &file.text)?;
     let lookup = Lookup::new(description.state_names, description.states);
-    let (mut found, mut rows) = (None, Vec::new());
-    table.for_each(|row| {
-        let columns = found.get_or_insert_with(|| Columns::new(table.header(), row));
-        if table.header().is_empty() && row.width() != columns.features.len() {
-            let (first, this) = (columns.features.len(), row.width());
-            return Err(
-                row.error(format_args!("the first row has {first} numbers, but this has {this}"))
-            );
-        }
-        rows.push(columns.read(row, &lookup, rows.len())?);
-        Ok(())
-    })?;
-    let columns = found.expect("a table has rows");
-    for &(column, _) in &columns.remarks {
-        let column = &table.header()[column];
+    let (columns, mut rows) = read_rows(&table, &lookup)?;
+    for remark in &columns.remarks {
+        let column = &table.header()[remark.column];
         tracing::warn!("{name}: the column `{column}` has no numbers, so it is no feature");
     }
     if columns.state.is_none() && !description.state_names.get().is_empty() {
@@ -56,8 +53,10 @@ pub(super) fn read(description: &Description<'_>, file: &Input) -> Result<Featur
             "{name}: the rows are not in the order of their index; sort them, or call that column `state`"
         ));
     }
-    if table.header().is_empty() {
-        drop_numbered_header(&mut rows, states).map_err(|cause| format!("{name}: {cause}"))?;
+    if table.header().is_empty()
+        && has_numbered_header(&rows, states).map_err(|cause| format!("{name}: {cause}"))?
+    {
+        rows.remove(0);
     }
     rows.sort_by_key(|row| row.state);
     let is_repeated = rows.windows(2).any(|pair| pair[0].state == pair[1].state);
@@ -67,66 +66,96 @@ pub(super) fn read(description: &Description<'_>, file: &Input) -> Result<Featur
             rows.len()
         ));
     }
-    let entries = |row: Row| (0..).zip(row.values).filter(|entry| entry.1 != 0.0);
+    let entries = |row: FeatureRow| (0..).zip(row.values).filter(|&(_, value)| value != 0.0);
     Ok(Features::new(columns.features.len() as u32, rows.into_iter().map(entries)))
 }
 
-impl Columns {
-    fn new(header: &[String], first: &Record<'_>) -> Self {
+fn read_rows(
+    table: &Table<'_>,
+    lookup: &Lookup<'_>,
+) -> Result<(ColumnRoles, Vec<FeatureRow>), String> {
+    let mut columns = None;
+    let mut rows = Vec::new();
+    table.for_each(|row| {
+        let columns = columns.get_or_insert_with(|| ColumnRoles::new(table.header(), row));
+        let expected = columns.features.len();
+        let width = row.width();
+        if table.header().is_empty() && width != expected {
+            let message = format!("the first row has {expected} numbers, but this has {width}");
+            return Err(row.error(message));
+        }
+        rows.push(columns.read(row, lookup, rows.len())?);
+        Ok(())
+    })?;
+    Ok((columns.expect("a table has rows"), rows))
+}
+
+impl ColumnRoles {
+    fn new(header: &[String], first_row: &Record<'_>) -> Self {
         if header.is_empty() {
-            let features = (0..first.width()).collect();
+            let features = (0..first_row.width()).collect();
             return Self { state: None, labels: None, features, remarks: Vec::new() };
         }
-        let state = STATE_NAMES.iter().find_map(|name| header.iter().position(|it| it == name));
-        let others =
-            (0..header.len()).filter(|&at| Some(at) != state && !is_row_label(&header[at]));
-        let (features, remarks): (_, Vec<_>) = others.partition(|&at| first.number(at).is_ok());
-        Self {
-            state,
-            labels: header.iter().position(|name| is_row_label(name)),
-            features,
-            remarks: remarks.into_iter().map(|at| (at, first.invalid(at, "a number"))).collect(),
+        let position_of = |wanted: &str| header.iter().position(|name| name == wanted);
+        let state = STATE_COLUMNS.into_iter().find_map(position_of);
+        let labels = header.iter().position(|name| is_row_label(name));
+        let mut features = Vec::new();
+        let mut remarks = Vec::new();
+        for (column, name) in header.iter().enumerate() {
+            if Some(column) == state || is_row_label(name) {
+                continue;
+            }
+            if first_row.number(column).is_ok() {
+                features.push(column);
+            } else {
+                remarks.push(RemarkColumn { column, error: first_row.invalid(column, "a number") });
+            }
         }
+        Self { state, labels, features, remarks }
     }
 
-    fn read(&self, row: &Record<'_>, lookup: &Lookup<'_>, position: usize) -> Result<Row, String> {
-        if let Some((_, error)) = self.remarks.iter().find(|(at, _)| row.number(*at).is_ok()) {
-            return Err(error.clone());
+    fn read(
+        &self,
+        row: &Record<'_>,
+        lookup: &Lookup<'_>,
+        position: usize,
+    ) -> Result<FeatureRow, String> {
+        for remark in &self.remarks {
+            if row.number(remark.column).is_ok() {
+                return Err(remark.error.clone());
+            }
         }
-        Ok(Row {
-            state: self.state.map_or(Ok(position), |column| lookup.find(row, column))?,
+        let state = match self.state {
+            Some(column) => lookup.find(row, column)?,
+            None => position,
+        };
+        Ok(FeatureRow {
+            state,
             label: self.labels.and_then(|column| row.text(column).parse().ok()),
-            values: self
-                .features
-                .iter()
-                .map(|&column| row.number(column))
-                .collect::<Result<_, _>>()?,
+            values: self.features.iter().map(|&column| row.number(column)).try_collect()?,
             is_decimal: self.features.iter().all(|&column| row.text(column).contains('.')),
         })
     }
 }
 
-/// pandas names columns 0, 1, 2…, which could also be a state's features.
-fn drop_numbered_header(rows: &mut Vec<Row>, states: usize) -> Result<(), &'static str> {
-    let (first, width) = (&rows[0], rows[0].values.len());
-    if first.is_decimal || !(0..).zip(&first.values).all(|(at, &value)| value == f64::from(at)) {
-        return Ok(());
+/// pandas names columns 0, 1, 2…, which could also be a state's features. An error if in doubt.
+fn has_numbered_header(rows: &[FeatureRow], states: usize) -> Result<bool, &'static str> {
+    let first = &rows[0];
+    let counts_up = (0..).zip(&first.values).all(|(column, &value)| value == f64::from(column));
+    if first.is_decimal || !counts_up {
+        return Ok(false);
     }
+    let width = first.values.len();
     let stands_out = rows[1..].iter().all(|row| row.is_decimal);
-    match rows.len() == states + 1 {
-        true if stands_out || width > 2 => _ = rows.remove(0),
-        true => {
-            return Err(
-                "there is one row too many; if the first is a header, give the columns names",
-            );
-        }
-        false if stands_out && width > 1 => {
-            return Err(
-                "the first row looks like a header, but then the rows are not one for each state; \
-             if it holds features, write them with decimal points",
-            );
-        }
-        false => {}
+    let has_extra_row = rows.len() == states + 1;
+    if has_extra_row && (stands_out || width > 2) {
+        Ok(true)
+    } else if has_extra_row {
+        Err("there is one row too many; if the first is a header, give the columns names")
+    } else if stands_out && width > 1 {
+        Err("the first row looks like a header, but then the rows are not one for each state; \
+             if it holds features, write them with decimal points")
+    } else {
+        Ok(false)
     }
-    Ok(())
 }

@@ -5,18 +5,20 @@ mod features;
 mod lookup;
 mod policy;
 mod sampler;
+mod state_space;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 pub use features::{FeatureSet, FeatureSource};
+use policy::Policies;
 pub use sampler::{ModelStream, Sampler};
 use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
 use crate::error::refuse;
 use crate::plugins::loader::{Environment, PluginStream};
 use crate::scenario::Scenario;
-use crate::truth::{Reach, Terms, Truth};
+use crate::truth::{ReachableStates, Truth, TruthSetup};
 
 pub struct Problem {
     pub environment: Arc<Environment>,
@@ -42,51 +44,34 @@ impl Problem {
         scenario: &Scenario,
     ) -> Result<Self> {
         let description = environment.description();
-        let (place, max_episode_steps) = (&scenario.place, scenario.max_episode_steps);
-        let terminates = match description.has_model() {
-            true => description.model.outcomes.get().iter().any(|it| it.ending == abi::TERMINATED),
-            false => description.flags & abi::EPISODIC != 0,
-        };
-        let own_gamma = (!description.gamma.is_nan()).then_some(description.gamma);
-        let gamma = gamma.or(own_gamma).or(terminates.then_some(1.0));
-        if gamma == Some(1.0) && !terminates {
-            return Err(place.key("gamma").refusal(
-                "with gamma 1 a continuing problem has no finite values; use less than 1, or leave it out for average reward",
-            ));
-        }
-        if max_episode_steps.is_some() && (gamma.is_none() || description.recorded_steps > 0) {
-            return Err(place
-                .key("max_episode_steps")
-                .refusal("neither an average-reward problem nor a recording can be truncated"));
-        }
+        let max_episode_steps = scenario.max_episode_steps;
+        let terminates = can_terminate(description);
+        let gamma = resolve_gamma(description, gamma, terminates, scenario)?;
 
-        let blame = |error| place.key("policy").blame(error);
-        let (target, behaviour) = policy::resolve(description, scenario).map_err(blame)?;
-        let reach = description.has_model().then(|| Reach::new(description, &behaviour));
-        let off_policy = match &reach {
-            _ if description.recorded_steps > 0 => description.flags & abi::OFF_POLICY != 0,
-            Some(reach) => {
-                policy::check_moves(description, &reach.states)
-                    .map_err(|error| scenario.environment.place.blame(error))?;
-                policy::check(description, reach.states.iter().copied(), &target, &behaviour)
-                    .map_err(blame)?
+        let policies = policy::resolve(description, scenario)
+            .map_err(|error| scenario.place.key("policy").blame(error))?;
+        let reachable =
+            description.has_model().then(|| ReachableStates::new(description, &policies.behaviour));
+        let off_policy = check_policies(description, reachable.as_ref(), &policies, scenario)?;
+        let target = policies.target;
+        let behaviour = if off_policy { policies.behaviour } else { target.clone() };
+
+        let mut sampler = None;
+        let mut truth = None;
+        if let Some(reachable) = reachable {
+            if description.flags & abi::HAS_STREAMS == 0 {
+                sampler = Some(Sampler::new(description, &reachable.states, &target, &behaviour));
             }
-            None => policy::check(description, 0..description.states, &target, &behaviour)
-                .map_err(blame)?,
-        };
-        let behaviour = if off_policy { behaviour } else { target.clone() };
-        let sampled = reach.as_ref().filter(|_| description.flags & abi::HAS_STREAMS == 0);
-        let sampler =
-            sampled.map(|reach| Sampler::new(description, &reach.states, &target, &behaviour));
-        let terms = Terms {
-            gamma,
-            episodic: terminates,
-            max_episode_steps,
-            target: &target,
-            behaviour: off_policy.then_some(&behaviour),
-        };
-        let truth = reach.map(|reach| Truth::new(description, reach, &terms)).transpose();
-        let truth = truth.map_err(|error| scenario.environment.place.blame(error))?;
+            let setup = TruthSetup {
+                gamma,
+                episodic: terminates,
+                max_episode_steps,
+                target: &target,
+                behaviour: off_policy.then_some(&behaviour),
+            };
+            let blame_environment = |error| scenario.environment.place.blame(error);
+            truth = Some(Truth::new(description, reachable, &setup).map_err(blame_environment)?);
+        }
         Ok(Self {
             environment,
             gamma,
@@ -126,13 +111,69 @@ impl Problem {
     pub fn open(&self, seed: u64) -> Result<Stream<'_>> {
         let max_episode_steps = self.max_episode_steps.unwrap_or(u64::MAX);
         if let Some(sampler) = &self.sampler {
-            return Ok(Stream::Model(sampler.walk(seed, max_episode_steps)));
+            return Ok(Stream::Model(sampler.open(seed, max_episode_steps)));
         }
-        let (target, behaviour) = (Slice::new(&self.target), Slice::new(&self.behaviour));
-        self.environment
-            .open(&StreamSetup { seed, max_episode_steps, target, behaviour })
-            .map(Stream::Plugin)
+        let setup = StreamSetup {
+            seed,
+            max_episode_steps,
+            target: Slice::new(&self.target),
+            behaviour: Slice::new(&self.behaviour),
+        };
+        self.environment.open(&setup).map(Stream::Plugin)
     }
+}
+
+fn can_terminate(description: &Description<'_>) -> bool {
+    if description.has_model() {
+        description.model.outcomes.get().iter().any(|outcome| outcome.ending == abi::TERMINATED)
+    } else {
+        description.flags & abi::EPISODIC != 0
+    }
+}
+
+/// The discount that is `given`, or the environment's own, or else 1 if episodes terminate.
+/// `None` means average reward.
+fn resolve_gamma(
+    description: &Description<'_>,
+    given: Option<f64>,
+    terminates: bool,
+    scenario: &Scenario,
+) -> Result<Option<f64>> {
+    let own = (!description.gamma.is_nan()).then_some(description.gamma);
+    let gamma = given.or(own).or(terminates.then_some(1.0));
+    if gamma == Some(1.0) && !terminates {
+        return Err(scenario.place.key("gamma").refusal(
+            "with gamma 1 a continuing problem has no finite values; use less than 1, or leave it out for average reward",
+        ));
+    }
+    if scenario.max_episode_steps.is_some() && (gamma.is_none() || description.recorded_steps > 0) {
+        let place = scenario.place.key("max_episode_steps");
+        return Err(
+            place.refusal("neither an average-reward problem nor a recording can be truncated")
+        );
+    }
+    Ok(gamma)
+}
+
+/// Refuses policies that cannot be followed, and returns whether the problem is off-policy.
+fn check_policies(
+    description: &Description<'_>,
+    reachable: Option<&ReachableStates>,
+    policies: &Policies,
+    scenario: &Scenario,
+) -> Result<bool> {
+    if description.recorded_steps > 0 {
+        return Ok(description.flags & abi::OFF_POLICY != 0);
+    }
+    let off_policy = match reachable {
+        Some(ReachableStates { states, .. }) => {
+            policy::check_moves(description, states)
+                .map_err(|error| scenario.environment.place.blame(error))?;
+            policy::check(description, states.iter().copied(), policies)
+        }
+        None => policy::check(description, 0..description.states, policies),
+    };
+    off_policy.map_err(|error| scenario.place.key("policy").blame(error))
 }
 
 /// One stream of experience.
@@ -145,7 +186,7 @@ impl Stream<'_> {
     /// Fills `out`, but stops after `episodes` ends, or with a recording. Returns how many it wrote.
     pub fn fill(&mut self, out: &mut [Transition], episodes: u64) -> Result<usize> {
         match self {
-            Self::Model(walker) => Ok(walker.fill(out, episodes)),
+            Self::Model(stream) => Ok(stream.fill(out, episodes)),
             Self::Plugin(stream) => stream.fill(out, episodes),
         }
     }
@@ -169,7 +210,7 @@ impl Task {
         ];
         let shape = abi::Problem {
             gamma: problem.gamma.unwrap_or(1.0),
-            flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
+            flags: flags.into_iter().filter_map(|(holds, flag)| holds.then_some(flag)).sum(),
             states: problem.description().states,
             features: example.features.table().count() as u32,
             layout: example.layout,

@@ -1,7 +1,7 @@
 //! The target and behaviour policies, as a row of action probabilities for each state.
 
 use anyhow::Result;
-use tdlab_plugin_api::abi::{Description, Slice};
+use tdlab_plugin_api::abi::Description;
 use tdlab_plugin_api::table::{Table, normalise};
 
 use super::lookup::Lookup;
@@ -9,33 +9,50 @@ use crate::error::{refusal, refuse};
 use crate::files::Input;
 use crate::scenario::{Policy, Scenario};
 
-pub(super) fn resolve(
-    description: &Description<'_>,
-    scenario: &Scenario,
-) -> Result<(Vec<f64>, Vec<f64>)> {
+/// Probabilities that differ by less than this share are the same, but for rounding.
+const ROUNDING: f64 = 1e-12;
+
+/// Both are empty for a recording.
+#[derive(Default)]
+pub(super) struct Policies {
+    pub target: Vec<f64>,
+    pub behaviour: Vec<f64>,
+}
+
+pub(super) fn resolve(description: &Description<'_>, scenario: &Scenario) -> Result<Policies> {
     if description.recorded_steps > 0 {
         if scenario.target.is_some() || scenario.behaviour.is_some() {
             refuse!(
                 "a recording's policy is in the past; give its importance ratios in a `rho` column"
             );
         }
-        return Ok((Vec::new(), Vec::new()));
+        return Ok(Policies::default());
     }
-    let (states, actions) = (description.states as usize, description.actions as usize);
-    let choose = |given: &Option<Policy>, own: Slice<'_, f64>| match (given, own.get()) {
-        (Some(Policy::File(file)), _) => read(description, file).map(Some).map_err(refusal),
-        (Some(Policy::Everywhere(row)), _) if row.len() != actions => {
+    let target = choose(description, scenario.target.as_ref(), description.target.get())?;
+    let target = target.unwrap_or_else(|| uniform(description));
+    let behaviour = choose(description, scenario.behaviour.as_ref(), description.behaviour.get())?;
+    let behaviour = behaviour.unwrap_or_else(|| target.clone());
+    Ok(Policies { target, behaviour })
+}
+
+/// The policy that the scenario gives, or else the environment's own, if it has one.
+fn choose(
+    description: &Description<'_>,
+    given: Option<&Policy>,
+    own: &[f64],
+) -> Result<Option<Vec<f64>>> {
+    let states = description.states as usize;
+    let actions = description.actions as usize;
+    match given {
+        Some(Policy::File(file)) => read(description, file).map(Some).map_err(refusal),
+        Some(Policy::Everywhere(row)) if row.len() != actions => {
             refuse!("{} probabilities were given, but there are {actions} actions", row.len())
         }
-        (Some(Policy::Everywhere(row)), _) => Ok(Some(row.repeat(states))),
-        (None, []) => Ok(None),
-        (None, own) => Ok(Some(own.repeat(states * actions / own.len()))),
-    };
-    let target =
-        choose(&scenario.target, description.target)?.unwrap_or_else(|| uniform(description));
-    let behaviour =
-        choose(&scenario.behaviour, description.behaviour)?.unwrap_or_else(|| target.clone());
-    Ok((target, behaviour))
+        Some(Policy::Everywhere(row)) => Ok(Some(row.repeat(states))),
+        None if own.is_empty() => Ok(None),
+        // It has one row for all states, or one for each.
+        None => Ok(Some(own.repeat(states * actions / own.len()))),
+    }
 }
 
 fn is_offered(description: &Description<'_>, state: u32, action: u32) -> bool {
@@ -55,7 +72,7 @@ fn uniform(description: &Description<'_>) -> Vec<f64> {
 /// A fault of the model's, whatever the policy, in the states that it reaches.
 pub(super) fn check_moves(description: &Description<'_>, states: &[u32]) -> Result<()> {
     let has_moves =
-        |state: u32| (0..description.actions).any(|it| is_offered(description, state, it));
+        |state: u32| (0..description.actions).any(|action| is_offered(description, state, action));
     match states.iter().find(|&&state| !has_moves(state)) {
         Some(&state) => refuse!(
             "state {} can be reached but has no moves; if it is terminal, mark the transitions into it as terminated",
@@ -69,13 +86,14 @@ pub(super) fn check_moves(description: &Description<'_>, states: &[u32]) -> Resu
 pub(super) fn check(
     description: &Description<'_>,
     states: impl Iterator<Item = u32>,
-    target: &[f64],
-    behaviour: &[f64],
+    policies: &Policies,
 ) -> Result<bool> {
-    let (actions, mut differ) = (description.actions as usize, false);
+    let actions = description.actions as usize;
+    let mut differ = false;
     for state in states {
-        let [target, behaviour] =
-            [target, behaviour].map(|it| &it[state as usize * actions..][..actions]);
+        let row_start = state as usize * actions;
+        let target = &policies.target[row_start..][..actions];
+        let behaviour = &policies.behaviour[row_start..][..actions];
         let name = || description.state_name(state);
         if [target, behaviour].iter().any(|row| row.iter().all(|&chance| chance == 0.0)) {
             refuse!("state {} can be reached, but the policy has no action for it", name());
@@ -91,7 +109,7 @@ pub(super) fn check(
                     pair()
                 );
             }
-            differ |= (wanted - taken).abs() > 1e-12 * wanted;
+            differ |= (wanted - taken).abs() > ROUNDING * wanted;
         }
     }
     Ok(differ)
@@ -111,16 +129,15 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String>
             None => Ok(()),
         }
     })?;
-    for (state, row) in
-        (0..).zip(given.chunks_mut(width)).filter(|(_, row)| row.iter().any(Option::is_some))
-    {
-        normalise(row.iter_mut().flatten()).map_err(|sum| {
-            format!(
-                "{}: the probabilities of state {} sum to {sum}, not 1",
-                file.name,
-                description.state_name(state)
-            )
-        })?;
+    for (state, row) in (0..).zip(given.chunks_mut(width)) {
+        let is_listed = row.iter().any(Option::is_some);
+        if is_listed && let Err(sum) = normalise(row.iter_mut().flatten()) {
+            let state = description.state_name(state);
+            return Err(format!(
+                "{}: the probabilities of state {state} sum to {sum}, not 1",
+                file.name
+            ));
+        }
     }
     Ok(given.into_iter().map(|chance| chance.unwrap_or(0.0)).collect())
 }

@@ -5,37 +5,45 @@ use rand::{Rng, RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 use tdlab_plugin_api::abi::{self, Description, Transition};
 
-/// A state's slots: the first, and a mask that picks among their power of two. They share a word,
-/// which one load fetches.
-#[derive(Clone, Copy, Default)]
-struct Slots(u64);
+/// The threshold of a bucket that has only one transition.
+const NO_ALIAS: u64 = u64::MAX;
 
-impl Slots {
+/// A state's buckets, of which there is a power of two.
+#[derive(Clone, Copy, Default)]
+struct BucketRange {
+    /// So that one load fetches both: the first bucket in the high half, and a mask in the low.
+    packed: u64,
+}
+
+impl BucketRange {
     fn new(first: usize, count: usize) -> Self {
-        Self((first as u64) << 32 | (count as u64 - 1))
+        Self { packed: (first as u64) << 32 | (count as u64 - 1) }
     }
 
     fn pick(self, draw: u64) -> usize {
-        (self.0 >> 32) as usize + (self.0 as u32 & draw as u32) as usize
+        let first = (self.packed >> 32) as usize;
+        let mask = self.packed as u32;
+        first + (mask & draw as u32) as usize
     }
 }
 
-/// One column of an alias table: the first transition if the draw is below the threshold.
+/// One bucket of an alias table: its own transition below the threshold, and its alias from there.
 #[derive(Clone, Copy)]
-struct Slot {
+struct Bucket {
     threshold: u64,
+    /// Its own and its alias, in an array so that the choice needs no branch.
     transitions: [u32; 2],
     /// Where each transition leads, kept here to save a lookup on the chain from step to step.
-    next: [Slots; 2],
+    next: [BucketRange; 2],
 }
 
 /// Walker's alias method, over each state's actions and outcomes together.
 pub struct Sampler {
-    slots: Vec<Slot>,
+    buckets: Vec<Bucket>,
     transitions: Vec<Transition>,
-    /// Whether any slot has two transitions.
+    /// Whether any bucket has two transitions.
     has_aliases: bool,
-    starts: Vec<Slots>,
+    starts: Vec<BucketRange>,
     start_chances: WeightedIndex<f64>,
 }
 
@@ -46,87 +54,98 @@ impl Sampler {
         target: &[f64],
         behaviour: &[f64],
     ) -> Self {
-        let (mut slots, mut transitions, mut chances) = (Vec::new(), Vec::new(), Vec::new());
-        let mut slots_of = vec![Slots::default(); description.states as usize];
+        let mut buckets = Vec::new();
+        let mut transitions = Vec::new();
+        let mut chances = Vec::new();
+        let mut buckets_of = vec![BucketRange::default(); description.states as usize];
         for &state in reachable {
-            let first = transitions.len() as u32;
+            let first_transition = transitions.len() as u32;
+            chances.clear();
             for (action, outcome) in description.moves(state, behaviour) {
-                let pair = state as usize * description.actions as usize + action as usize;
                 let abi::Outcome { next, ending, reward, probability } = outcome;
-                transitions.push(Transition {
-                    state,
-                    action,
-                    next,
-                    ending,
-                    reward,
-                    rho: target[pair] / behaviour[pair],
-                });
+                let pair = state as usize * description.actions as usize + action as usize;
+                let rho = target[pair] / behaviour[pair];
+                transitions.push(Transition { state, action, next, ending, reward, rho });
                 chances.push(probability);
             }
-            slots_of[state as usize] = Slots::new(slots.len(), chances.len().next_power_of_two());
-            push_aliases(&mut chances, first, &mut slots);
+            buckets_of[state as usize] = push_buckets(&mut chances, first_transition, &mut buckets);
         }
-        for slot in &mut slots {
-            slot.next =
-                slot.transitions.map(|index| slots_of[transitions[index as usize].next as usize]);
+        for bucket in &mut buckets {
+            let next_states = bucket.transitions.map(|index| transitions[index as usize].next);
+            bucket.next = next_states.map(|state| buckets_of[state as usize]);
         }
-        let starts =
-            slots_of.iter().zip(description.model.start.get()).filter(|start| *start.1 > 0.0);
-        let (starts, chances): (Vec<Slots>, Vec<f64>) = starts.unzip();
+        let start = buckets_of.iter().zip(description.model.start.get());
+        let (starts, start_chances): (Vec<BucketRange>, Vec<f64>) =
+            start.filter(|&(_, &chance)| chance > 0.0).unzip();
         let start_chances =
-            WeightedIndex::new(chances).expect("the loader checked that they sum to 1");
-        let has_aliases = slots.iter().any(|slot| slot.threshold != u64::MAX);
-        Self { slots, transitions, has_aliases, starts, start_chances }
+            WeightedIndex::new(start_chances).expect("the loader checked that they sum to 1");
+        let has_aliases = buckets.iter().any(|bucket| bucket.threshold != NO_ALIAS);
+        Self { buckets, transitions, has_aliases, starts, start_chances }
     }
 
-    /// The generator goes by value: lending it would keep the walker's copy out of registers.
-    fn start(&self, mut generator: Generator) -> (Generator, Slots) {
-        let at = self.starts[generator.sample(&self.start_chances)];
-        (generator, at)
+    /// The generator goes by value: lending it would keep the stream's copy out of registers.
+    fn start(&self, mut generator: Generator) -> (Generator, BucketRange) {
+        let state = self.starts[generator.sample(&self.start_chances)];
+        (generator, state)
     }
 
-    pub(super) fn walk(&self, seed: u64, max_episode_steps: u64) -> ModelStream<'_> {
-        let (generator, at) = self.start(Generator::seed_from_u64(seed));
+    pub(super) fn open(&self, seed: u64, max_episode_steps: u64) -> ModelStream<'_> {
+        let (generator, state) = self.start(Generator::seed_from_u64(seed));
         ModelStream {
             sampler: self,
             generator,
-            at,
+            state,
             max_episode_steps,
             steps_left: max_episode_steps,
         }
     }
 }
 
-/// Vose's construction, for transitions numbered from `first`. It empties `chances`.
-fn push_aliases(chances: &mut Vec<f64>, first: u32, slots: &mut Vec<Slot>) {
-    let (real, count, base) = (chances.len(), chances.len().next_power_of_two(), slots.len());
+/// Vose's construction, for one state's transitions. It uses `chances` as its scratch space.
+fn push_buckets(
+    chances: &mut Vec<f64>,
+    first_transition: u32,
+    all: &mut Vec<Bucket>,
+) -> BucketRange {
+    let last_index = chances.len() - 1;
+    let count = chances.len().next_power_of_two();
+    // From here on, a full bucket has a chance of 1.
     chances.resize(count, 0.0);
-    chances.iter_mut().for_each(|chance| *chance *= count as f64);
-    let whole = |index: usize| Slot {
-        threshold: u64::MAX,
-        transitions: [first + index.min(real - 1) as u32; 2],
+    for chance in chances.iter_mut() {
+        *chance *= count as f64;
+    }
+    let first_bucket = all.len();
+    all.extend((0..count).map(|index| Bucket {
+        threshold: NO_ALIAS,
+        transitions: [first_transition + index.min(last_index) as u32; 2],
         next: Default::default(),
-    };
-    slots.extend((0..count).map(whole));
-    let (mut short, mut tall): (Vec<usize>, Vec<usize>) =
+    }));
+    let buckets = &mut all[first_bucket..];
+    let (mut underfull, mut overfull): (Vec<usize>, Vec<usize>) =
         (0..count).partition(|&index| chances[index] < 1.0);
-    while let (Some(taker), Some(&giver)) = (short.pop(), tall.last()) {
-        slots[base + taker].threshold = (chances[taker] * 2_f64.powi(64)) as u64;
-        slots[base + taker].transitions[1] = first + giver as u32;
+    while let Some(taker) = underfull.pop()
+        && let Some(&giver) = overfull.last()
+    {
+        let Bucket { threshold, transitions: [_, alias], .. } = &mut buckets[taker];
+        *threshold = (chances[taker] * 2_f64.powi(64)) as u64;
+        *alias = first_transition + giver as u32;
         chances[giver] -= 1.0 - chances[taker];
         if chances[giver] < 1.0 {
-            short.extend(tall.pop());
+            overfull.pop();
+            underfull.push(giver);
         }
     }
-    chances.clear();
+    BucketRange::new(first_bucket, count)
 }
 
 /// One stream from a [`Sampler`].
 pub struct ModelStream<'a> {
     sampler: &'a Sampler,
     generator: Generator,
-    at: Slots,
+    /// The present state, as its buckets.
+    state: BucketRange,
     max_episode_steps: u64,
+    /// Before the episode is truncated.
     steps_left: u64,
 }
 
@@ -144,33 +163,41 @@ impl ModelStream<'_> {
         out: &mut [Transition],
         mut episodes: u64,
     ) -> usize {
-        let (mut generator, mut at, mut written) = (self.generator.clone(), self.at, 0);
-        let (slots, transitions) = (&self.sampler.slots[..], &self.sampler.transitions[..]);
+        // Copies, which can stay in registers.
+        let mut generator = self.generator.clone();
+        let mut state = self.state;
+        let buckets = self.sampler.buckets.as_slice();
+        let transitions = self.sampler.transitions.as_slice();
+        let mut written = 0;
         while written < out.len() && episodes > 0 {
             let room = (out.len() - written).min(self.steps_left as usize);
             let mut steps = 0;
             for out in &mut out[written..written + room] {
                 let draw = generator.next_u64();
-                let slot = &slots[at.pick(draw)];
-                let choice = usize::from(HAS_ALIASES && draw >= slot.threshold);
-                let transition = &transitions[slot.transitions[choice] as usize];
-                (at, *out) = (slot.next[choice], *transition);
+                let bucket = &buckets[state.pick(draw)];
+                let choice = usize::from(HAS_ALIASES && draw >= bucket.threshold);
+                let transition = &transitions[bucket.transitions[choice] as usize];
+                state = bucket.next[choice];
+                *out = *transition;
                 steps += 1;
                 if transition.ending != abi::CONTINUING {
                     break;
                 }
             }
-            (written, self.steps_left) = (written + steps, self.steps_left - steps as u64);
+            written += steps;
+            self.steps_left -= steps as u64;
             let ending = &mut out[written - 1].ending;
             if *ending == abi::CONTINUING && self.steps_left == 0 {
                 *ending = abi::TRUNCATED;
             }
             if *ending != abi::CONTINUING {
-                (generator, at) = self.sampler.start(generator);
-                (self.steps_left, episodes) = (self.max_episode_steps, episodes - 1);
+                (generator, state) = self.sampler.start(generator);
+                self.steps_left = self.max_episode_steps;
+                episodes -= 1;
             }
         }
-        (self.generator, self.at) = (generator, at);
+        self.generator = generator;
+        self.state = state;
         written
     }
 }

@@ -3,11 +3,21 @@
 use anyhow::{Context, Result};
 use tdlab_plugin_api::abi::{self, Description};
 
+use super::sparse::SparseMatrix;
 use crate::error::refuse;
 use crate::limits;
 
+/// Whatever its shape, a chain is cheap to factorise up to this many states.
+const SMALL_CHAIN: usize = 500;
+/// A grid's breadth squared is about its size. A chain is narrow up to this many times that.
+const NARROW_RATIO: usize = 8;
+/// Two distributions are the same, but for rounding, if they differ by less than this in all.
+const SAME_DISTRIBUTION: f64 = 1e-15;
+/// A chance that is lost in the rounding of 1.
+const NEGLIGIBLE_CHANCE: f64 = 1e-16;
+
 /// The states that a policy can reach from the start.
-pub struct Reach {
+pub struct ReachableStates {
     /// Increasing.
     pub states: Vec<u32>,
     /// The fewest steps to each of them.
@@ -16,14 +26,16 @@ pub struct Reach {
     breadth: usize,
 }
 
-impl Reach {
+impl ReachableStates {
+    /// A breadth-first search.
     pub fn new(description: &Description<'_>, policy: &[f64]) -> Self {
         let start = description.model.start.get();
         let mut depths: Vec<Option<u32>> =
             start.iter().map(|&chance| (chance > 0.0).then_some(0)).collect();
         let mut level: Vec<u32> =
-            (0..description.states).filter(|&it| depths[it as usize].is_some()).collect();
-        let (mut breadth, mut next_level) = (0, Vec::new());
+            (0..description.states).filter(|&state| depths[state as usize].is_some()).collect();
+        let mut next_level = Vec::new();
+        let mut breadth = 0;
         for depth in 1.. {
             if level.is_empty() {
                 break;
@@ -43,57 +55,12 @@ impl Reach {
     }
 }
 
-/// Sparse rows of (column, value).
-pub(super) struct Rows {
-    offsets: Vec<usize>,
-    entries: Vec<(u32, f64)>,
-}
-
-impl Rows {
-    pub fn row(&self, row: usize) -> &[(u32, f64)] {
-        &self.entries[self.offsets[row]..self.offsets[row + 1]]
-    }
-
-    pub fn len(&self) -> usize {
-        self.offsets.len() - 1
-    }
-
-    /// The product of one row and a vector.
-    pub fn times(&self, row: usize, vector: &[f64]) -> f64 {
-        self.row(row).iter().map(|&(column, value)| value * vector[column as usize]).sum()
-    }
-
-    fn transposed(&self) -> Self {
-        let mut offsets = vec![0; self.offsets.len()];
-        self.entries.iter().for_each(|&(column, _)| offsets[column as usize + 1] += 1);
-        (1..offsets.len()).for_each(|row| offsets[row] += offsets[row - 1]);
-        let (mut free, mut entries) = (offsets.clone(), vec![(0, 0.0); self.entries.len()]);
-        for row in 0..self.len() {
-            for &(column, value) in self.row(row) {
-                entries[free[column as usize]] = (row as u32, value);
-                free[column as usize] += 1;
-            }
-        }
-        Self { offsets, entries }
-    }
-
-    /// Marks all that `roots` lead to, without going through what is marked already.
-    fn mark_from(&self, roots: impl IntoIterator<Item = usize>, marked: &mut [bool]) {
-        let mut pending = Vec::from_iter(roots);
-        while let Some(row) = pending.pop() {
-            if !std::mem::replace(&mut marked[row], true) {
-                pending.extend(self.row(row).iter().map(|&(column, _)| column as usize));
-            }
-        }
-    }
-}
-
-/// States here are positions in a [`Reach`].
+/// States here are positions in a [`ReachableStates`].
 pub(super) struct Chain {
     /// P, without the transitions that end an episode.
-    pub forward: Rows,
+    pub forward: SparseMatrix,
     /// Pᵀ.
-    pub backward: Rows,
+    pub backward: SparseMatrix,
     /// The expected reward of a step from each state.
     pub rewards: Vec<f64>,
     /// Whether it is shaped like a line or a grid: slow to mix, but cheap to factorise.
@@ -103,38 +70,37 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    pub fn new(description: &Description<'_>, reach: &Reach, policy: &[f64]) -> Self {
+    pub fn new(description: &Description<'_>, reachable: &ReachableStates, policy: &[f64]) -> Self {
         let mut positions = vec![0; description.states as usize];
-        (0..)
-            .zip(&reach.states)
-            .for_each(|(position, &state)| positions[state as usize] = position);
-        let mut forward = Rows { offsets: vec![0], entries: Vec::new() };
-        let (mut rewards, mut exits) = (vec![0.0; reach.states.len()], Vec::new());
-        for (position, &state) in reach.states.iter().enumerate() {
+        for (position, &state) in (0..).zip(&reachable.states) {
+            positions[state as usize] = position;
+        }
+        let size = reachable.states.len();
+        let mut forward = SparseMatrix::empty();
+        let mut rewards = vec![0.0; size];
+        let mut exits = Vec::new();
+        for (position, &state) in reachable.states.iter().enumerate() {
             for (_, outcome) in description.moves(state, policy) {
                 rewards[position] += outcome.probability * outcome.reward;
-                match outcome.ending {
-                    abi::CONTINUING => forward
-                        .entries
-                        .push((positions[outcome.next as usize], outcome.probability)),
-                    _ => exits.push(position),
+                if outcome.ending == abi::CONTINUING {
+                    forward.push(positions[outcome.next as usize], outcome.probability);
+                } else {
+                    exits.push(position);
                 }
             }
-            forward.offsets.push(forward.entries.len());
+            forward.end_row();
         }
-        let is_narrow = forward.len() <= 500 || reach.breadth.pow(2) <= 8 * forward.len();
+        let is_narrow = size <= SMALL_CHAIN || reachable.breadth.pow(2) <= NARROW_RATIO * size;
         Self { backward: forward.transposed(), forward, rewards, is_narrow, exits }
     }
 
     pub fn len(&self) -> usize {
-        self.forward.len()
+        self.forward.row_count()
     }
 
     /// Whether an episode can end from each state.
     fn can_end(&self) -> Vec<bool> {
-        let mut can_end = vec![false; self.len()];
-        self.backward.mark_from(self.exits.iter().copied(), &mut can_end);
-        can_end
+        self.backward.reachable_from(&self.exits)
     }
 
     /// A state from which no episode can end.
@@ -145,52 +111,85 @@ impl Chain {
     /// Which states are in the one recurrent class of a continuing chain.
     pub fn recurrent_class(&self) -> Result<Vec<bool>> {
         // The last state that leads to none of the earlier roots can leave for nowhere: it recurs.
-        let (mut marked, mut recurrent) = (vec![false; self.len()], 0);
+        let mut marked = vec![false; self.len()];
+        let mut recurrent = 0;
         for state in 0..self.len() {
             if !marked[state] {
-                self.backward.mark_from([state], &mut marked);
+                self.backward.mark_from(&[state], &mut marked);
                 recurrent = state;
             }
         }
-        marked.fill(false);
-        self.backward.mark_from([recurrent], &mut marked);
-        if marked.contains(&false) {
+        let leads_to_it = self.backward.reachable_from(&[recurrent]);
+        if leads_to_it.contains(&false) {
             refuse!(
                 "under the policy the chain has two or more recurrent classes, so a run's fate depends on chance: there is no one reward rate or stationary distribution"
             );
         }
-        marked.fill(false);
-        self.forward.mark_from([recurrent], &mut marked);
-        Ok(marked)
+        Ok(self.forward.reachable_from(&[recurrent]))
     }
 
     /// The expected visits to each state in an episode of at most `steps` steps.
     pub fn visits_within(&self, start: &[f64], steps: u64) -> Result<Vec<f64>> {
-        let (mut visits, mut now) = (vec![0.0; self.len()], start.to_vec());
+        let can_end = self.can_end();
+        let mut now = Occupancy { step: 0, chances: start.to_vec(), visits: vec![0.0; self.len()] };
         // Brent's way of finding a cycle: look for a return to where the last power of two was.
-        let (mut marked, mut marked_step, mut marked_visits) = (now.clone(), 0, visits.clone());
-        let (can_end, mut step, mut work) = (self.can_end(), 0_u64, 0.0);
-        while step < steps {
-            work += self.forward.entries.len() as f64;
+        let mut checkpoint = now.clone();
+        let mut work = 0.0;
+        while now.step < steps {
+            work += self.forward.entry_count() as f64;
             limits::TRUNCATION_WORK
                 .check(work)
                 .context("max_episode_steps is too large to solve for")?;
-            visits.iter_mut().zip(&now).for_each(|(visits, now)| *visits += now);
-            now = (0..self.len()).map(|state| self.backward.times(state, &now)).collect();
-            step += 1;
-            let change: f64 = now.iter().zip(&marked).map(|(now, then)| (now - then).abs()).sum();
+            now.advance(self);
             // Episodes that end rarely change little from step to step, but never repeat.
-            let ending: f64 = now.iter().zip(&can_end).filter(|it| *it.1).map(|it| it.0).sum();
-            if change < 1e-15 && ending < 1e-16 {
-                let (period, cycles) = (step - marked_step, (steps - step) / (step - marked_step));
-                for (visits, before) in visits.iter_mut().zip(&marked_visits) {
-                    *visits += cycles as f64 * (*visits - before);
-                }
-                step += cycles * period;
-            } else if step.is_power_of_two() {
-                (marked, marked_step, marked_visits) = (now.clone(), step, visits.clone());
+            let repeats = now.distance_to(&checkpoint) < SAME_DISTRIBUTION
+                && now.chance_of(&can_end) < NEGLIGIBLE_CHANCE;
+            if repeats {
+                now.skip_cycles(&checkpoint, steps);
+            } else if now.step.is_power_of_two() {
+                checkpoint = now.clone();
             }
         }
-        Ok(visits)
+        Ok(now.visits)
+    }
+}
+
+/// Where an episode is after some steps, and where it has been.
+#[derive(Clone)]
+struct Occupancy {
+    step: u64,
+    /// The chance of being in each state.
+    chances: Vec<f64>,
+    /// The expected visits to each state before this step.
+    visits: Vec<f64>,
+}
+
+impl Occupancy {
+    fn advance(&mut self, chain: &Chain) {
+        for (visits, chance) in self.visits.iter_mut().zip(&self.chances) {
+            *visits += chance;
+        }
+        let next_chance = |state| chain.backward.row_times(state, &self.chances);
+        self.chances = (0..chain.len()).map(next_chance).collect();
+        self.step += 1;
+    }
+
+    fn distance_to(&self, other: &Self) -> f64 {
+        self.chances.iter().zip(&other.chances).map(|(ours, theirs)| (ours - theirs).abs()).sum()
+    }
+
+    fn chance_of(&self, states: &[bool]) -> f64 {
+        let chances = self.chances.iter().zip(states);
+        chances.filter_map(|(chance, is_included)| is_included.then_some(chance)).sum()
+    }
+
+    /// Repeats the steps since `cycle_start` as often as they fit before `last_step`.
+    fn skip_cycles(&mut self, cycle_start: &Self, last_step: u64) {
+        let period = self.step - cycle_start.step;
+        let cycles = (last_step - self.step) / period;
+        for (visits, before) in self.visits.iter_mut().zip(&cycle_start.visits) {
+            *visits += cycles as f64 * (*visits - before);
+        }
+        self.step += cycles * period;
     }
 }

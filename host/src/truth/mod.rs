@@ -3,23 +3,29 @@
 mod chain;
 mod projection;
 mod solver;
+mod sparse;
 
 use std::sync::OnceLock;
 
 use anyhow::Result;
 use chain::Chain;
-pub use chain::Reach;
+pub use chain::ReachableStates;
 pub use projection::Projection;
-use solver::System;
+use solver::LinearSystem;
 use tdlab_plugin_api::abi::Description;
 
 use crate::error::{refusal, refuse};
 
-/// A result that is computed once. Its error is a refusal, which can be given again.
-type Lazy<T> = OnceLock<std::result::Result<T, String>>;
+/// An episode outlasts e times the longest mean length with a chance of at most 1/e, from any state.
+/// Forty such spans bring the chance below rounding error, and make this many mean lengths.
+const NEVER_OUTLASTED: f64 = 110.0;
 
-fn force<T>(cell: &Lazy<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
-    cell.get_or_init(|| compute().map_err(|error| format!("{error:#}"))).as_ref().map_err(refusal)
+/// A result that is computed once. Its error is a refusal, which can be given again.
+type Cache<T> = OnceLock<std::result::Result<T, String>>;
+
+fn cached<T>(cache: &Cache<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+    let result = cache.get_or_init(|| compute().map_err(|error| format!("{error:#}")));
+    result.as_ref().map_err(refusal)
 }
 
 /// Every vector here has an entry for each of `states`.
@@ -36,13 +42,19 @@ pub struct Truth {
     target: Chain,
     /// `None` on-policy.
     behaviour: Option<Chain>,
-    values: Lazy<(Vec<f64>, f64)>,
-    visits: Lazy<Vec<f64>>,
-    stationary: Lazy<Vec<f64>>,
+    solution: Cache<Solution>,
+    visits: Cache<Vec<f64>>,
+    stationary: Cache<Vec<f64>>,
+}
+
+/// The solution of the target policy's Bellman equation.
+struct Solution {
+    values: Vec<f64>,
+    reward_rate: f64,
 }
 
 /// How a model is to be run.
-pub struct Terms<'a> {
+pub struct TruthSetup<'a> {
     pub gamma: Option<f64>,
     /// Whether the model has an outcome that ends an episode.
     pub episodic: bool,
@@ -54,11 +66,15 @@ pub struct Terms<'a> {
 
 impl Truth {
     /// Refuses a problem whose runs would never end, or whose values have no meaning.
-    pub fn new(description: &Description<'_>, reach: Reach, terms: &Terms<'_>) -> Result<Self> {
-        let &Terms { gamma, episodic, max_episode_steps, .. } = terms;
-        let target = Chain::new(description, &reach, terms.target);
-        let behaviour = terms.behaviour.map(|policy| Chain::new(description, &reach, policy));
-        let name = |index: usize| description.state_name(reach.states[index]);
+    pub fn new(
+        description: &Description<'_>,
+        reachable: ReachableStates,
+        setup: &TruthSetup<'_>,
+    ) -> Result<Self> {
+        let &TruthSetup { gamma, episodic, max_episode_steps, .. } = setup;
+        let target = Chain::new(description, &reachable, setup.target);
+        let behaviour = setup.behaviour.map(|policy| Chain::new(description, &reachable, policy));
+        let name = |index: usize| description.state_name(reachable.states[index]);
         let sampled = behaviour.as_ref().unwrap_or(&target);
         if episodic
             && max_episode_steps.is_none()
@@ -66,7 +82,7 @@ impl Truth {
         {
             refuse!(
                 "under the policy, an episode that reaches state {} never ends; change the \
-                     policy, or set max_episode_steps and a gamma below 1",
+                 policy, or set max_episode_steps and a gamma below 1",
                 name(state)
             );
         }
@@ -75,119 +91,132 @@ impl Truth {
         {
             refuse!(
                 "under the target policy, an episode that reaches state {} never ends, so \
-                     with gamma 1 it has no value",
+                 with gamma 1 it has no value",
                 name(state)
             );
         }
         if gamma.is_none() {
             target.recurrent_class()?;
         }
-        let in_time = |depth: &u32| max_episode_steps.is_none_or(|most| u64::from(*depth) < most);
-        let share = 1.0 / reach.depths.iter().filter(|depth| in_time(depth)).count() as f64;
+        let start = description.model.start.get();
         Ok(Self {
-            uniform: reach
-                .depths
-                .iter()
-                .map(|depth| if in_time(depth) { share } else { 0.0 })
-                .collect(),
-            start: reach
-                .states
-                .iter()
-                .map(|&state| description.model.start.get()[state as usize])
-                .collect(),
-            states: reach.states,
+            uniform: uniform_weights(&reachable.depths, max_episode_steps),
+            start: reachable.states.iter().map(|&state| start[state as usize]).collect(),
+            states: reachable.states,
             gamma,
             episodic,
             max_episode_steps,
             target,
             behaviour,
-            values: Lazy::new(),
-            visits: Lazy::new(),
-            stationary: Lazy::new(),
+            solution: Cache::new(),
+            visits: Cache::new(),
+            stationary: Cache::new(),
         })
     }
 
     /// The target policy's values. Under average reward, their stationary mean is 0.
     pub fn values(&self) -> Result<&[f64]> {
-        Ok(&self.solution()?.0)
+        Ok(&self.solution()?.values)
     }
 
     /// The target policy's reward rate under average reward, and otherwise 0.
     pub fn reward_rate(&self) -> Result<f64> {
-        Ok(self.solution()?.1)
+        Ok(self.solution()?.reward_rate)
     }
 
     /// Whether the values have been solved for.
     pub fn is_solved(&self) -> bool {
-        self.values.get().is_some()
+        self.solution.get().is_some()
     }
 
-    fn solution(&self) -> Result<&(Vec<f64>, f64)> {
-        force(&self.values, || {
-            let chain = &self.target;
-            if let Some(gamma) = self.gamma {
-                return Ok((System::discounted(chain, gamma).solve(&chain.rewards)?, 0.0));
-            }
-            let pivot = self.pivot();
-            let mut values = System::bordered(chain, pivot).solve(&chain.rewards)?;
-            let (rate, mean) = (values[pivot], solver::dot(self.stationary()?, &values));
-            let rounding = 2.0 * f64::EPSILON * solver::largest(&values);
-            for value in &mut values {
-                *value = if (*value - mean).abs() <= rounding { 0.0 } else { *value - mean };
-            }
-            Ok((values, rate))
+    fn solution(&self) -> Result<&Solution> {
+        cached(&self.solution, || match self.gamma {
+            Some(gamma) => self.solve_discounted(gamma),
+            None => self.solve_average_reward(),
         })
+    }
+
+    fn solve_discounted(&self, gamma: f64) -> Result<Solution> {
+        let values = LinearSystem::discounted(&self.target, gamma).solve(&self.target.rewards)?;
+        Ok(Solution { values, reward_rate: 0.0 })
+    }
+
+    fn solve_average_reward(&self) -> Result<Solution> {
+        let pivot = self.pivot();
+        let mut values = LinearSystem::bordered(&self.target, pivot).solve(&self.target.rewards)?;
+        let reward_rate = values[pivot];
+        let mean = solver::dot(self.stationary()?, &values);
+        let rounding = 2.0 * f64::EPSILON * solver::max_norm(&values);
+        for value in &mut values {
+            let centred = *value - mean;
+            *value = if centred.abs() <= rounding { 0.0 } else { centred };
+        }
+        Ok(Solution { values, reward_rate })
     }
 
     /// The share of its steps that the behaviour policy spends in each state.
     pub fn visits(&self) -> Result<&[f64]> {
+        cached(&self.visits, || self.solve_visits()).map(Vec::as_slice)
+    }
+
+    fn solve_visits(&self) -> Result<Vec<f64>> {
         let chain = self.behaviour.as_ref().unwrap_or(&self.target);
-        let compute = || match self.max_episode_steps {
-            Some(steps) if !is_never_reached(chain, steps) => {
-                chain.visits_within(&self.start, steps).map(normalised)
-            }
-            _ if self.episodic => {
-                System::discounted(chain, 1.0).solve_transposed(&self.start).map(normalised)
-            }
-            _ if self.behaviour.is_none() => self.stationary().map(<[f64]>::to_vec),
-            _ => self.stationary_of(chain),
-        };
-        force(&self.visits, compute).map(Vec::as_slice)
+        if let Some(steps) = self.max_episode_steps
+            && !always_ends_within(chain, steps)
+        {
+            chain.visits_within(&self.start, steps).map(normalised)
+        } else if self.episodic {
+            LinearSystem::discounted(chain, 1.0).solve_transposed(&self.start).map(normalised)
+        } else if self.behaviour.is_none() {
+            self.stationary().map(<[f64]>::to_vec)
+        } else {
+            self.stationary_of(chain)
+        }
     }
 
     /// The target policy's stationary distribution, in a continuing problem.
     pub fn stationary(&self) -> Result<&[f64]> {
-        force(&self.stationary, || self.stationary_of(&self.target)).map(Vec::as_slice)
+        cached(&self.stationary, || self.stationary_of(&self.target)).map(Vec::as_slice)
     }
 
     /// Solved and not iterated for, so a periodic chain is no harder than another.
     fn stationary_of(&self, chain: &Chain) -> Result<Vec<f64>> {
-        let (recurrent, pivot) = (chain.recurrent_class()?, self.pivot());
+        let recurrent = chain.recurrent_class()?;
+        let pivot = self.pivot();
         let unit: Vec<f64> = (0..chain.len()).map(|state| f64::from(state == pivot)).collect();
-        let shares = System::bordered(chain, pivot).solve_transposed(&unit)?;
-        Ok(shares
-            .iter()
-            .zip(recurrent)
-            .map(|(share, is)| if is { share.max(0.0) } else { 0.0 })
-            .collect())
+        let mut shares = LinearSystem::bordered(chain, pivot).solve_transposed(&unit)?;
+        for (share, is_recurrent) in shares.iter_mut().zip(recurrent) {
+            *share = if is_recurrent { share.max(0.0) } else { 0.0 };
+        }
+        Ok(shares)
     }
 
-    /// Any state would do.
+    /// The state whose column takes the border of the equations. Any would do.
     fn pivot(&self) -> usize {
         self.start.iter().position(|&probability| probability > 0.0).unwrap_or(0)
     }
 }
 
-/// Whether an episode's chance of lasting `steps` is below rounding error. From any state, e times
-/// the longest mean episode is outlasted with a chance of at most 1/e, and 110 times is 40 of those.
-fn is_never_reached(chain: &Chain, steps: u64) -> bool {
-    let lengths = || System::discounted(chain, 1.0).solve(&vec![1.0; chain.len()]);
-    chain.trapped_state().is_none()
-        && lengths().is_ok_and(|it| steps as f64 >= 110.0 * solver::largest(&it))
+/// Equal weights for the states whose depth an episode reaches before it is truncated.
+fn uniform_weights(depths: &[u32], max_episode_steps: Option<u64>) -> Vec<f64> {
+    let is_in_time = |depth: u32| max_episode_steps.is_none_or(|most| u64::from(depth) < most);
+    let share = 1.0 / depths.iter().filter(|&&depth| is_in_time(depth)).count() as f64;
+    depths.iter().map(|&depth| if is_in_time(depth) { share } else { 0.0 }).collect()
+}
+
+/// Whether an episode's chance of lasting `steps` is below rounding error.
+fn always_ends_within(chain: &Chain, steps: u64) -> bool {
+    if chain.trapped_state().is_some() {
+        return false;
+    }
+    let mean_lengths = LinearSystem::discounted(chain, 1.0).solve(&vec![1.0; chain.len()]);
+    mean_lengths.is_ok_and(|lengths| steps as f64 >= NEVER_OUTLASTED * solver::max_norm(&lengths))
 }
 
 fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
     let total = solver::dot(&weights, &vec![1.0; weights.len()]);
-    weights.iter_mut().for_each(|weight| *weight = weight.max(0.0) / total);
+    for weight in &mut weights {
+        *weight = weight.max(0.0) / total;
+    }
     weights
 }

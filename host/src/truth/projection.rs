@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 use faer::linalg::solvers::Svd;
 use faer::prelude::*;
+use itertools::Itertools;
 use tdlab_plugin_api::abi::FeatureTable;
 
-use super::solver::System;
+use super::solver::LinearSystem;
 use super::{Truth, solver};
 use crate::limits::{PROJECTION_ENTRIES, PROJECTION_FEATURES};
 
@@ -19,54 +20,33 @@ const RANK_TOLERANCE: f64 = 1e-11;
 pub struct Projection {
     /// U, whose columns span the features, with UᵀDU = I. `None` for a table, where Π = I.
     basis: Option<Mat<f64>>,
+    /// By the bits of λ.
     fixed_points: Mutex<HashMap<u64, Arc<[f64]>>>,
 }
 
 impl Projection {
     pub fn new(truth: &Truth, table: &FeatureTable<'_>) -> Result<Self> {
-        let (states, count) = (truth.states.len(), table.count());
-        if is_tabular(truth, table) {
-            return Ok(Self { basis: None, fixed_points: Mutex::default() });
-        }
-        PROJECTION_FEATURES.check(count as f64)?;
-        PROJECTION_ENTRIES.check(states as f64 * count as f64)?;
-        let mut features = Mat::<f64>::zeros(states, count);
-        for (row, &state) in truth.states.iter().enumerate() {
-            table
-                .row(state as usize)
-                .for_each(|(index, value)| features[(row, index as usize)] = value);
-        }
-        let visits = truth.visits()?;
-        let mut weighted =
-            Mat::from_fn(states, count, |row, at| visits[row].sqrt() * features[(row, at)]);
-        // The span does not depend on a feature's units, so the rank must not either.
-        for at in 0..count {
-            let norm = weighted.col(at).norm_l2();
-            if norm > 0.0 {
-                let columns = [weighted.col_as_slice_mut(at), features.col_as_slice_mut(at)];
-                columns.into_iter().flatten().for_each(|entry| *entry /= norm);
-            }
-        }
-        let (_, scaled) = decompose(&weighted)?;
-        Ok(Self { basis: Some(features * scaled), fixed_points: Mutex::default() })
+        let basis =
+            if is_tabular(truth, table) { None } else { Some(orthonormal_basis(truth, table)?) };
+        Ok(Self { basis, fixed_points: Mutex::default() })
     }
 
     /// ‖Π(Tv − v)‖
     pub fn bellman_error(&self, truth: &Truth, values: &[f64]) -> Result<f64> {
-        let (visits, rate, chain) = (truth.visits()?, truth.reward_rate()?, &truth.target);
+        let visits = truth.visits()?;
+        let rate = truth.reward_rate()?;
+        let chain = &truth.target;
         let gamma = truth.gamma.unwrap_or(1.0);
         let error = |state: usize| {
-            chain.rewards[state] - rate + gamma * chain.forward.times(state, values) - values[state]
+            chain.rewards[state] - rate + gamma * chain.forward.row_times(state, values)
+                - values[state]
         };
-        Ok(match &self.basis {
-            None => (0..values.len())
-                .map(|state| visits[state] * error(state).powi(2))
-                .sum::<f64>()
-                .sqrt(),
-            Some(basis) => (basis.transpose()
-                * Col::from_fn(values.len(), |state| visits[state] * error(state)))
-            .norm_l2(),
-        })
+        let Some(basis) = &self.basis else {
+            let squares = (0..values.len()).map(|state| visits[state] * error(state).powi(2));
+            return Ok(squares.sum::<f64>().sqrt());
+        };
+        let weighted_errors = Col::from_fn(values.len(), |state| visits[state] * error(state));
+        Ok((basis.transpose() * weighted_errors).norm_l2())
     }
 
     /// The values Xw that solve ΠT^λ(Xw) = Xw.
@@ -83,28 +63,63 @@ impl Projection {
     }
 }
 
+/// Whether each state has one feature, which no other state has.
 fn is_tabular(truth: &Truth, table: &FeatureTable<'_>) -> bool {
     let mut taken = vec![false; table.count()];
-    truth.states.iter().all(|&state| {
-        let mut entries = table.row(state as usize).filter(|&(_, value)| value != 0.0);
-        let first = entries
-            .next()
-            .is_some_and(|(index, _)| !std::mem::replace(&mut taken[index as usize], true));
-        first && entries.next().is_none()
-    })
+    for &state in &truth.states {
+        let entries = table.row(state as usize).filter(|&(_, value)| value != 0.0);
+        let Ok((feature, _)) = entries.exactly_one() else { return false };
+        if taken[feature as usize] {
+            return false;
+        }
+        taken[feature as usize] = true;
+    }
+    true
+}
+
+fn orthonormal_basis(truth: &Truth, table: &FeatureTable<'_>) -> Result<Mat<f64>> {
+    let states = truth.states.len();
+    let count = table.count();
+    PROJECTION_FEATURES.check(count as f64)?;
+    PROJECTION_ENTRIES.check(states as f64 * count as f64)?;
+    let mut features = Mat::<f64>::zeros(states, count);
+    for (row, &state) in truth.states.iter().enumerate() {
+        for (column, value) in table.row(state as usize) {
+            features[(row, column as usize)] = value;
+        }
+    }
+    let visits = truth.visits()?;
+    let mut weighted =
+        Mat::from_fn(states, count, |row, column| visits[row].sqrt() * features[(row, column)]);
+    // The span does not depend on a feature's units, so the rank must not either.
+    for column in 0..count {
+        let norm = weighted.col(column).norm_l2();
+        if norm > 0.0 {
+            for matrix in [&mut weighted, &mut features] {
+                for entry in matrix.col_as_slice_mut(column) {
+                    *entry /= norm;
+                }
+            }
+        }
+    }
+    Ok(features * PseudoInverse::new(&weighted)?.scaled_right)
 }
 
 /// T^λy − y = M(v − y) with M = (I − γλP)⁻¹(I − γP), so the fixed point Uθ has UᵀDM(Uθ − v) = 0.
 fn solve_fixed_point(truth: &Truth, basis: &Mat<f64>, lambda: f64) -> Result<Col<f64>> {
-    let (chain, visits, gamma) = (&truth.target, truth.visits()?, truth.gamma.unwrap_or(1.0));
-    let system = System::discounted(chain, gamma * lambda);
+    let chain = &truth.target;
+    let visits = truth.visits()?;
+    let gamma = truth.gamma.unwrap_or(1.0);
+    let system = LinearSystem::discounted(chain, gamma * lambda);
+    // UᵀDM times a vector.
     let apply = |vector: &[f64]| -> Result<Col<f64>> {
         let image = if truth.gamma.is_none() && lambda == 1.0 {
             // The limit of M as λ approaches 1.
             let mean = solver::dot(truth.stationary()?, vector);
             vector.iter().map(|entry| entry - mean).collect()
         } else {
-            let change = |state: usize| vector[state] - gamma * chain.forward.times(state, vector);
+            let change =
+                |state: usize| vector[state] - gamma * chain.forward.row_times(state, vector);
             system.solve(&(0..vector.len()).map(change).collect::<Vec<_>>())?
         };
         Ok(basis.transpose() * Col::from_fn(image.len(), |state| visits[state] * image[state]))
@@ -114,18 +129,31 @@ fn solve_fixed_point(truth: &Truth, basis: &Mat<f64>, lambda: f64) -> Result<Col
         matrix.col_mut(column).copy_from(apply(basis.col_as_slice(column))?);
     }
     // Under average reward the matrix is singular if the features can make a constant.
-    let (left, scaled) = decompose(&matrix)?;
-    Ok(basis * (scaled * (left.transpose() * apply(truth.values()?)?)))
+    let PseudoInverse { left, scaled_right } = PseudoInverse::new(&matrix)?;
+    let theta = scaled_right * (left.transpose() * apply(truth.values()?)?);
+    Ok(basis * theta)
 }
 
-/// U and VΣ⁻¹ of the singular value decomposition, cut to the matrix's rank.
-fn decompose(matrix: &Mat<f64>) -> Result<(Mat<f64>, Mat<f64>)> {
-    let svd: Svd<f64> = matrix
-        .thin_svd()
-        .map_err(|error| anyhow!("the features cannot be decomposed: {error:?}"))?;
-    let sizes = svd.S().column_vector();
-    let rank = sizes.iter().take_while(|&&size| size > RANK_TOLERANCE * sizes[0]).count();
-    let scaled =
-        Mat::from_fn(matrix.ncols(), rank, |row, column| svd.V()[(row, column)] / sizes[column]);
-    Ok((svd.U().subcols(0, rank).to_owned(), scaled))
+/// The factors of VΣ⁻¹Uᵀ, from a singular value decomposition cut to the matrix's rank.
+struct PseudoInverse {
+    /// U
+    left: Mat<f64>,
+    /// VΣ⁻¹
+    scaled_right: Mat<f64>,
+}
+
+impl PseudoInverse {
+    fn new(matrix: &Mat<f64>) -> Result<Self> {
+        let svd: Svd<f64> = matrix
+            .thin_svd()
+            .map_err(|error| anyhow!("the features cannot be decomposed: {error:?}"))?;
+        let singular = svd.S().column_vector();
+        let rank =
+            singular.iter().take_while(|&&value| value > RANK_TOLERANCE * singular[0]).count();
+        let scaled = |row: usize, column: usize| svd.V()[(row, column)] / singular[column];
+        Ok(Self {
+            left: svd.U().subcols(0, rank).to_owned(),
+            scaled_right: Mat::from_fn(matrix.ncols(), rank, scaled),
+        })
+    }
 }

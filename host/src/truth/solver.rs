@@ -2,28 +2,33 @@
 
 use std::cell::OnceCell;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use faer::prelude::*;
 use faer::sparse::linalg::solvers::Lu;
 use faer::sparse::{SparseColMat, Triplet};
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 
-use super::chain::{Chain, Rows};
+use super::chain::Chain;
+use super::sparse::SparseMatrix;
 use crate::error::refuse;
 
-const REFINEMENTS: usize = 8;
-const ITERATIONS: usize = 1000;
+const MOST_REFINEMENTS: usize = 8;
+const MOST_ITERATIONS: usize = 1000;
+/// Refinement makes up the rest, so BiCGSTAB stops at this share of the first squared residual.
+const ROUGH_TOLERANCE: f64 = 1e-20;
+/// An entry under this share of its neighbours is far below their rounding error.
+const NOISE_SHARE: f64 = 1e-20;
 
 /// The matrix I − cP, with 1 added to all of the column `border` if there is one.
-pub(super) struct System<'a> {
+pub(super) struct LinearSystem<'a> {
     chain: &'a Chain,
     discount: f64,
     border: Option<usize>,
     factors: OnceCell<Option<Lu<usize, f64>>>,
 }
 
-impl<'a> System<'a> {
+impl<'a> LinearSystem<'a> {
     pub fn discounted(chain: &'a Chain, discount: f64) -> Self {
         Self { chain, discount, border: None, factors: OnceCell::new() }
     }
@@ -45,14 +50,17 @@ impl<'a> System<'a> {
 
     /// Residuals in twice the precision make up for a solver that is only roughly right.
     fn refine(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
-        let (mut solution, mut residual) = (vec![0.0; right.len()], right.to_vec());
-        for _ in 0..REFINEMENTS {
+        let mut solution = vec![0.0; right.len()];
+        let mut residual = right.to_vec();
+        for _ in 0..MOST_REFINEMENTS {
             let correction = self.solve_roughly(&residual, transposed)?;
-            solution.iter_mut().zip(&correction).for_each(|(entry, change)| *entry += change);
+            for (entry, change) in solution.iter_mut().zip(&correction) {
+                *entry += change;
+            }
             if !solution.iter().all(|entry| entry.is_finite()) {
                 break;
             }
-            if largest(&correction) <= f64::EPSILON * largest(&solution) {
+            if max_norm(&correction) <= f64::EPSILON * max_norm(&solution) {
                 return Ok(self.without_noise(solution, transposed));
             }
             residual = self.residual(right, &solution, transposed);
@@ -62,28 +70,32 @@ impl<'a> System<'a> {
         )
     }
 
-    fn rows(&self, transposed: bool) -> &Rows {
+    /// P or Pᵀ.
+    fn transitions(&self, transposed: bool) -> &SparseMatrix {
         if transposed { &self.chain.backward } else { &self.chain.forward }
     }
 
     fn residual(&self, right: &[f64], solution: &[f64], transposed: bool) -> Vec<f64> {
         let entry = |row: usize| {
-            let (mut expected, mut sum) = (Precise::default(), Precise::default());
-            for &(column, probability) in self.rows(transposed).row(row) {
-                expected.add(probability, solution[column as usize]);
+            let mut expected = CompensatedSum::default();
+            for &(column, probability) in self.transitions(transposed).row(row) {
+                expected.add_product(probability, solution[column as usize]);
             }
-            sum.add(1.0, right[row]);
-            sum.add(-1.0, solution[row]);
-            sum.add(self.discount, expected.high);
-            sum.add(self.discount, expected.low);
-            self.bordering(row, solution, transposed).iter().for_each(|&it| sum.add(-1.0, it));
-            sum.high + sum.low
+            let mut sum = CompensatedSum::default();
+            sum.add_product(1.0, right[row]);
+            sum.add_product(-1.0, solution[row]);
+            sum.add_product(self.discount, expected.high);
+            sum.add_product(self.discount, expected.low);
+            for &entry in self.border_entries(row, solution, transposed) {
+                sum.add_product(-1.0, entry);
+            }
+            sum.value()
         };
         (0..right.len()).map(entry).collect()
     }
 
     /// The entries of `vector` that the border adds to one row of a product.
-    fn bordering<'v>(&self, row: usize, vector: &'v [f64], transposed: bool) -> &'v [f64] {
+    fn border_entries<'v>(&self, row: usize, vector: &'v [f64], transposed: bool) -> &'v [f64] {
         match self.border {
             Some(pivot) if !transposed => &vector[pivot..=pivot],
             Some(pivot) if pivot == row => vector,
@@ -95,7 +107,8 @@ impl<'a> System<'a> {
     fn without_noise(&self, solution: Vec<f64>, transposed: bool) -> Vec<f64> {
         let sizes: Vec<f64> = solution.iter().map(|entry| entry.abs()).collect();
         let is_noise = |row: usize| {
-            sizes[row] <= 1e-20 * self.discount * self.rows(transposed).times(row, &sizes)
+            sizes[row]
+                <= NOISE_SHARE * self.discount * self.transitions(transposed).row_times(row, &sizes)
         };
         (0..sizes.len()).map(|row| if is_noise(row) { 0.0 } else { solution[row] }).collect()
     }
@@ -105,14 +118,13 @@ impl<'a> System<'a> {
     fn solve_roughly(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
         if !self.chain.is_narrow
             && self.factors.get().is_none()
-            && let Some(solution) = self.iterate(right, transposed)
+            && let Some(solution) = self.bicgstab(right, transposed)
         {
             return Ok(solution);
         }
-        let factors = self.factors.get_or_init(|| self.factorise());
-        let factors = factors
-            .as_ref()
-            .ok_or_else(|| anyhow!("the model's equations cannot be factorised"))?;
+        let Some(factors) = self.factors.get_or_init(|| self.factorise()) else {
+            bail!("the model's equations cannot be factorised");
+        };
         let mut solution = right.to_vec();
         let column = MatMut::from_column_major_slice_mut(&mut solution, right.len(), 1);
         if transposed {
@@ -124,51 +136,61 @@ impl<'a> System<'a> {
     }
 
     fn factorise(&self) -> Option<Lu<usize, f64>> {
-        let (size, mut entries) = (self.chain.len(), Vec::new());
+        let size = self.chain.len();
+        let mut entries = Vec::new();
         for row in 0..size {
             entries.push(Triplet::new(row, row, 1.0));
-            entries.extend(self.border.map(|pivot| Triplet::new(row, pivot, 1.0)));
-            let scaled = |&(column, value): &(u32, f64)| {
-                Triplet::new(row, column as usize, -self.discount * value)
-            };
-            entries.extend(self.chain.forward.row(row).iter().map(scaled));
+            if let Some(pivot) = self.border {
+                entries.push(Triplet::new(row, pivot, 1.0));
+            }
+            for &(column, probability) in self.chain.forward.row(row) {
+                entries.push(Triplet::new(row, column as usize, -self.discount * probability));
+            }
         }
         SparseColMat::try_new_from_triplets(size, size, &entries).ok()?.sp_lu().ok()
     }
 
+    fn multiply(&self, vector: &Col<f64>, transposed: bool) -> Col<f64> {
+        let vector = vector.try_as_col_major().expect("a column is contiguous").as_slice();
+        Col::from_fn(vector.len(), |row| {
+            let border: f64 = self.border_entries(row, vector, transposed).iter().sum();
+            let expected = self.transitions(transposed).row_times(row, vector);
+            vector[row] - self.discount * expected + border
+        })
+    }
+
     /// BiCGSTAB (van der Vorst, 1992). `None` if it does not converge.
-    fn iterate(&self, right: &[f64], transposed: bool) -> Option<Vec<f64>> {
-        let apply = |vector: &Col<f64>| {
-            let vector = vector.try_as_col_major().expect("a column is contiguous").as_slice();
-            Col::from_fn(vector.len(), |row| {
-                let border: f64 = self.bordering(row, vector, transposed).iter().sum();
-                vector[row] - self.discount * self.rows(transposed).times(row, vector) + border
-            })
-        };
+    fn bicgstab(&self, right: &[f64], transposed: bool) -> Option<Vec<f64>> {
         let inner =
             |a: &Col<f64>, b: &Col<f64>| a.iter().zip(b.iter()).map(|(a, b)| a * b).sum::<f64>();
         // The usual shadow, the first residual, breaks down when that is a unit vector.
         let mut generator = Generator::seed_from_u64(0);
         let shadow = Col::from_fn(right.len(), |_| generator.random::<f64>() - 0.5);
         let mut residual = Col::from_fn(right.len(), |row| right[row]);
-        let (mut solution, mut direction) = (Col::<f64>::zeros(right.len()), residual.clone());
-        let (mut rho, enough) = (inner(&shadow, &residual), 1e-20 * inner(&residual, &residual));
-        for _ in 0..ITERATIONS {
-            match inner(&residual, &residual) {
-                size if size <= enough => return Some(solution.iter().copied().collect()),
-                size if !size.is_finite() => return None,
-                _ => {}
+        let mut solution = Col::<f64>::zeros(right.len());
+        let mut direction = residual.clone();
+        let mut rho = inner(&shadow, &residual);
+        let tolerance = ROUGH_TOLERANCE * inner(&residual, &residual);
+        for _ in 0..MOST_ITERATIONS {
+            let squared_residual = inner(&residual, &residual);
+            if squared_residual <= tolerance {
+                return Some(solution.iter().copied().collect());
             }
-            let image = apply(&direction);
+            if !squared_residual.is_finite() {
+                return None;
+            }
+            let image = self.multiply(&direction, transposed);
             let alpha = rho / inner(&shadow, &image);
             residual -= alpha * &image;
-            let smoothed = apply(&residual);
+            let smoothed = self.multiply(&residual, transposed);
             let omega =
                 inner(&smoothed, &residual) / inner(&smoothed, &smoothed).max(f64::MIN_POSITIVE);
             solution += alpha * &direction + omega * &residual;
             residual -= omega * &smoothed;
-            let previous = std::mem::replace(&mut rho, inner(&shadow, &residual));
-            direction = &residual + (rho / previous * alpha / omega) * (direction - omega * &image);
+            let next_rho = inner(&shadow, &residual);
+            let beta = next_rho / rho * alpha / omega;
+            direction = &residual + beta * (direction - omega * &image);
+            rho = next_rho;
         }
         None
     }
@@ -176,27 +198,35 @@ impl<'a> System<'a> {
 
 /// A sum of products in twice the precision (Ogita, Rump and Oishi, 2005).
 #[derive(Default)]
-struct Precise {
+struct CompensatedSum {
     high: f64,
     low: f64,
 }
 
-impl Precise {
-    fn add(&mut self, a: f64, b: f64) {
+impl CompensatedSum {
+    fn add_product(&mut self, a: f64, b: f64) {
         let product = a * b;
         let sum = self.high + product;
         let taken = sum - self.high;
-        self.low += (self.high - (sum - taken)) + (product - taken) + a.mul_add(b, -product);
+        let sum_error = (self.high - (sum - taken)) + (product - taken);
+        let product_error = a.mul_add(b, -product);
+        self.low += sum_error + product_error;
         self.high = sum;
+    }
+
+    fn value(&self) -> f64 {
+        self.high + self.low
     }
 }
 
 pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut sum = Precise::default();
-    a.iter().zip(b).for_each(|(&a, &b)| sum.add(a, b));
-    sum.high + sum.low
+    let mut sum = CompensatedSum::default();
+    for (&a, &b) in a.iter().zip(b) {
+        sum.add_product(a, b);
+    }
+    sum.value()
 }
 
-pub(super) fn largest(vector: &[f64]) -> f64 {
+pub(super) fn max_norm(vector: &[f64]) -> f64 {
     vector.iter().fold(0.0, |largest, entry| entry.abs().max(largest))
 }
