@@ -1,4 +1,17 @@
 //! Flat tables and lists of numbers, to and from the bytes of a Parquet file.
+//!
+//! This uses parquet's column API, because its `arrow` feature, which would work out the levels
+//! below, takes long to build, and its derive macro needs columns that are known in advance.
+//!
+//! Parquet stores only the values that exist. Beside them, each cell or list element has a
+//! definition level, and in a column of lists a repetition level too:
+//!
+//! ```text
+//! rows        [1.5, 2.5]      []       [3.5]
+//! values       1.5  2.5                 3.5
+//! definition   1    1         0         1       whether there is a value
+//! repetition   0    1         0         0       whether it continues the row before
+//! ```
 
 use std::sync::Arc;
 
@@ -7,14 +20,23 @@ use bytes::Bytes;
 use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{FileMetaData, KeyValue};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::{ColumnPath, Type};
 
-/// The rows of a list column that are encoded at once, in numbers: few enough for the cache.
+/// Definition levels.
+const ABSENT: i16 = 0;
+const PRESENT: i16 = 1;
+
+/// Repetition levels.
+const NEW_ROW: i16 = 0;
+const SAME_ROW: i16 = 1;
+
+/// So that they stay in the cache, lists are encoded about this many numbers at a time.
 const LIST_BATCH: usize = 8192;
+const PAGE_BYTES: usize = 1 << 17;
 
 /// One column's cells. `None`, NaN and an empty list mean that there is no value.
 pub enum Cells<'a> {
@@ -23,6 +45,15 @@ pub enum Cells<'a> {
     Flags(Vec<Option<bool>>),
     Texts(Vec<Option<ByteArray>>),
     Lists(Vec<&'a [f64]>),
+}
+
+/// A column, or a part of one, as Parquet stores it.
+#[derive(Default)]
+struct Shredded<T> {
+    values: Vec<T>,
+    definitions: Vec<i16>,
+    /// Empty unless the cells are lists.
+    repetitions: Vec<i16>,
 }
 
 /// `repetitive` columns have few different values, and get a dictionary.
@@ -36,7 +67,7 @@ pub fn encode(
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_write_batch_size(LIST_BATCH)
-        .set_data_page_size_limit(1 << 17)
+        .set_data_page_size_limit(PAGE_BYTES)
         .set_key_value_metadata(Some(vec![note]));
     for (name, _) in &repetitive {
         properties =
@@ -52,20 +83,12 @@ pub fn encode(
     let mut group = file.next_row_group()?;
     for (_, cells) in columns {
         let mut column = group.next_column()?.context("a column for each field")?;
-        match cells {
-            Cells::Integers(cells) => write_flat::<Int64Type>(&mut column, cells)?,
-            Cells::Reals(cells) => write_flat::<DoubleType>(
-                &mut column,
-                cells.into_iter().map(|it| (!it.is_nan()).then_some(it)),
-            )?,
-            Cells::Flags(cells) => write_flat::<BoolType>(&mut column, cells)?,
-            Cells::Texts(cells) => write_flat::<ByteArrayType>(&mut column, cells)?,
-            Cells::Lists(cells) => write_lists(&mut column, &cells)?,
-        }
+        write_column(&mut column, cells)?;
         column.close()?;
     }
     group.close()?;
-    Ok(file.close().map(drop)?)
+    file.close()?;
+    Ok(())
 }
 
 fn field(name: &str, cells: &Cells<'_>) -> parquet::errors::Result<Type> {
@@ -80,13 +103,33 @@ fn field(name: &str, cells: &Cells<'_>) -> parquet::errors::Result<Type> {
             flat(Physical::BYTE_ARRAY).with_converted_type(ConvertedType::UTF8).build()
         }
         Cells::Lists(_) => {
+            // The three levels that the format prescribes for a list.
             let element = Type::primitive_type_builder("element", Physical::DOUBLE)
-                .with_repetition(Repetition::REQUIRED);
-            let list = Type::group_type_builder("list").with_repetition(Repetition::REPEATED);
-            let list = list.with_fields(vec![Arc::new(element.build()?)]).build()?;
-            let outer = Type::group_type_builder(name).with_repetition(Repetition::REQUIRED);
-            outer.with_converted_type(ConvertedType::LIST).with_fields(vec![Arc::new(list)]).build()
+                .with_repetition(Repetition::REQUIRED)
+                .build()?;
+            let list = Type::group_type_builder("list")
+                .with_repetition(Repetition::REPEATED)
+                .with_fields(vec![Arc::new(element)])
+                .build()?;
+            Type::group_type_builder(name)
+                .with_repetition(Repetition::REQUIRED)
+                .with_converted_type(ConvertedType::LIST)
+                .with_fields(vec![Arc::new(list)])
+                .build()
         }
+    }
+}
+
+fn write_column(column: &mut SerializedColumnWriter<'_>, cells: Cells<'_>) -> Result<()> {
+    match cells {
+        Cells::Integers(cells) => write_flat::<Int64Type>(column, cells),
+        Cells::Reals(cells) => {
+            let cells = cells.into_iter().map(|real| (!real.is_nan()).then_some(real));
+            write_flat::<DoubleType>(column, cells)
+        }
+        Cells::Flags(cells) => write_flat::<BoolType>(column, cells),
+        Cells::Texts(cells) => write_flat::<ByteArrayType>(column, cells),
+        Cells::Lists(cells) => write_lists(column, &cells),
     }
 }
 
@@ -94,98 +137,132 @@ fn write_flat<T: DataType>(
     column: &mut SerializedColumnWriter<'_>,
     cells: impl IntoIterator<Item = Option<T::T>>,
 ) -> Result<()> {
-    let mut defined = Vec::new();
-    let values: Vec<T::T> = cells
-        .into_iter()
-        .inspect(|cell| defined.push(i16::from(cell.is_some())))
-        .flatten()
-        .collect();
-    Ok(column.typed::<T>().write_batch(&values, Some(&defined), None).map(drop)?)
+    let mut values = Vec::new();
+    let mut definitions = Vec::new();
+    for cell in cells {
+        match cell {
+            Some(value) => {
+                values.push(value);
+                definitions.push(PRESENT);
+            }
+            None => definitions.push(ABSENT),
+        }
+    }
+    column.typed::<T>().write_batch(&values, Some(&definitions), None)?;
+    Ok(())
 }
 
 fn write_lists(column: &mut SerializedColumnWriter<'_>, lists: &[&[f64]]) -> Result<()> {
-    let (mut values, mut defined, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
+    let writer = column.typed::<DoubleType>();
+    let mut batch = Shredded::default();
     for (row, list) in lists.iter().enumerate() {
-        values.extend_from_slice(list);
-        defined.resize(defined.len() + list.len().max(1), i16::from(!list.is_empty()));
-        repeated.push(0);
-        repeated.resize(defined.len(), 1);
-        if defined.len() >= LIST_BATCH || row + 1 == lists.len() {
-            column.typed::<DoubleType>().write_batch(&values, Some(&defined), Some(&repeated))?;
-            values.clear();
-            defined.clear();
-            repeated.clear();
+        batch.push_list(list);
+        let is_last = row + 1 == lists.len();
+        if batch.definitions.len() >= LIST_BATCH || is_last {
+            writer.write_batch(
+                &batch.values,
+                Some(&batch.definitions),
+                Some(&batch.repetitions),
+            )?;
+            batch.clear();
         }
     }
     Ok(())
 }
 
+impl<T> Shredded<T> {
+    fn clear(&mut self) {
+        self.values.clear();
+        self.definitions.clear();
+        self.repetitions.clear();
+    }
+
+    fn into_cells(self) -> impl Iterator<Item = Option<T>> {
+        let mut values = self.values.into_iter();
+        let cell = move |definition| if definition == ABSENT { None } else { values.next() };
+        self.definitions.into_iter().map(cell)
+    }
+}
+
+impl Shredded<f64> {
+    fn push_list(&mut self, list: &[f64]) {
+        if list.is_empty() {
+            self.definitions.push(ABSENT);
+        } else {
+            self.values.extend_from_slice(list);
+            self.definitions.resize(self.definitions.len() + list.len(), PRESENT);
+        }
+        self.repetitions.push(NEW_ROW);
+        self.repetitions.resize(self.definitions.len(), SAME_ROW);
+    }
+
+    fn into_lists(self) -> Vec<Vec<f64>> {
+        let mut lists = Vec::new();
+        let mut values = self.values.into_iter();
+        let mut row_start = 0;
+        for row in self.repetitions.chunk_by(|_, &next| next > NEW_ROW) {
+            let length = match self.definitions.get(row_start) {
+                None | Some(&ABSENT) => 0,
+                Some(_) => row.len(),
+            };
+            lists.push(values.by_ref().take(length).collect());
+            row_start += row.len();
+        }
+        lists
+    }
+}
+
 /// A file from [`encode`].
-pub struct Decoder(SerializedFileReader<Bytes>);
+pub struct Decoder {
+    file: SerializedFileReader<Bytes>,
+}
 
 impl Decoder {
     pub fn new(bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self(SerializedFileReader::new(Bytes::from(bytes))?))
+        Ok(Self { file: SerializedFileReader::new(Bytes::from(bytes))? })
     }
 
     pub fn rows(&self) -> usize {
-        self.0.metadata().file_metadata().num_rows() as usize
+        self.metadata().num_rows() as usize
     }
 
     pub fn has_note(&self, note: &KeyValue) -> bool {
-        self.0
-            .metadata()
-            .file_metadata()
-            .key_value_metadata()
-            .is_some_and(|notes| notes.contains(note))
+        self.metadata().key_value_metadata().is_some_and(|notes| notes.contains(note))
     }
 
     pub fn integers(&self, name: &str) -> Result<Vec<Option<i64>>> {
-        let (mut values, defined, _) = self.read::<Int64Type>(name, Physical::INT64)?;
-        Ok(defined.iter().map(|&level| (level > 0).then(|| values.next())?).collect())
+        Ok(self.read::<Int64Type>(name)?.into_cells().collect())
     }
 
     pub fn reals(&self, name: &str) -> Result<Vec<f64>> {
-        let (mut values, defined, _) = self.read::<DoubleType>(name, Physical::DOUBLE)?;
-        Ok(defined
-            .iter()
-            .map(|&level| (level > 0).then(|| values.next()).flatten().unwrap_or(f64::NAN))
-            .collect())
+        let cells = self.read::<DoubleType>(name)?.into_cells();
+        Ok(cells.map(|cell| cell.unwrap_or(f64::NAN)).collect())
     }
 
     pub fn lists(&self, name: &str) -> Result<Vec<Vec<f64>>> {
-        let (mut values, defined, repeated) = self.read::<DoubleType>(name, Physical::DOUBLE)?;
-        let mut levels = defined.as_slice();
-        let list = |row: &[i16]| {
-            let is_empty = levels.split_off(..row.len()).is_none_or(|levels| levels[0] == 0);
-            values.by_ref().take(if is_empty { 0 } else { row.len() }).collect()
-        };
-        Ok(repeated.chunk_by(|_, &next| next > 0).map(list).collect())
+        Ok(self.read::<DoubleType>(name)?.into_lists())
     }
 
-    /// The values, and the levels of definition and repetition.
-    #[expect(clippy::type_complexity)]
-    fn read<T: DataType>(
-        &self,
-        name: &str,
-        physical: Physical,
-    ) -> Result<(std::vec::IntoIter<T::T>, Vec<i16>, Vec<i16>)> {
-        let columns = self.0.metadata().file_metadata().schema_descr().columns();
-        let position = columns
-            .iter()
-            .position(|it| it.path().parts()[0] == name && it.physical_type() == physical);
-        let reader = self
-            .0
-            .get_row_group(0)?
-            .get_column_reader(position.with_context(|| format!("no column `{name}`"))?)?;
-        let (mut values, mut defined, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
-        let (rows, ..) = get_typed_column_reader::<T>(reader).read_records(
+    fn metadata(&self) -> &FileMetaData {
+        self.file.metadata().file_metadata()
+    }
+
+    fn read<T: DataType>(&self, name: &str) -> Result<Shredded<T::T>> {
+        let row_group = self.file.get_row_group(0)?;
+        let columns = self.metadata().schema_descr().columns();
+        let position = columns.iter().position(|column| {
+            column.path().parts()[0] == name && column.physical_type() == T::get_physical_type()
+        });
+        let position = position.with_context(|| format!("no column `{name}`"))?;
+        let mut reader = get_typed_column_reader::<T>(row_group.get_column_reader(position)?);
+        let mut column = Shredded::default();
+        let (rows_read, ..) = reader.read_records(
             self.rows(),
-            Some(&mut defined),
-            Some(&mut repeated),
-            &mut values,
+            Some(&mut column.definitions),
+            Some(&mut column.repetitions),
+            &mut column.values,
         )?;
-        ensure!(rows == self.rows(), "the column `{name}` is short");
-        Ok((values.into_iter(), defined, repeated))
+        ensure!(rows_read == self.rows(), "the column `{name}` is short");
+        Ok(column)
     }
 }

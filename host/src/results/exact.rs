@@ -2,33 +2,38 @@
 
 /// Shewchuk's expansion (1997): parts of increasing size, whose bits do not overlap.
 #[derive(Clone, Default)]
-pub struct ExactSum(Vec<f64>);
+pub struct ExactSum {
+    parts: Vec<f64>,
+}
 
 impl ExactSum {
     pub fn add(&mut self, mut value: f64) {
         let mut kept = 0;
-        for position in 0..self.0.len() {
-            let (sum, error) = two_sum(value, self.0[position]);
-            self.0[kept] = error;
+        for position in 0..self.parts.len() {
+            let (sum, error) = two_sum(value, self.parts[position]);
+            self.parts[kept] = error;
+            // Without a branch: an error of 0 is overwritten by the next.
             kept += usize::from(error != 0.0);
             value = sum;
         }
-        self.0.truncate(kept);
-        self.0.push(value);
+        self.parts.truncate(kept);
+        self.parts.push(value);
     }
 
     pub fn add_product(&mut self, a: f64, b: f64) {
-        self.add(a.mul_add(b, -(a * b)));
-        self.add(a * b);
+        let product = a * b;
+        let error = a.mul_add(b, -product);
+        self.add(error);
+        self.add(product);
     }
 
     /// The nearest number to the sum.
     pub fn value(&self) -> f64 {
-        let mut parts = self.0.iter().rev().copied().filter(|&part| part != 0.0);
+        let mut parts = self.parts.iter().rev().copied().filter(|&part| part != 0.0);
         let mut total = 0.0;
         while let Some(part) = parts.next() {
-            let error;
-            (total, error) = two_sum(total, part);
+            let (sum, error) = two_sum(total, part);
+            total = sum;
             if error != 0.0 {
                 // What looks like a tie is none, if the smaller parts lean the same way.
                 let leans = parts.next().is_some_and(|next| (next < 0.0) == (error < 0.0));
@@ -40,10 +45,12 @@ impl ExactSum {
     }
 }
 
+/// Knuth's TwoSum: the rounded sum, and exactly what rounding took from it.
 fn two_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;
     let taken = sum - a;
-    (sum, (a - (sum - taken)) + (b - taken))
+    let error = (a - (sum - taken)) + (b - taken);
+    (sum, error)
 }
 
 /// A sample's mean and standard error.
@@ -67,10 +74,16 @@ impl Moments {
 
     /// NaN for fewer than two values.
     pub fn standard_error(&self) -> f64 {
+        // n Σx² − (Σx)², exactly, because the two terms can cancel in all their digits.
         let mut spread = ExactSum::default();
-        self.squares.0.iter().for_each(|&part| spread.add_product(self.count, part));
-        itertools::iproduct!(&self.sum.0, &self.sum.0)
-            .for_each(|(&a, &b)| spread.add_product(-a, b));
+        for &part in &self.squares.parts {
+            spread.add_product(self.count, part);
+        }
+        for &a in &self.sum.parts {
+            for &b in &self.sum.parts {
+                spread.add_product(-a, b);
+            }
+        }
         (spread.value().max(0.0) / (self.count - 1.0)).sqrt() / self.count
     }
 }
