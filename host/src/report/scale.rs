@@ -7,8 +7,28 @@ use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 
 use super::figure::{Axis, Figure, Kind};
 
+/// The ticks that a linear axis aims at, and the most that it takes for the sake of round numbers.
 const TICKS: f64 = 6.0;
+const MOST_TICKS: f64 = 8.0;
+const MOST_CELL_TICKS: usize = 12;
+/// A log axis has a tick at each of its values, if they are this few and this short to write.
+const MOST_VALUE_TICKS: usize = 10;
+const VALUE_TICK_CHARACTERS: usize = 6;
+/// A log axis of up to this many decades holds too few powers of ten, so it has even ticks.
+const EVEN_TICKS_DECADES: f64 = 0.7;
+/// Beyond this many decades there is no room for ticks at 2 and 5.
+const MINOR_TICKS_DECADES: f64 = 2.5;
+/// The share of the range that is left free at each end.
 const MARGIN: f64 = 0.03;
+/// A range under this share of its ends is one value, but for rounding.
+const FLAT: f64 = 1e-9;
+
+/// The axis is logarithmic beyond this ratio to the least y: of a sweep's median, and otherwise
+/// of the greatest y.
+const LOG_SWEEP_RATIO: f64 = 12.0;
+const LOG_RATIO: f64 = 50.0;
+/// A cut that saves little room is not worth it, so the greatest y must be this many times higher.
+const CUT_RATIO: f64 = 1.2;
 
 #[derive(Clone)]
 pub struct Scale {
@@ -21,93 +41,79 @@ pub struct Scale {
 impl Scale {
     /// Cells 0 to `count` − 1, each a unit wide.
     pub fn cells(count: usize) -> Self {
-        let ticks = (0..count).step_by(count.div_ceil(12).max(1)).map(|cell| cell as f64).collect();
+        let ticks = (0..count)
+            .step_by(count.div_ceil(MOST_CELL_TICKS).max(1))
+            .map(|cell| cell as f64)
+            .collect();
         Self { low: -0.5, high: count as f64 - 0.5, is_log: false, ticks }
     }
 
-    pub fn across(axis: &Axis, values: impl Iterator<Item = f64>) -> Self {
+    pub fn horizontal(axis: &Axis, values: impl Iterator<Item = f64>) -> Self {
         if !axis.categories.is_empty() {
             return Self::cells(axis.categories.len());
         }
         let values = values.sorted_by(f64::total_cmp).dedup().collect_vec();
         let mut scale = Self::spanning(values[0], values[values.len() - 1], axis.is_log);
-        if axis.is_log && values.len() <= 10 && values.iter().all(|it| it.to_string().len() <= 6) {
+        let is_short = |value: &f64| value.to_string().len() <= VALUE_TICK_CHARACTERS;
+        if axis.is_log && values.len() <= MOST_VALUE_TICKS && values.iter().all(is_short) {
             scale.ticks = values;
-        } else if values.iter().all(|it| it.fract() == 0.0) {
+        } else if values.iter().all(|value| value.fract() == 0.0) {
             scale.ticks.retain(|tick| tick.fract() == 0.0);
         }
         scale
     }
 
     /// The scale of y. Errors of a sweep can span a hundred decades, and only the low ones matter.
-    pub fn upwards(figure: &Figure) -> Self {
-        let finite = figure
-            .points()
-            .map(|point| point.y)
-            .filter(|y| y.is_finite())
-            .sorted_by(f64::total_cmp)
-            .collect_vec();
-        let (Some(&least), Some(&most)) = (finite.first(), finite.last()) else {
+    pub fn vertical(figure: &Figure) -> Self {
+        let finite = figure.points().map(|point| point.y).filter(|y| y.is_finite());
+        let sorted = finite.sorted_by(f64::total_cmp).collect_vec();
+        let (Some(&least), Some(&most)) = (sorted.first(), sorted.last()) else {
             return Self::spanning(0.0, 1.0, false);
         };
-        let share = |part: f64| finite[(part * (finite.len() - 1) as f64) as usize];
         let is_sweep = figure.kind != Kind::Curves && least > 0.0;
-        let is_log =
-            least > 0.0 && if is_sweep { share(0.5) > 12.0 * least } else { most > 50.0 * least };
-        let top = match (is_sweep, is_log) {
-            (true, true) => share(0.75).min(1e6 * least),
-            (true, false) => (2.6 * least).max(share(0.6).min(1.5 * share(0.5))),
-            _ => f64::INFINITY,
+        let is_log = if is_sweep {
+            quantile(&sorted, 0.5) > LOG_SWEEP_RATIO * least
+        } else {
+            least > 0.0 && most > LOG_RATIO * least
         };
-        // A cut that saves little room is not worth it.
-        let top = if most < 1.2 * top { f64::INFINITY } else { top };
-        let bounds = figure
-            .points()
-            .filter(|it| it.y <= top && figure.kind != Kind::HeatMap)
-            .flat_map(|it| [it.low, it.high]);
-        let bounds = bounds.filter(|&it| {
-            it.is_finite() && (!is_log || it > least / 2.0) && (least < 0.0 || it >= 0.0)
-        });
-        let (low, high) = bounds.fold((least, most), |(low, high), it| (low.min(it), high.max(it)));
+        let top = if is_sweep { sweep_top(&sorted, is_log) } else { f64::INFINITY };
+
+        // Error bars widen the range, but not below 0 for numbers that never are, nor far down a
+        // log axis.
+        let widens = |end: f64| {
+            end.is_finite() && (!is_log || end > least / 2.0) && (least < 0.0 || end >= 0.0)
+        };
+        let mut low = least;
+        let mut high = most;
+        if figure.kind != Kind::HeatMap {
+            let shown = figure.points().filter(|point| point.y <= top);
+            for end in shown.flat_map(|point| [point.low, point.high]) {
+                if widens(end) {
+                    low = low.min(end);
+                    high = high.max(end);
+                }
+            }
+        }
         Self::spanning(low, high.min(top), is_log)
     }
 
     fn spanning(low: f64, high: f64, is_log: bool) -> Self {
-        let (start, end) = if is_log { (low.log10(), high.log10()) } else { (low, high) };
-        let is_flat = end - start <= 1e-9 * start.abs();
-        let margin = if is_flat {
-            (0.1 * start.abs()).max(if start == 0.0 { 1.0 } else { 0.0 })
+        if !is_log {
+            let Range { start: low, end: high } = with_margins(low..high);
+            return Self::with_ticks(low, high, is_log, even_ticks(low, high));
+        }
+        let exponents = with_margins(low.log10()..high.log10());
+        let low = 10_f64.powf(exponents.start);
+        let high = 10_f64.powf(exponents.end);
+        let ticks = if exponents.end - exponents.start > EVEN_TICKS_DECADES {
+            decade_ticks(exponents)
         } else {
-            MARGIN * (end - start)
+            even_ticks(low, high)
         };
-        let (start, end) = (start - margin, end + margin);
-        // Written out and read back, a tick is the decimal that its label shows.
-        let decimal = |digits: i64, power: f64| {
-            format!("{digits}e{power}").parse::<f64>().unwrap_or_default()
-        };
-        let (low, high) =
-            if is_log { (10_f64.powf(start), 10_f64.powf(end)) } else { (start, end) };
-        let mut ticks = if is_log && end - start > 0.7 {
-            let (stride, digits) = (
-                ((end - start) / 8.0).ceil(),
-                if end - start > 2.5 { &[1][..] } else { &[1, 2, 5] },
-            );
-            let powers = ((start / stride).floor() as i64..=(end / stride) as i64)
-                .map(|power| power as f64 * stride);
-            powers
-                .flat_map(|power| digits.iter().map(move |&digit| decimal(digit, power)))
-                .collect_vec()
-        } else {
-            let power = ((high - low) / TICKS).log10().floor();
-            let digit = [1, 2, 5, 10]
-                .into_iter()
-                .find(|&it| (high - low) / decimal(it, power) <= TICKS + 2.0)
-                .unwrap_or(10);
-            let first = (low / decimal(digit, power)).floor() as i64;
-            (0..12)
-                .map(|step| decimal(first.saturating_add(step).saturating_mul(digit), power))
-                .collect_vec()
-        };
+        Self::with_ticks(low, high, is_log, ticks)
+    }
+
+    fn with_ticks(low: f64, high: f64, is_log: bool, mut ticks: Vec<f64>) -> Self {
         ticks.retain(|tick| (low..=high).contains(tick));
         Self { low, high, is_log, ticks }
     }
@@ -134,4 +140,67 @@ impl Ranged for Scale {
     fn range(&self) -> Range<f64> {
         self.low..self.high
     }
+}
+
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    sorted[(share * (sorted.len() - 1) as f64) as usize]
+}
+
+/// Where to cut a sweep's axis, so that its better half or more fills it. Infinite for no cut.
+fn sweep_top(sorted: &[f64], is_log: bool) -> f64 {
+    let least = sorted[0];
+    let most = sorted[sorted.len() - 1];
+    let top = if is_log {
+        let six_decades_up = 1e6 * least;
+        quantile(sorted, 0.75).min(six_decades_up)
+    } else {
+        let around_the_best = 2.6 * least;
+        let past_the_median = quantile(sorted, 0.6).min(1.5 * quantile(sorted, 0.5));
+        around_the_best.max(past_the_median)
+    };
+    if most < CUT_RATIO * top { f64::INFINITY } else { top }
+}
+
+fn with_margins(Range { start, end }: Range<f64>) -> Range<f64> {
+    let is_flat = end - start <= FLAT * start.abs();
+    let margin = if is_flat && start == 0.0 {
+        1.0
+    } else if is_flat {
+        0.1 * start.abs()
+    } else {
+        MARGIN * (end - start)
+    };
+    start - margin..end + margin
+}
+
+/// Powers of ten, with their doubles and fivefolds if there is room. Some may be out of range.
+fn decade_ticks(exponents: Range<f64>) -> Vec<f64> {
+    let decades = exponents.end - exponents.start;
+    let stride = (decades / MOST_TICKS).ceil();
+    let digits: &[i64] = if decades > MINOR_TICKS_DECADES { &[1] } else { &[1, 2, 5] };
+    let first = (exponents.start / stride).floor() as i64;
+    let last = (exponents.end / stride) as i64;
+    let mut ticks = Vec::new();
+    for index in first..=last {
+        let exponent = index as f64 * stride;
+        ticks.extend(digits.iter().map(|&digit| decimal(digit, exponent)));
+    }
+    ticks
+}
+
+/// The multiples of 1, 2 or 5 times a power of ten. Some may be out of range.
+fn even_ticks(low: f64, high: f64) -> Vec<f64> {
+    let span = high - low;
+    let exponent = (span / TICKS).log10().floor();
+    let is_sparse_enough = |&digit: &i64| span / decimal(digit, exponent) <= MOST_TICKS;
+    let digit = [1, 2, 5].into_iter().find(is_sparse_enough).unwrap_or(10);
+    let first = (low / decimal(digit, exponent)).floor() as i64;
+    let tick = |index| decimal(first.saturating_add(index).saturating_mul(digit), exponent);
+    // The first is at or below the range, so a few more than can fit.
+    (0..MOST_TICKS as i64 + 4).map(tick).collect()
+}
+
+/// Written out and read back, a tick is the decimal that its label shows.
+fn decimal(digits: i64, exponent: f64) -> f64 {
+    format!("{digits}e{exponent}").parse().unwrap_or_default()
 }
