@@ -30,7 +30,7 @@ impl Document {
         Self::parse(name, input.text, assignments)
     }
 
-    /// `name` is the path that messages show, and that written in the text are relative to.
+    /// `name` is the path that messages show, and that paths in the text are relative to.
     pub fn parse(name: String, text: String, assignments: &[String]) -> Result<Self> {
         // Text pasted from a page has spaces that YAML does not take for spaces.
         let text = text.replace('\u{a0}', " ");
@@ -87,7 +87,7 @@ fn parse_assignment(assignment: &str) -> Result<(Vec<String>, Node)> {
     Ok((keys, yaml::parse(value)?))
 }
 
-/// Sets a value, and adds the paths where it went to `written`. A key after a list goes to every entry.
+/// Sets a value, and notes where in `written`. A key after a list goes to every entry.
 fn assign(
     node: &mut Node,
     keys: &[String],

@@ -16,7 +16,7 @@ use tdlab_plugin_api::abi::Description;
 
 use crate::error::{refusal, refuse};
 
-/// An episode outlasts e times the longest mean length with a chance of at most 1/e, from any state.
+/// From any state, an episode outlasts e times the longest mean with a chance of at most 1/e.
 /// Forty such spans bring the chance below rounding error, and make this many mean lengths.
 const NEVER_OUTLASTED: f64 = 110.0;
 
