@@ -61,7 +61,7 @@ pub fn count(amount: u64, noun: &str) -> String {
 }
 
 /// Keeps a spreadsheet from taking a user's text for a formula.
-pub fn inert(text: &str) -> std::borrow::Cow<'_, str> {
+pub fn escape_formula(text: &str) -> std::borrow::Cow<'_, str> {
     let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}").into() } else { text.into() }

@@ -10,7 +10,7 @@ use tdlab_plugin_api::{Features, Generator};
 use super::subject::Subject;
 use crate::error::refuse;
 use crate::plugins::Setting;
-use crate::plugins::loader::Bank;
+use crate::plugins::loader::{Bank, CheckedFeatures};
 
 /// There are as many features as states.
 const STATES: u32 = 20;
@@ -23,7 +23,7 @@ const ENDING_CHANCE: f64 = 0.04;
 pub(super) struct SyntheticTask<'a> {
     pub subject: &'a Subject,
     pub problem: Problem,
-    pub features: Arc<Features>,
+    pub features: Arc<CheckedFeatures>,
 }
 
 impl<'a> SyntheticTask<'a> {
@@ -43,7 +43,8 @@ impl<'a> SyntheticTask<'a> {
             problem.flags |= abi::BINARY_FEATURES;
         }
         let rows = (0..STATES).map(|state| feature_row(layout, state));
-        Self { subject, problem, features: Arc::new(Features::new(STATES, rows)) }
+        let features = CheckedFeatures::new(Features::new(STATES, rows)).expect("its rows are sound");
+Self { subject, problem, features: Arc::new(features) }
     }
 
     pub fn bank(&self, lanes: &[Vec<Setting>]) -> Result<Bank> {

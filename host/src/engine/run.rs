@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
         let RunSetup { task, protocol, metrics, seeds, has_spare_thread, .. } = setup;
         let seed = seeds.seed(Purpose::Experience);
         let origin = Origin { task, seed, length: protocol.length, has_spare_thread };
-        let features = task.features.for_run(|| seeds.seed(Purpose::Features));
+        let features = task.features.for_run(|| seeds.seed(Purpose::Features))?;
         let objective = setup.objective.filter(|objective| !metrics.contains(objective));
         let mut meters = Vec::new();
         for metric in metrics.iter().copied().chain(objective) {

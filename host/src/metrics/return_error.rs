@@ -131,7 +131,7 @@ enum Target {
 
 /// The returns from one state within a piece.
 #[derive(Clone, Copy, Default)]
-struct Moments {
+struct StateReturns {
     count: f64,
     sum: f64,
     squares: f64,
@@ -149,7 +149,7 @@ struct ReturnMeter {
     position_of: Vec<u32>,
     /// Each step's position in `states`, and its target. Last step first.
     block: Vec<(u32, Target)>,
-    moments: Vec<Moments>,
+    moments: Vec<StateReturns>,
     /// Under average reward, the sum of the rewards before each step ahead.
     totals: Vec<f64>,
     paired_steps: u64,
@@ -287,7 +287,7 @@ impl Meter for ReturnMeter {
                 Some(gamma) => self.discount(ahead, length, gamma)?,
                 None => self.pair(ahead),
             }
-            self.moments.resize(self.states.len(), Moments::default());
+            self.moments.resize(self.states.len(), StateReturns::default());
             for bank in active(banks) {
                 bank.bank.predict(&self.states, &mut self.errors[bank.slot].predictions)?;
             }
@@ -318,7 +318,7 @@ impl Meter for ReturnMeter {
                 errors.score_differences(piece);
             }
         }
-        touched.into_iter().for_each(|position| self.moments[position] = Moments::default());
+        touched.into_iter().for_each(|position| self.moments[position] = StateReturns::default());
         self.block.truncate(self.block.len() - steps);
     }
 
@@ -341,7 +341,7 @@ struct BankErrors {
 }
 
 impl BankErrors {
-    fn score_returns(&mut self, position: usize, Moments { count, sum, squares }: Moments) {
+    fn score_returns(&mut self, position: usize, StateReturns { count, sum, squares }: StateReturns) {
         let (mean, spread) = (sum / count, (squares - sum * sum / count).max(0.0));
         let row = &self.predictions[position * self.squares.len()..];
         for (total, prediction) in self.squares.iter_mut().zip(row) {

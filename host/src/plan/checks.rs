@@ -25,7 +25,7 @@ impl Plan {
         let Some(selection) = &self.protocol.selection else { return Ok(()) };
         for entry in &self.scenario.strategies {
             for settings in entry.points() {
-                let made = Strategy::new(entry.what, &settings, &selection.search(0));
+                let made = Strategy::new(entry.declared, &settings, &selection.search(0));
                 only_refusal(made.map(drop)).map_err(|error| entry.place.blame(error))?;
             }
         }
@@ -34,7 +34,7 @@ impl Plan {
 
     fn check_task(&self, task: &Task, metrics: &[Metric]) -> Result<()> {
         for entry in &self.scenario.learners {
-            check_learner(entry.what, task, metrics).map_err(|error| entry.place.blame(error))?;
+            check_learner(entry.declared, task, metrics).map_err(|error| entry.place.blame(error))?;
         }
         for metric in metrics {
             let is_measured = self.protocol.metrics.contains(metric);

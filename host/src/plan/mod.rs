@@ -55,7 +55,7 @@ pub struct Configuration {
 
 impl Method {
     fn all(entries: &[Entry<&'static Plugin>], entry: usize) -> impl Iterator<Item = Self> {
-        let plugin = entries[entry].what;
+        let plugin = entries[entry].declared;
         entries[entry].points().map(move |settings| Self { plugin, settings, entry })
     }
 

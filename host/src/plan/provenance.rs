@@ -18,7 +18,7 @@ impl Plan {
     }
 
     pub fn plugins(&self) -> Vec<&'static Plugin> {
-        self.plugin_entries().map(|entry| entry.what).unique_by(|plugin| plugin.name).collect()
+        self.plugin_entries().map(|entry| entry.declared).unique_by(|plugin| plugin.name).collect()
     }
 
     /// Every file that the scenario names.

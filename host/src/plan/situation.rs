@@ -49,7 +49,7 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
     let mut overridden = None;
     for point in entry.points() {
         let environment = Arc::new(
-            Environment::new(entry.what, &point).map_err(|error| entry.place.blame(error))?,
+            Environment::new(entry.declared, &point).map_err(|error| entry.place.blame(error))?,
         );
         let own_gamma = environment.description().gamma.to_bits();
         if !scenario.gamma.is_empty() && *overridden.get_or_insert(own_gamma) != own_gamma {
@@ -78,11 +78,11 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
                 });
             };
             let Some(features) = &features else {
-                add(FeatureSource::own(problem.description()), None, shared);
+                add(FeatureSource::own(problem.description())?, None, shared);
                 continue;
             };
             for point in features.points() {
-                let source = FeatureSource::new(problem.description(), features.what, &point);
+                let source = FeatureSource::new(problem.description(), features.declared, &point);
                 let settings =
                     shared.iter().cloned().chain(named(Role::Features, features, point)).collect();
                 add(

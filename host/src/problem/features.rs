@@ -13,6 +13,7 @@ use super::state_space::StateSpace;
 use crate::error::{refusal, refuse};
 use crate::limits::FEATURE_ENTRIES;
 use crate::plugins::Setting;
+use crate::plugins::loader::CheckedFeatures;
 use crate::scenario::{Declared, FeatureKind};
 use crate::truth::{Projection, Truth};
 
@@ -21,28 +22,28 @@ const DENSE_FROM: f64 = 0.4;
 
 /// A feature table, and what has been worked out about it.
 pub struct FeatureSet {
-    pub features: Arc<Features>,
+    pub features: Arc<CheckedFeatures>,
     pub layout: Layout,
     projection: OnceLock<Projection>,
 }
 
 impl FeatureSet {
-    fn new(features: Features) -> Arc<Self> {
+    fn new(features: Features) -> Result<Arc<Self>> {
+        let mut features = CheckedFeatures::new(features)?;
         let table = features.table();
         let states = table.offsets.get().len() - 1;
-        let values = table.values.get();
-        let dense_size = states * table.count();
-        let has_one_entry_each = table.offsets.get().iter().copied().eq(0..=states);
-        let (layout, features) = if has_one_entry_each && values.iter().all(|&value| value == 1.0) {
-            (abi::ONE_HOT, features)
-        } else if values.len() == dense_size {
-            (abi::DENSE, features)
-        } else if values.len() as f64 >= DENSE_FROM * dense_size as f64 {
-            (abi::DENSE, with_zeros(&table, states))
+        let filled_share = table.values.get().len() as f64 / (states * table.count()) as f64;
+        let layout = if features.has_layout(abi::ONE_HOT) {
+            abi::ONE_HOT
+        } else if filled_share >= DENSE_FROM {
+            abi::DENSE
         } else {
-            (abi::SPARSE, features)
+            abi::SPARSE
         };
-        Arc::new(Self { features: Arc::new(features), layout, projection: OnceLock::new() })
+        if !features.has_layout(layout) {
+            features = CheckedFeatures::new(with_zeros(&table, states))?;
+        }
+        Ok(Arc::new(Self { features: Arc::new(features), layout, projection: OnceLock::new() }))
     }
 
     pub fn is_binary(&self) -> bool {
@@ -79,13 +80,13 @@ pub struct FeatureSource {
 
 impl FeatureSource {
     /// The environment's own table.
-    pub fn own(description: &Description<'_>) -> Self {
+    pub fn own(description: &Description<'_>) -> Result<Self> {
         let table = &description.features;
         let rows = (0..description.states as usize)
             .map(|state| table.row(state).filter(|&(_, value)| value != 0.0));
         let features =
             Features::new(table.count() as u32, rows).starting_from(table.initial_weights.get());
-        Self { example: FeatureSet::new(features), random: None }
+Ok(Self { example: FeatureSet::new(features)?, random: None })
     }
 
     pub fn new(
@@ -120,7 +121,7 @@ impl FeatureSource {
                 binary.draw(0)
             }
         };
-        Ok(Self { example: FeatureSet::new(features), random })
+        Ok(Self { example: FeatureSet::new(features)?, random })
     }
 
     /// A table with the size and layout of every run's.
@@ -128,10 +129,10 @@ impl FeatureSource {
         &self.example
     }
 
-    pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Arc<FeatureSet> {
+    pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Result<Arc<FeatureSet>> {
         match self.random {
             Some(random) => FeatureSet::new(random.draw(seed())),
-            None => self.example.clone(),
+            None => Ok(self.example.clone()),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Detail, Order, Results};
 use crate::files;
 use crate::record::{Record, Stage};
 use crate::scenario::Output;
-use crate::text::{exact, inert};
+use crate::text::{exact, escape_formula};
 
 /// Writes rows of a CSV file.
 pub struct Csv<W: Write>(csv::Writer<W>);
@@ -21,7 +21,7 @@ impl<W: Write> Csv<W> {
 
     /// Cells that may hold a user's text, and then cells that cannot.
     pub fn row<A: AsRef<str>, B: AsRef<str>>(&mut self, texts: &[A], rest: &[B]) -> Result<()> {
-        texts.iter().try_for_each(|text| self.0.write_field(&*inert(text.as_ref())))?;
+        texts.iter().try_for_each(|text| self.0.write_field(&*escape_formula(text.as_ref())))?;
         Ok(self.0.write_record(rest.iter().map(AsRef::as_ref))?)
     }
 

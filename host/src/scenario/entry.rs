@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Map, Value as Json};
+use strum::{Display, IntoStaticStr, VariantArray};
 use tdlab_plugin_api::abi::{self, Parameter};
 
-use super::document::Cursor;
+use super::cursor::Cursor;
 use super::place::Place;
 use super::sweep;
 use super::yaml::Node;
@@ -33,7 +34,8 @@ impl Declared for &'static Plugin {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FeatureKind {
     Tabular,
     Aggregation,
@@ -44,15 +46,6 @@ pub enum FeatureKind {
 }
 
 impl FeatureKind {
-    pub const ALL: [(&str, Self); 6] = [
-        ("tabular", Self::Tabular),
-        ("aggregation", Self::Aggregation),
-        ("tiles", Self::Tiles),
-        ("fourier", Self::Fourier),
-        ("random-binary", Self::RandomBinary),
-        ("file", Self::File),
-    ];
-
     fn declare_parameters(self) -> Vec<Parameter> {
         let count = |name, help, default: u32| {
             Parameter::new(name, help, abi::INTEGER).between(1, LARGEST_COUNT).default(default)
@@ -79,20 +72,19 @@ impl FeatureKind {
 
 impl Declared for FeatureKind {
     fn name(self) -> &'static str {
-        let (name, _) = Self::ALL[self as usize];
-        name
+self.into()
     }
 
     fn parameters(self) -> &'static [Parameter] {
-        static PARAMETERS: LazyLock<[Vec<Parameter>; FeatureKind::ALL.len()]> =
-            LazyLock::new(|| FeatureKind::ALL.map(|(_, kind)| kind.declare_parameters()));
+        static PARAMETERS: LazyLock<Vec<Vec<Parameter>>> =
+            LazyLock::new(|| FeatureKind::VARIANTS.iter().map(|kind| kind.declare_parameters()).collect());
         &PARAMETERS[self as usize]
     }
 }
 
 #[derive(Clone)]
 pub struct Entry<T> {
-    pub what: T,
+    pub declared: T,
     pub label: Option<String>,
     /// One for each declared parameter, in that order.
     pub axes: Vec<Axis>,
@@ -135,17 +127,17 @@ impl<T: Declared> Entry<T> {
         items
             .iter()
             .zip(&kinds)
-            .map(|(item, &what)| Self::read(item, what, selected, any_entry_takes))
+            .map(|(item, &declared)| Self::read(item, declared, selected, any_entry_takes))
             .collect()
     }
 
     fn read(
         item: &Cursor<'_>,
-        what: T,
+        declared: T,
         selected: Option<&str>,
         any_entry_takes: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let mut entry = Self::with_defaults(what, item.place.clone());
+        let mut entry = Self::with_defaults(declared, item.place.clone());
         let pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
         for (key, value) in pairs {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
@@ -182,18 +174,18 @@ impl<T: Declared> Entry<T> {
         Ok(())
     }
 
-    fn with_defaults(what: T, place: Place) -> Self {
+    fn with_defaults(declared: T, place: Place) -> Self {
         let axis = |parameter: &'static Parameter| Axis {
             parameter,
             values: vec![Setting::default_of(parameter)],
             given: false,
             swept: false,
         };
-        Self { what, label: None, axes: what.parameters().iter().map(axis).collect(), place }
+        Self { declared, label: None, axes: declared.parameters().iter().map(axis).collect(), place }
     }
 
     pub fn name(&self) -> &'static str {
-        self.what.name()
+        self.declared.name()
     }
 
     /// The number of points in the sweep.

@@ -1,5 +1,6 @@
 //! What the user asked for: a YAML file, checked against the plugins' declarations.
 
+mod cursor;
 mod document;
 mod entry;
 mod locate;

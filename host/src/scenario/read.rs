@@ -6,7 +6,8 @@ use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Parameter};
 use tdlab_plugin_api::table::normalise;
 
-use super::document::{Cursor, Document};
+use super::cursor::Cursor;
+use super::document::Document;
 use super::yaml::{Node, usual_key};
 use super::{Entry, FeatureKind, Length, ModeName, Name, Policy, Scenario, Select, Unit, sweep};
 use crate::plugins::{Kind, Plugin, Registry, Setting};
@@ -54,7 +55,7 @@ impl Scenario {
         }
         Ok(Self {
             name: name.map_or(Ok(document.stem()), |name| name.text())?,
-            seed: seed.map_or(Ok(0), |seed| seed.whole(0, u64::MAX))?,
+            seed: seed.map_or(Ok(0), |seed| seed.whole_number(0, u64::MAX))?,
             runs: positive(runs, limits::RUNS.most)?,
             length: length(steps, episodes)?,
             gamma: gamma.map_or(Ok(Vec::new()), |gamma| discounts(&gamma))?,
@@ -96,7 +97,7 @@ pub fn read_entry(
 }
 
 fn features_at(value: &Cursor<'_>) -> Result<Entry<FeatureKind>> {
-    only(value, Entry::read_all(value, None, |name| name.choice(&FeatureKind::ALL))?)
+    only(value, Entry::read_all(value, None, |name| name.choice())?)
 }
 
 fn only<T>(list: &Cursor<'_>, entries: Vec<T>) -> Result<T> {
@@ -109,22 +110,17 @@ fn section<'a, const N: usize>(value: Field<'a>, keys: [&str; N]) -> Result<[Fie
 }
 
 fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
-    value.map(|value| value.whole(1, most)).transpose()
+    value.map(|value| value.whole_number(1, most)).transpose()
 }
 
 fn read_name(value: &Cursor<'_>) -> Result<Name> {
     Ok(Name { text: value.text()?, place: value.place.clone() })
 }
 
-fn choice<T: Copy + ToString + VariantArray>(value: &Cursor<'_>) -> Result<T> {
-    let names = T::VARIANTS.iter().map(T::to_string).collect_vec();
-    value.choice(&names.iter().map(String::as_str).zip(T::VARIANTS.iter().copied()).collect_vec())
-}
-
 fn choices<T: Copy + PartialEq + ToString + VariantArray>(list: Field<'_>) -> Result<Vec<T>> {
     let mut chosen = Vec::new();
     for item in list.iter().flat_map(Cursor::items) {
-        let choice = choice(&item)?;
+        let choice = item.choice()?;
         if !chosen.contains(&choice) {
             chosen.push(choice);
         }
@@ -205,10 +201,10 @@ fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Resu
     Ok(Select {
         parameter,
         candidates,
-        mode: mode.map_or(Ok(ModeName::Trials), |mode| choice(&mode))?,
+        mode: mode.map_or(Ok(ModeName::Trials), |mode| mode.choice())?,
         budget: positive(budget, 1_000_000_000)?,
         segment: positive(segment, MAX_LENGTH)?,
         objective: objective.as_ref().map(read_name).transpose()?,
-        reference_runs: reference_runs.map(|runs| runs.whole(0, limits::RUNS.most)).transpose()?,
+        reference_runs: reference_runs.map(|runs| runs.whole_number(0, limits::RUNS.most)).transpose()?,
     })
 }

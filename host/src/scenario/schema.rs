@@ -1,6 +1,7 @@
 //! A JSON Schema of scenarios, for editors.
 
 use serde_json::{Map, Value as Json, json};
+use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Parameter};
 
 use super::entry::Declared;
@@ -23,7 +24,7 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
         "gamma": real("Overrides the environment's discount."),
         "max_episode_steps": count("Truncates episodes."),
         "environment": plugins(Kind::Environment),
-        "features": entry(FeatureKind::ALL.map(|it| it.1)),
+        "features": entry(FeatureKind::VARIANTS.iter().copied()),
         "policy": object(json!({"target": policy, "behaviour": policy, "behavior": policy})),
         "learner": one_or_more(plugins(Kind::Learner)),
         "measure": object(json!({
@@ -45,7 +46,7 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
     });
     assert!(read::KEYS.iter().all(|key| properties.get(key).is_some()), "a key has no schema");
     let number = json!({"type": ["number", "string"]});
-    let scale = json!({"enum": ["linear", "log"]});
+    let scale = one_of::<sweep::Spacing>();
     let range =
         named(sweep::RANGE_KEYS, [number.clone(), number.clone(), number.clone(), number, scale]);
     let mut schema = object(properties);
@@ -65,7 +66,7 @@ fn object(properties: Json) -> Json {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
-fn one_of<T: ToString + strum::VariantArray>() -> Json {
+fn one_of<T: ToString + VariantArray>() -> Json {
     json!({"enum": Vec::from_iter(T::VARIANTS.iter().map(T::to_string))})
 }
 
@@ -75,14 +76,14 @@ fn one_or_more(item: Json) -> Json {
 
 fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
     let forms = all.into_iter().flat_map(|what| {
-        let mut properties = Map::from_iter([("use".to_owned(), json!({"const": what.name()}))]);
+        let mut properties = Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
         properties
             .insert("label".to_owned(), json!({"description": "The name to show in results."}));
         properties
-            .extend(what.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))));
+            .extend(declared.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))));
         let mut long = object(properties.into());
         long["required"] = json!(["use"]);
-        [json!({"const": what.name()}), long]
+        [json!({"const": declared.name()}), long]
     });
     json!({"anyOf": forms.collect::<Vec<_>>()})
 }

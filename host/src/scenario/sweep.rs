@@ -4,11 +4,19 @@ use anyhow::Result;
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Parameter};
 
-use super::document::Cursor;
+use super::cursor::Cursor;
 use super::yaml::Node;
 use crate::limits::CONFIGURATIONS;
 use crate::plugins::Setting;
 use crate::text::exact;
+
+/// The value of a range's `scale`.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Spacing {
+    Linear,
+    Log,
+}
 
 pub(super) const RANGE_KEYS: [&str; 5] = ["from", "to", "step", "points", "scale"];
 
@@ -71,14 +79,14 @@ pub fn allowed(parameter: &Parameter) -> String {
 }
 
 fn single(value: &Cursor<'_>, parameter: &Parameter) -> Result<Setting> {
-    let choices = parameter.choices.get().iter().map(|name| (name.get(), name.get())).collect_vec();
+    let choices = parameter.choices.get().iter().map(|name| name.get()).collect_vec();
     Ok(match parameter.kind {
         abi::BOOLEAN => {
             Setting::Flag(value.flag().ok_or_else(|| value.invalid(&allowed(parameter)))?)
         }
         abi::TEXT_FILE => Setting::File(value.file()?),
         abi::TEXT if choices.is_empty() => Setting::Text(value.text()?.into()),
-        abi::TEXT => Setting::Text(value.choice(&choices)?.into()),
+        abi::TEXT => Setting::Text(choices[value.position_among(choices.iter().copied())?].into()),
         _ => Setting::Number(number(value, parameter)?),
     })
 }
@@ -122,7 +130,7 @@ impl Range {
         let from = number(&from, parameter)?;
         let to = number(&to, parameter)?;
         let is_log = match scale {
-            Some(scale) => scale.choice(&[("linear", false), ("log", true)])?,
+            Some(scale) => scale.choice::<Spacing>()? == Spacing::Log,
             None => false,
         };
         if is_log && (from <= 0.0 || to <= 0.0 || points.is_none()) {
@@ -131,7 +139,7 @@ impl Range {
         let is_whole = parameter.kind == abi::INTEGER;
         let span = if is_log { to.ln() - from.ln() } else { to - from };
         let step = match (step, points) {
-            (None, Some(points)) => span.abs() / (points.whole(2, CONFIGURATIONS.most)? - 1) as f64,
+            (None, Some(points)) => span.abs() / (points.whole_number(2, CONFIGURATIONS.most)? - 1) as f64,
             (None, None) if is_whole => 1.0,
             (Some(step), None) => step_size(&step, is_whole)?,
             _ => return Err(value.place.refusal("a range needs either `step` or `points`")),

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use fearless_simd::{Level, dispatch};
-use tdlab_plugin_api::Features;
 use tdlab_plugin_api::abi::{LearnerTable, Opaque, Problem, Slice, Statistic, Transition};
 
 use super::Plugin;
+use super::features::CheckedFeatures;
 use crate::plugins::Setting;
 
 /// A plugin may index by the states that it is given, so they are checked at every call.
@@ -19,7 +19,7 @@ pub struct Bank {
     lanes: usize,
     problem: Problem,
     /// Kept for as long as the plugin may read it.
-    features: Option<Arc<Features>>,
+    features: Option<Arc<CheckedFeatures>>,
 }
 
 impl Bank {
@@ -53,10 +53,13 @@ impl Bank {
         self.lanes
     }
 
-    pub fn reset(&mut self, features: &Arc<Features>) -> Result<()> {
-        let (table, _old) = (features.table(), self.features.replace(features.clone()));
-        let shape = (table.offsets.get().len(), table.count());
-        assert_eq!(shape, (self.problem.states as usize + 1, self.problem.features as usize));
+    pub fn reset(&mut self, features: &Arc<CheckedFeatures>) -> Result<()> {
+        let table = features.table();
+        let fits = table.offsets.get().len() == self.problem.states as usize + 1
+            && table.count() == self.problem.features as usize
+            && features.has_layout(self.problem.layout);
+        ensure!(fits, "a bank was given features that are not of its problem's shape");
+        let _kept_during_the_call = self.features.replace(features.clone());
         let table = std::ptr::from_ref(&table).cast();
         // SAFETY: `self.features` keeps the arrays until the next reset has returned.
         self.plugin.call(self.table.reset, |reset| unsafe { reset(self.handle, table) })
