@@ -15,25 +15,31 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const SDK: &str = "plugin-api";
 
+/// A crate that has told us where its source is.
+struct Crate {
+    /// Without the `tdlab-`.
+    name: String,
+    source: PathBuf,
+}
+
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let source = |(key, folder): (std::ffi::OsString, _)| {
-        let name = key.to_str()?.strip_prefix("DEP_TDLAB_")?.strip_suffix("_SOURCE")?;
-        Some((name.to_lowercase().replace('_', "-"), PathBuf::from(folder)))
-    };
-    let mut plugins: Vec<(String, PathBuf)> = env::vars_os().filter_map(source).collect();
-    plugins.sort();
-    let sdk = plugins.remove(plugins.iter().position(|it| it.0 == SDK).ok_or("no SDK")?).1;
+    let workspace = env::var_os("TDLAB_BUNDLE_FOLDER").map_or(out.join("bundle"), PathBuf::from);
+    let mut plugins = crates();
+    let sdk = plugins.remove(plugins.iter().position(|it| it.name == SDK).ok_or("no SDK")?);
+
+    lay_out(&root, &workspace, &sdk, &plugins)?;
+    let built = build(&root, &workspace)?;
 
     let mut code = String::from("pub const LIBRARIES: &[(&str, &str, &[u8])] = &[\n");
-    let workspace = env::var_os("TDLAB_BUNDLE_FOLDER").map_or(out.join("bundle"), PathBuf::from);
-    for library in build(&root, &workspace, &sdk, &plugins)? {
+    for plugin in &plugins {
+        let name = library_name(plugin)?;
+        let library = built.join(&name);
         let hash = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&fs::read(&library)?));
-        let name = library.file_name().unwrap_or_default();
         writeln!(code, "({name:?}, {hash:?}, include_bytes!({library:?})),")?;
     }
-    for (name, folder) in [("SCENARIOS", root.join("scenarios")), ("SDK", sdk)] {
+    for (name, folder) in [("SCENARIOS", root.join("scenarios")), ("SDK", sdk.source)] {
         writeln!(code, "];\npub const {name}: &[(&str, &str)] = &[")?;
         for file in sources(&folder)? {
             writeln!(code, "({file:?}, include_str!({:?})),", folder.join(&file))?;
@@ -42,53 +48,94 @@ fn main() -> Result<()> {
     Ok(fs::write(out.join("embedded.rs"), code + "];\n")?)
 }
 
-/// Paths in the copies are relative, so the libraries' hashes do not depend on where they are built.
-fn build(
-    root: &Path,
-    workspace: &Path,
-    sdk: &Path,
-    plugins: &[(String, PathBuf)],
-) -> Result<Vec<PathBuf>> {
-    copy(sdk, &workspace.join(SDK))?;
-    for (name, source) in plugins {
-        copy(&source.join("src"), &workspace.join("plugins").join(name).join("src"))?;
-        let manifest = format!(
-            "package = {{ name = 'tdlab-{name}', version = '{}', edition = '2024' }}\n\
-             lib.crate-type = ['cdylib']\n\
-             features = {{ default = ['code'], code = [] }}\n\
-             dependencies.tdlab-{SDK} = {{ path = '../../{SDK}', features = ['table'] }}\n",
-            env::var("CARGO_PKG_VERSION")?
-        );
-        write(&workspace.join("plugins").join(name).join("Cargo.toml"), manifest.as_bytes())?;
-    }
-    let members: Vec<String> = plugins.iter().map(|(name, _)| format!("plugins/{name}")).collect();
-    write(
-        &workspace.join("Cargo.toml"),
-        format!("workspace = {{ members = {members:?}, resolver = '3' }}").as_bytes(),
-    )?;
-    if let Ok(lock) = fs::read(root.join("Cargo.lock")) {
-        write(&workspace.join("Cargo.lock"), &lock)?;
-    }
+/// The SDK and the plugins, in order of name.
+fn crates() -> Vec<Crate> {
+    let from_variable = |(key, folder): (std::ffi::OsString, _)| {
+        let name = key.to_str()?.strip_prefix("DEP_TDLAB_")?.strip_suffix("_SOURCE")?;
+        Some(Crate { name: name.to_lowercase().replace('_', "-"), source: PathBuf::from(folder) })
+    };
+    let mut crates: Vec<Crate> = env::vars_os().filter_map(from_variable).collect();
+    crates.sort_by(|a, b| a.name.cmp(&b.name));
+    crates
+}
 
-    let (target, built) = (env::var("TARGET")?, workspace.join("target"));
-    let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--release", "--offline", "--target", &target]).current_dir(root);
-    cargo.arg("--manifest-path").arg(workspace.join("Cargo.toml")).arg("--target-dir").arg(&built);
-    // Under clippy this names clippy, which would make each command rebuild the plugins.
-    if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status()?.success() {
+/// Copies the crates, with their own manifests, into a workspace of the same shape as a checkout.
+/// Paths in it are relative, so the libraries' hashes do not depend on where they are built.
+fn lay_out(root: &Path, workspace: &Path, sdk: &Crate, plugins: &[Crate]) -> Result<()> {
+    copy(&sdk.source, &workspace.join(SDK))?;
+    let mut members = Vec::new();
+    for plugin in plugins {
+        let member = format!("plugins/{}", plugin.name);
+        copy(&plugin.source, &workspace.join(&member))?;
+        members.push(member);
+    }
+    let manifest = workspace_manifest(root, members)?;
+    write(&workspace.join("Cargo.toml"), manifest.to_string().as_bytes())?;
+    let lock = root.join("Cargo.lock");
+    if lock.exists() {
+        watch(&lock);
+        write(&workspace.join("Cargo.lock"), &fs::read(lock)?)?;
+    }
+    Ok(())
+}
+
+fn workspace_manifest(root: &Path, members: Vec<String>) -> Result<toml::Table> {
+    let path = root.join("Cargo.toml");
+    watch(&path);
+    let mut host: toml::Table = fs::read_to_string(path)?.parse()?;
+    let mut manifest = match host.remove("workspace") {
+        // In a checkout, the plugins' manifests inherit from this table.
+        Some(toml::Value::Table(mut workspace)) => {
+            workspace.remove("default-members");
+            toml::toml! { workspace = workspace }
+        }
+        // In a package they inherit nothing, and ask a registry for the SDK.
+        _ => toml::toml! {
+            [workspace]
+            resolver = "3"
+            [patch.crates-io]
+            "tdlab-plugin-api" = { path = SDK }
+        },
+    };
+    let workspace = manifest["workspace"].as_table_mut().ok_or("no workspace")?;
+    workspace.insert("members".into(), members.into());
+    Ok(manifest)
+}
+
+/// Returns the folder that the libraries are in.
+fn build(root: &Path, workspace: &Path) -> Result<PathBuf> {
+    let program = env::var("CARGO")?;
+    let target = env::var("TARGET")?;
+    let cargo = |command: &str| {
+        let mut cargo = Command::new(&program);
+        cargo.args([command, "--target", &target]).current_dir(root);
+        cargo.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
+        // Under clippy this names clippy, which would make each command rebuild the plugins.
+        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
+        cargo
+    };
+    // `cargo install` without `--locked` may have downloaded other versions than the locked ones.
+    let is_downloaded = cargo("fetch").arg("--offline").output()?.status.success();
+    let built = workspace.join("target");
+    let mut build = cargo("build");
+    build.arg("--release").arg("--target-dir").arg(&built);
+    if is_downloaded {
+        build.arg("--offline");
+    }
+    if !build.status()?.success() {
         return Err("the bundled plugins did not build".into());
     }
-    // The target's names, which in a cross build are not those in `std::env::consts`.
-    let (prefix, extension) = match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
-        "windows" => ("", "dll"),
-        "macos" => ("lib", "dylib"),
-        _ => ("lib", "so"),
-    };
-    let file = |name: &str| format!("{prefix}tdlab_{}.{extension}", name.replace('-', "_"));
-    Ok(plugins
-        .iter()
-        .map(|(name, _)| built.join(&target).join("release").join(file(name)))
-        .collect())
+    Ok(built.join(&target).join("release"))
+}
+
+/// By the target's rules, which in a cross build are not those in `std::env::consts`.
+fn library_name(plugin: &Crate) -> Result<String> {
+    let name = format!("tdlab_{}", plugin.name.replace('-', "_"));
+    Ok(match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
+        "windows" => format!("{name}.dll"),
+        "macos" => format!("lib{name}.dylib"),
+        _ => format!("lib{name}.so"),
+    })
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
@@ -109,8 +156,12 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Like [`listed`], and has cargo watch them.
 fn sources(folder: &Path) -> Result<Vec<String>> {
-    println!("cargo::rerun-if-changed={}", folder.display());
+    watch(folder);
     listed(folder)
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }
 
 /// The source files under a folder, by relative path, in order.

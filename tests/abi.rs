@@ -2,9 +2,12 @@
 
 use std::fs;
 
+use tdlab_plugin_api::ExtensionType;
+use tdlab_plugin_api::abi::{Citation, Requires, Supported};
+
 use crate::support::*;
 
-const C_LEARNER: &str = include_str!("plugins/abi-1/learner.c");
+pub const C_LEARNER: &str = include_str!("plugins/abi-1/learner.c");
 const BUNDLED: &str = "{runs: 2, episodes: 5, environment: random-walk, learner: td-lambda}";
 
 #[test]
@@ -19,7 +22,16 @@ fn the_c_header_is_current() {
     config.include_guard = Some("TDLAB_H".into());
     config.documentation_style = cbindgen::DocumentationStyle::C99;
     config.export.prefix = Some("TDLAB_".into());
-    config.export.include = ["Entry", "Mode"].map(String::from).into();
+    config.export.include =
+        ["Entry", "Mode", "Envelope", "Requires", "Supported", "Citation"].map(String::from).into();
+    // cbindgen leaves out constants that are text.
+    let names = [
+        ("REQUIRES", Requires::NAME),
+        ("SUPPORTED", Supported::NAME),
+        ("CITATION", Citation::NAME),
+    ];
+    let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
+    config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));
     let builder = cbindgen::Builder::new()
         .with_config(config)
         .with_src(format!("{ROOT}/plugin-api/src/abi/mod.rs"));

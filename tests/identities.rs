@@ -6,6 +6,8 @@ use proptest::prelude::*;
 use crate::support::*;
 
 const STATES: usize = 12;
+/// A recording is scored by its TD errors unless another metric is asked for.
+const NO_TD_ERRORS: &str = "--set measure.metrics=return-error --set measure.horizon=5";
 
 #[derive(Clone, Copy, Debug)]
 struct Step {
@@ -167,6 +169,30 @@ fn plain_n_step(
     w
 }
 
+/// Checks every trace method. The logs are episodic, episodic and on-policy, and continuing.
+fn check_traces(
+    (episodic, on_policy, continuing): &(Vec<Step>, Vec<Step>, Vec<Step>),
+    table: &[Vec<f64>],
+    alphas: &[f64],
+    lambdas: &[f64],
+    options: &str,
+) {
+    let discounted =
+        ["td-lambda", "emphatic-td", "gtd2", "tdc", "tdrc"].map(|name| (name, episodic, 0.9));
+    let others =
+        [("true-online-td-lambda", on_policy, 0.9), ("differential-td-lambda", continuing, 1.0)];
+    for (name, steps, gamma) in discounted.into_iter().chain(others) {
+        let (shown, trace) = if gamma < 1.0 { ("0.9", "") } else { ("null", "rate_trace: true") };
+        let lambdas =
+            lambdas.iter().map(|it| if gamma < 1.0 { *it } else { 0.9 * it }).collect_vec();
+        let learner = format!("{{use: {name}, alpha: {alphas:?}, lambda: {lambdas:?}, {trace}}}");
+        let plain = itertools::iproduct!(alphas, &lambdas)
+            .flat_map(|(&alpha, &lambda)| plain_traces(name, steps, table, gamma, lambda, alpha));
+        let found = lab_with(steps, table).run_with(&scenario(shown, &learner), options);
+        assert_close(&found.weights(), &plain.collect_vec(), 1e-9);
+    }
+}
+
 fn check_n_step(
     logs: &(Vec<Step>, Vec<Step>),
     table: &[Vec<f64>],
@@ -205,14 +231,32 @@ proptest! {
         alphas in alphas(),
         lambdas in prop::sample::subsequence(&[0.0, 0.01, 0.5, 0.9, 1.0][..], 1..=5),
     ) {
-        let discounted = ["td-lambda", "emphatic-td", "gtd2", "tdc", "tdrc"].map(|name| (name, &logs.0, 0.9));
-        for (name, steps, gamma) in discounted.into_iter().chain([("true-online-td-lambda", &logs.1, 0.9), ("differential-td-lambda", &logs.2, 1.0)]) {
-            let (shown, trace) = if gamma < 1.0 { ("0.9", "") } else { ("null", "rate_trace: true") };
-            let lambdas = lambdas.iter().map(|it| if gamma < 1.0 { *it } else { 0.9 * it }).collect_vec();
-            let learner = format!("{{use: {name}, alpha: {alphas:?}, lambda: {lambdas:?}, {trace}}}");
-            let plain = itertools::iproduct!(&alphas, &lambdas).flat_map(|(&alpha, &lambda)| plain_traces(name, steps, &table, gamma, lambda, alpha));
-            assert_close(&lab_with(steps, &table).run(&scenario(shown, &learner)).weights(), &plain.collect_vec(), 1e-9);
-        }
+        check_traces(&logs, &table, &alphas, &lambdas, "");
+    }
+
+    /// On-policy with one-hot features, TD(0) has a loop of its own unless errors are counted.
+    #[test]
+    fn the_fast_loop_for_td_0_equals_the_plain_one(
+        logs in (log(true, false), log(true, false), log(false, false)),
+        alphas in alphas(),
+    ) {
+        check_traces(&logs, &one_hot(), &alphas, &[0.0], NO_TD_ERRORS);
+    }
+
+    #[test]
+    fn lambda_and_n_work_inside_other_types(
+        steps in log(true, false),
+        table in table(),
+        lambdas in prop::sample::subsequence(&[0.0, 0.5, 0.7, 0.9][..], 1..=4),
+        ns in prop::sample::subsequence(&[1, 2, 3, 7][..], 1..=4),
+    ) {
+        let lab = lab_with(&steps, &table);
+        let options = format!("{NO_TD_ERRORS} {}", loading("wrapped"));
+        let weights = |learner: String| lab.run_with(&scenario("0.9", &format!("{{use: {learner}, alpha: 0.02}}")), &options).weights();
+        let traces = lambdas.iter().flat_map(|&lambda| plain_traces("td-lambda", &steps, &table, 0.9, lambda, 0.02));
+        assert_close(&weights(format!("wrapped-td-lambda, lambda: {lambdas:?}")), &traces.collect_vec(), 1e-9);
+        let returns = ns.iter().flat_map(|&n| plain_n_step(&steps, &table, Some(0.9), n, (0.02, 1.0)));
+        assert_close(&weights(format!("wrapped-n-step-td, n: {ns:?}")), &returns.collect_vec(), 1e-9);
     }
 
     #[test]

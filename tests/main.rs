@@ -4,6 +4,7 @@ mod abi;
 mod authoring;
 mod divergence;
 mod docs;
+mod extensions;
 mod faults;
 mod identities;
 mod learning;

@@ -29,8 +29,8 @@ impl Strategy for MyPlugin {
 
     fn tell(&mut self, observations: &[Observation]) {
         self.stream += 1;
-        for seen in observations {
-            self.totals[seen.request.candidate as usize] += seen.loss;
+        for observation in observations {
+            self.totals[observation.request.candidate as usize] += observation.loss;
         }
     }
 

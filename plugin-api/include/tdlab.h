@@ -9,6 +9,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+// The names of the extensions.
+#define TDLAB_REQUIRES "tdlab/requires/1"
+#define TDLAB_SUPPORTED "tdlab/supported/1"
+#define TDLAB_CITATION "tdlab/citation/1"
+
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
 
@@ -393,11 +398,11 @@ typedef struct TDLAB_StrategyTable {
   void (*destroy)(struct TDLAB_Opaque *strategy);
 } TDLAB_StrategyTable;
 
-// An optional addition to the ABI. Whoever does not know the name ignores it.
+// An addition to the ABI. Whoever does not know the name ignores it, and never reads its data.
 typedef struct TDLAB_Extension {
   // A name with a revision, such as `example.org/snapshots/1`.
   struct TDLAB_Text name;
-  // A structure that the name determines.
+  // What the name determines: an `Envelope`, for the names that start with `tdlab/`.
   const struct TDLAB_Opaque *data;
 } TDLAB_Extension;
 
@@ -408,6 +413,7 @@ typedef struct TDLAB_Slice_Extension {
 } TDLAB_Slice_Extension;
 
 // One plugin. Exactly one of its three tables is not null, and no function in that table is.
+// Only a plugin that an extension defines has no table.
 typedef struct TDLAB_Plugin {
   // What a scenario writes after `use:`. Lower-case letters, digits and hyphens.
   struct TDLAB_Text name;
@@ -461,6 +467,35 @@ typedef struct TDLAB_Host {
 
 // Called once, after loading. The host and the library both stay valid until the process ends.
 typedef const struct TDLAB_Library *(*TDLAB_Entry)(const struct TDLAB_Host *host);
+
+// What the `data` of an extension that tdlab defines points to. It lets the reader check a
+// structure before reading it. It and its content never change and are never freed.
+typedef struct TDLAB_Envelope {
+  // The size of the extension's structure in bytes.
+  size_t size;
+  // Rust: that structure's `abi_stable` type layout. Otherwise null.
+  const struct TDLAB_Opaque *layout;
+  // The structure. Null where a plugin only states what it expects of the host's extension.
+  const struct TDLAB_Opaque *content;
+} TDLAB_Envelope;
+
+// `tdlab/requires/1`, on a plugin: the extensions without which it must not be used.
+typedef struct TDLAB_Requires {
+  // Each names an extension of the plugin's, or one of the host's.
+  struct TDLAB_Slice_Text names;
+} TDLAB_Requires;
+
+// `tdlab/supported/1`, on the host. A host without it reads no extension, `Requires` included.
+typedef struct TDLAB_Supported {
+  // The extensions that the host reads from plugins.
+  struct TDLAB_Slice_Text names;
+} TDLAB_Supported;
+
+// `tdlab/citation/1`, on a plugin: the work that it implements.
+typedef struct TDLAB_Citation {
+  // The authors, title and year, on one line.
+  struct TDLAB_Text text;
+} TDLAB_Citation;
 
 // The call did its work.
 #define TDLAB_OK 0

@@ -5,18 +5,25 @@
 //! each. [`abi`] is the binary interface underneath, which plugin authors need not read.
 
 pub mod abi;
+mod boundary;
+mod declaration;
 mod environment;
 #[doc(hidden)]
 pub mod export;
+mod extension;
 mod learner;
 mod parameters;
 mod strategy;
 #[cfg(feature = "table")]
 pub mod table;
 
-pub use abi::{Observation, Outcome, Parameter, Problem, Request, Transition};
+pub use abi::{Citation, Observation, Outcome, Parameter, Problem, Request, Transition};
+pub use boundary::{diagnostic, host_extension, log};
+pub use declaration::{Declaration, OtherPlugin};
 pub use environment::{Environment, Features, Simulator, World};
-pub use export::{diagnostic, log};
+pub use extension::ExtensionType;
+#[doc(hidden)]
+pub use extension::compare_layouts;
 pub use learner::{
     Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Lanes, Learner, Linear, Number, Return,
     Returns, Row, Setup, Shape, Step, Steps, Traced, Weights,
@@ -36,9 +43,9 @@ pub mod prelude {
     pub use rand::{RngExt, SeedableRng};
 
     pub use crate::{
-        Abilities, Auxiliary, Choice, Depth, Environment, Features, File, Generator, Lambda, Lanes,
-        Learner, Linear, Observation, Outcome, Problem, Request, Result, Return, Returns, Search,
-        Setup, Shape, Simulator, Step, Strategy, Traced, Weights, World, diagnostic, export,
-        parameters,
+        Abilities, Auxiliary, Choice, Citation, Depth, Environment, Features, File, Generator,
+        Lambda, Lanes, Learner, Linear, Observation, Outcome, Problem, Request, Result, Return,
+        Returns, Search, Setup, Shape, Simulator, Step, Strategy, Traced, Weights, World,
+        diagnostic, export, parameters,
     };
 }

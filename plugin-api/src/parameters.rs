@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use crate::abi::{self, Parameter, Problem, Slice, Text, Value};
+use crate::abi::{self, Parameter, Slice, Text, Value};
 
 /// Declares a plugin's parameters. A field's doc comment is its help, its type says what it
 /// holds, and what follows `=` are methods of [`Parameter`].
@@ -39,24 +39,6 @@ macro_rules! parameters {
                 ),*]
             }
 
-            fn mixes(
-                _problem: &$crate::Problem,
-                _agreeing: usize,
-                _columns: &mut dyn Iterator<Item = $crate::Column<'_>>,
-            ) -> bool {
-                true $(&& _columns.next().is_none_or(|column| {
-                    <$type as $crate::Field>::mixes(_problem, _agreeing, column)
-                }))*
-            }
-
-            fn is_traceless(&self) -> bool {
-                true $(&& $crate::Field::is_traceless(&self.$field))*
-            }
-
-            fn depths(&self) -> Option<&[u32]> {
-                None $(.or($crate::Field::depths(&self.$field)))*
-            }
-
             fn read(_columns: &mut dyn Iterator<Item = $crate::Column<'_>>) -> Self {
                 Self { $($field: $crate::Field::read(_columns.next().expect("a column each")),)* }
             }
@@ -68,18 +50,6 @@ macro_rules! parameters {
 pub trait Parameters: Sized {
     /// The fields' declarations.
     fn declare() -> Vec<Parameter>;
-    #[doc(hidden)]
-    fn mixes(_: &Problem, _agreeing: usize, _: &mut dyn Iterator<Item = Column<'_>>) -> bool {
-        true
-    }
-    #[doc(hidden)]
-    fn depths(&self) -> Option<&[u32]> {
-        None
-    }
-    #[doc(hidden)]
-    fn is_traceless(&self) -> bool {
-        true
-    }
     /// Takes a column for each field.
     fn read(columns: &mut dyn Iterator<Item = Column<'_>>) -> Self;
 }
@@ -111,35 +81,40 @@ impl<'a> Column<'a> {
         *self.values.get(lane * self.stride).unwrap_or(&self.values[0])
     }
 
-    /// The least and the greatest number.
-    pub(crate) fn extremes(self) -> [f64; 2] {
-        let numbers = self.values.iter().step_by(self.stride).map(|value| value.number);
-        [numbers.clone().fold(f64::INFINITY, f64::min), numbers.fold(f64::NEG_INFINITY, f64::max)]
+    /// Each lane's number.
+    pub(crate) fn numbers(self) -> impl Iterator<Item = f64> {
+        self.values.iter().step_by(self.stride).map(|value| value.number)
+    }
+
+    pub(crate) fn bounds(self) -> Bounds {
+        Bounds {
+            least: self.numbers().fold(f64::INFINITY, f64::min),
+            greatest: self.numbers().fold(f64::NEG_INFINITY, f64::max),
+        }
     }
 }
 
-/// A type that a parameter can have.
+/// The ends of a set of numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub least: f64,
+    pub greatest: f64,
+}
+
+impl Bounds {
+    #[inline(always)]
+    pub const fn of_one(number: f64) -> Self {
+        Self { least: number, greatest: number }
+    }
+}
+
+/// A type that a parameter can have. The SDK knows λ and n by their declarations alone, so a type
+/// that wraps another needs nothing but these two methods.
 pub trait Field {
     /// The declaration, before the author's own rules.
     fn declare(name: &'static str, help: &'static str) -> Parameter;
     /// Reads values that the host has checked.
     fn read(column: Column<'_>) -> Self;
-    /// For a grouped parameter: whether these lanes, of which at most `agreeing` in a row agree, are
-    /// faster in one block than apart.
-    #[doc(hidden)]
-    fn mixes(_problem: &Problem, _agreeing: usize, _column: Column<'_>) -> bool {
-        true
-    }
-    /// False for a λ that is not 0.
-    #[doc(hidden)]
-    fn is_traceless(&self) -> bool {
-        true
-    }
-    /// Each lane's n, if this is n.
-    #[doc(hidden)]
-    fn depths(&self) -> Option<&[u32]> {
-        None
-    }
 }
 
 /// A text file that the scenario names. The host has read it, and notes its hash in the results.

@@ -2,8 +2,8 @@
 
 use rand::SeedableRng;
 
-use crate::abi::{self, Observation, Opaque, Plugin, Request, Slice, Status, StrategyTable, Value};
-use crate::{Column, Generator, Parameters, Result, export};
+use crate::abi::{self, Observation, Opaque, Request, Slice, Status, StrategyTable, Value};
+use crate::{Column, Declaration, Generator, Parameters, Result, boundary};
 
 /// What a strategy is to search.
 pub struct Search {
@@ -63,8 +63,8 @@ struct Instance<T> {
     requests: Vec<Request>,
 }
 
-/// The ABI's view of a strategy.
-pub fn plugin<T: Strategy>() -> Plugin {
+/// Declares a strategy.
+pub fn declare<T: Strategy>() -> Declaration {
     let table = const {
         &StrategyTable {
             create: Some(create::<T>),
@@ -72,10 +72,12 @@ pub fn plugin<T: Strategy>() -> Plugin {
             tell: Some(tell::<T>),
             recommend: Some(recommend::<T>),
             diagnose: Some(diagnose::<T>),
-            destroy: Some(export::destroy::<Instance<T>>),
+            destroy: Some(boundary::destroy::<Instance<T>>),
         }
     };
-    Plugin { strategy: Some(table), ..export::plugin(T::NAME, T::SUMMARY, T::Settings::declare()) }
+    let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
+    declaration.plugin.strategy = Some(table);
+    declaration
 }
 
 unsafe extern "C" fn create<T: Strategy>(
@@ -96,7 +98,7 @@ unsafe extern "C" fn create<T: Strategy>(
         Ok(Instance { strategy: T::new(settings, search)?, requests: Vec::new() })
     };
     // SAFETY: the host passes a place for the handle.
-    unsafe { export::create(handle, make) }
+    unsafe { boundary::create(handle, make) }
 }
 
 unsafe extern "C" fn ask<T: Strategy>(
@@ -105,7 +107,7 @@ unsafe extern "C" fn ask<T: Strategy>(
 ) -> Status {
     // SAFETY: the handle is from `create`, and the host reads the requests before its next call.
     unsafe {
-        export::with(handle, |instance: &mut Instance<T>| {
+        boundary::with(handle, |instance: &mut Instance<T>| {
             instance.requests = instance.strategy.ask();
             out.cast::<Slice<'_, Request>>().write(Slice::new(&instance.requests));
         })
@@ -114,20 +116,28 @@ unsafe extern "C" fn ask<T: Strategy>(
 
 unsafe extern "C" fn tell<T: Strategy>(
     handle: *mut Opaque,
-    seen: Slice<'_, Observation>,
+    observations: Slice<'_, Observation>,
 ) -> Status {
     // SAFETY: the handle is from `create`.
-    unsafe { export::with(handle, |instance: &mut Instance<T>| instance.strategy.tell(seen.get())) }
+    unsafe {
+        boundary::with(handle, |instance: &mut Instance<T>| {
+            instance.strategy.tell(observations.get())
+        })
+    }
 }
 
 unsafe extern "C" fn recommend<T: Strategy>(handle: *const Opaque, out: *mut Request) -> Status {
     // SAFETY: the handle is from `create` and on one thread, and `out` can be written to.
     unsafe {
-        export::with(handle.cast_mut(), |it: &mut Instance<T>| out.write(it.strategy.recommend()))
+        boundary::with(handle.cast_mut(), |instance: &mut Instance<T>| {
+            out.write(instance.strategy.recommend())
+        })
     }
 }
 
 unsafe extern "C" fn diagnose<T: Strategy>(handle: *const Opaque) -> Status {
     // SAFETY: the handle is from `create` and on one thread.
-    unsafe { export::with(handle.cast_mut(), |it: &mut Instance<T>| it.strategy.diagnose()) }
+    unsafe {
+        boundary::with(handle.cast_mut(), |instance: &mut Instance<T>| instance.strategy.diagnose())
+    }
 }

@@ -31,26 +31,29 @@ pub fn test_library(name: &str) -> PathBuf {
     BUILT.join(library_name(&format!("tdlab-test-{name}")))
 }
 
+/// The option that loads a crate of `tests/plugins`.
+pub fn loading(name: &str) -> String {
+    format!("--plugins {}", shlex::try_quote(test_library(name).to_str().unwrap()).unwrap())
+}
+
 /// The option that loads the faulty plugins.
 pub fn faulty() -> String {
-    format!("--plugins {}", shlex::try_quote(test_library("faulty").to_str().unwrap()).unwrap())
+    loading("faulty")
 }
 
 impl Lab {
     /// Builds C code against the frozen header, as `plugins/<library>`, and returns that path.
     pub fn compile(&self, name: &str, code: &str) -> String {
+        self.compile_against("tests/plugins/abi-1", name, code)
+    }
+
+    /// Likewise against the header in another folder of the repository.
+    pub fn compile_against(&self, folder: &str, name: &str, code: &str) -> String {
         let library = format!("plugins/{}", library_name(name));
         self.write("plugins/source.c", code);
-        let include = format!("-I{ROOT}/tests/plugins/abi-1");
-        Ended::of(self.program("cc").args([
-            "-shared",
-            "-fPIC",
-            &include,
-            "plugins/source.c",
-            "-o",
-            &library,
-        ]))
-        .ok();
+        let include = format!("-I{ROOT}/{folder}");
+        let arguments = ["-shared", "-fPIC", &include, "plugins/source.c", "-o", &library];
+        Ended::of(self.program("cc").args(arguments)).ok();
         library
     }
 }

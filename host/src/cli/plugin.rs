@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Subcommand;
 use itertools::Itertools;
-use tdlab_plugin_api::abi::{self, Parameter};
+use tdlab_plugin_api::abi::{self, Citation, Parameter};
 
 use super::print;
 use crate::analysis::Table;
@@ -112,7 +112,10 @@ fn heading(plugin: &Plugin) -> String {
     } else {
         String::new()
     };
-    format!("{name} {version} ({kind})\n{summary}.\n{suits}From {}\n", file.display())
+    let source = plugin.extension::<Citation>().map_or(String::new(), |citation| {
+        format!("Source: {}.\n", text::printable(citation.text.get()))
+    });
+    format!("{name} {version} ({kind})\n{summary}.\n{suits}{source}From {}\n", file.display())
 }
 
 fn describe(parameter: &Parameter) -> Vec<String> {

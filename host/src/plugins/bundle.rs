@@ -5,21 +5,23 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::{Plugin, loader};
+use super::loader::{self, Plugin};
 use crate::{embedded, files};
 
-/// The plugins, and their temporary folder if the cache cannot be written.
-pub(super) fn load() -> Result<(Vec<&'static Plugin>, Option<TempDir>)> {
-    let cache = super::project_folders().map(|folders| folders.cache_dir().to_owned());
-    match cache.context("there is no home folder").and_then(|cache| load_from(&cache)) {
-        Ok(plugins) => Ok((plugins, None)),
+pub(super) struct Bundle {
+    pub plugins: Vec<&'static Plugin>,
+    /// Holds their files, if the cache cannot be written.
+    pub temporary_folder: Option<TempDir>,
+}
+
+pub(super) fn load(cache: Option<&Path>) -> Result<Bundle> {
+    match cache.context("there is no home folder").and_then(load_from) {
+        Ok(plugins) => Ok(Bundle { plugins, temporary_folder: None }),
         Err(error) => {
             tracing::debug!("unpacking the plugins to a temporary folder: {error:#}");
             let folder = tempfile::tempdir()?;
-            Ok((
-                load_from(folder.path()).context("cannot unpack the bundled plugins")?,
-                Some(folder),
-            ))
+            let plugins = load_from(folder.path()).context("cannot unpack the bundled plugins")?;
+            Ok(Bundle { plugins, temporary_folder: Some(folder) })
         }
     }
 }
@@ -31,7 +33,7 @@ fn load_from(folder: &Path) -> Result<Vec<&'static Plugin>> {
         if !std::fs::read(&path).is_ok_and(|unpacked| unpacked == bytes) {
             files::write_bytes(&path, bytes)?;
         }
-        plugins.extend(loader::load_vetted(&path, hash.to_owned())?);
+        plugins.extend(loader::load_library(&path, hash)?.without_faults()?);
     }
     Ok(plugins)
 }

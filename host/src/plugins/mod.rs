@@ -9,6 +9,7 @@ use std::env::consts::DLL_EXTENSION;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use loader::{Fault, Loaded};
 pub use loader::{Kind, Plugin};
 pub use setting::Setting;
 
@@ -18,16 +19,19 @@ use crate::{files, text};
 /// All the plugins that are loaded. A library is never unloaded.
 pub struct Registry {
     plugins: Vec<&'static Plugin>,
+    /// Those that the host cannot serve, to tell a user who asks for one why.
+    skipped: Vec<Fault>,
     /// Keeps the bundle's files, if they are not in the cache.
     _unpacked: Option<tempfile::TempDir>,
 }
 
 impl Registry {
     /// Loads the bundle, `places` (folders or libraries), and the user's data folder.
-    /// A file that will not load gets a warning, and stops only the scenarios that need it.
+    /// A file or plugin that will not load gets a warning, and stops only the scenarios that need it.
     pub fn load(places: &[PathBuf]) -> Result<Self> {
-        let (plugins, _unpacked) = bundle::load()?;
-        let mut registry = Self { plugins, _unpacked };
+        let folders = project_folders();
+        let bundle = bundle::load(folders.as_ref().map(|folders| folders.cache_dir()))?;
+        let mut registry = Self { _unpacked: bundle.temporary_folder, ..Self::of(bundle.plugins) };
         let mut libraries = BTreeSet::new();
         let own = user_folder().filter(|folder| folder.is_dir());
         for place in places.iter().chain(&own) {
@@ -41,8 +45,8 @@ impl Registry {
             libraries.extend(found.into_iter().map(|path| path.canonicalize().unwrap_or(path)));
         }
         for path in libraries {
-            match loader::load(&path) {
-                Ok(plugins) => plugins.into_iter().try_for_each(|plugin| registry.add(plugin))?,
+            match loader::load_file(&path) {
+                Ok(loaded) => registry.add_library(loaded)?,
                 Err(error) => tracing::warn!("skipped {}: {error:#}", path.display()),
             }
         }
@@ -51,12 +55,25 @@ impl Registry {
 
     /// Only these plugins.
     pub fn of(plugins: Vec<&'static Plugin>) -> Self {
-        Self { plugins, _unpacked: None }
+        Self { plugins, skipped: Vec::new(), _unpacked: None }
+    }
+
+    fn add_library(&mut self, loaded: Loaded) -> Result<()> {
+        for fault in loaded.degraded {
+            tracing::warn!("{fault}");
+        }
+        for fault in loaded.skipped {
+            tracing::warn!("skipped {fault}");
+            self.skipped.push(fault);
+        }
+        loaded.plugins.into_iter().try_for_each(|plugin| self.add(plugin))
     }
 
     fn add(&mut self, plugin: &'static Plugin) -> Result<()> {
         if let Some(other) = self.plugins.iter().find(|other| other.name == plugin.name) {
-            let (name, first, second) = (plugin.name, other.file.display(), plugin.file.display());
+            let name = plugin.name;
+            let first = other.file.display();
+            let second = plugin.file.display();
             refuse!("two plugins are called `{name}`: one in {first}, the other in {second}");
         }
         self.plugins.push(plugin);
@@ -76,6 +93,9 @@ impl Registry {
             }
             (Some(plugin), _) => Ok(plugin),
             (None, _) => {
+                if let Some(fault) = self.skipped.iter().find(|fault| fault.plugin == wanted) {
+                    refuse!("cannot use {fault}");
+                }
                 let known =
                     self.plugins.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
                 let hint = text::suggestion(name, known.map(|plugin| plugin.name));

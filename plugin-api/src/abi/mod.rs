@@ -4,12 +4,14 @@
 //! rules, and `include/tdlab.h` is generated from these files.
 
 mod environment;
+mod extension;
 mod learner;
 mod parameter;
 mod strategy;
 mod view;
 
 pub use environment::*;
+pub use extension::*;
 pub use learner::*;
 pub use parameter::*;
 pub use strategy::*;
@@ -53,13 +55,13 @@ pub struct Opaque {
     _private: u8,
 }
 
-/// An optional addition to the ABI. Whoever does not know the name ignores it.
+/// An addition to the ABI. Whoever does not know the name ignores it, and never reads its data.
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct Extension {
     /// A name with a revision, such as `example.org/snapshots/1`.
     pub name: Text<'static>,
-    /// A structure that the name determines.
+    /// What the name determines: an `Envelope`, for the names that start with `tdlab/`.
     pub data: *const Opaque,
 }
 
@@ -94,6 +96,7 @@ pub struct Library {
 }
 
 /// One plugin. Exactly one of its three tables is not null, and no function in that table is.
+/// Only a plugin that an extension defines has no table.
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct Plugin {

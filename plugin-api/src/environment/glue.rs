@@ -3,25 +3,26 @@
 use super::stream::Stream;
 use super::{Environment, World};
 use crate::abi::{
-    self, Description, EnvironmentTable, Model, Opaque, Plugin, Slice, Status, StreamSetup, Text,
+    self, Description, EnvironmentTable, Model, Opaque, Slice, Status, StreamSetup, Text,
     Transition, Value,
 };
-use crate::{Column, Parameters, export};
+use crate::{Column, Declaration, Parameters, boundary};
 
-/// The ABI's view of an environment.
-pub fn plugin<T: Environment>() -> Plugin {
+/// Declares an environment.
+pub fn declare<T: Environment>() -> Declaration {
     let table = const {
         &EnvironmentTable {
             create: Some(create::<T>),
             describe: Some(describe),
             open: Some(open),
             fill: Some(fill),
-            close: Some(export::destroy::<Box<dyn Stream>>),
-            destroy: Some(export::destroy::<Instance>),
+            close: Some(boundary::destroy::<Box<dyn Stream>>),
+            destroy: Some(boundary::destroy::<Instance>),
         }
     };
-    let plugin = export::plugin(T::NAME, T::SUMMARY, T::Settings::declare());
-    Plugin { environment: Some(table), ..plugin }
+    let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
+    declaration.plugin.environment = Some(table);
+    declaration
 }
 
 /// The description points into the heap arrays of the other two fields.
@@ -39,7 +40,7 @@ impl Instance {
         let description = Description {
             states: world.states,
             actions: world.actions,
-            flags: world.flags | (u32::from(world.source.is_some()) * abi::HAS_STREAMS),
+            flags: world.flags | (u32::from(world.streams.is_some()) * abi::HAS_STREAMS),
             dimensions: world.dimensions,
             gamma: world.gamma.unwrap_or(f64::NAN),
             recorded_steps: world.recorded_steps,
@@ -75,7 +76,7 @@ unsafe extern "C" fn create<T: Environment>(
     let make =
         || T::build(T::Settings::read(&mut Column::split(values.get(), 1))).map(Instance::new);
     // SAFETY: the host passes a place for the handle.
-    unsafe { export::create(handle, make) }
+    unsafe { boundary::create(handle, make) }
 }
 
 unsafe extern "C" fn describe(handle: *const Opaque) -> *const Description<'static> {
@@ -89,13 +90,15 @@ unsafe extern "C" fn open(
     stream: *mut *mut Opaque,
 ) -> Status {
     // SAFETY: the environment and the setup's arrays outlive the stream, says the ABI.
-    let (world, setup) = unsafe { (&(*handle.cast::<Instance>()).world, *setup) };
-    let make = || match &world.source {
-        Some(source) => Ok(source.open(setup, world.actions as usize)),
+    let world = unsafe { &(*handle.cast::<Instance>()).world };
+    // SAFETY: as above.
+    let setup = unsafe { *setup };
+    let make = || match &world.streams {
+        Some(streams) => Ok(streams.open(setup, world.actions as usize)),
         None => Err("this environment has only a model".into()),
     };
     // SAFETY: the host passes a place for the handle.
-    unsafe { export::create(stream, make) }
+    unsafe { boundary::create(stream, make) }
 }
 
 unsafe extern "C" fn fill(
@@ -108,7 +111,7 @@ unsafe extern "C" fn fill(
     // SAFETY: the handle is from `open`, and the host passes `capacity` transitions and a count.
     unsafe {
         let out = std::slice::from_raw_parts_mut(transitions, capacity);
-        export::with(handle, |stream: &mut Box<dyn Stream>| {
+        boundary::with(handle, |stream: &mut Box<dyn Stream>| {
             written.write(stream.fill(out, episodes))
         })
     }

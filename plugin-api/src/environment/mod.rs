@@ -7,7 +7,7 @@ mod stream;
 
 pub use features::Features;
 pub use stream::Simulator;
-use stream::{Recording, Source};
+use stream::{Recording, StreamFactory};
 
 use crate::abi::{self, Outcome, Transition};
 use crate::{Parameters, Result};
@@ -35,7 +35,7 @@ pub struct World {
     start: Vec<f64>,
     offsets: Vec<usize>,
     outcomes: Vec<Outcome>,
-    source: Option<Box<dyn Source>>,
+    streams: Option<Box<dyn StreamFactory>>,
     recorded_steps: u64,
     recorded_episodes: u64,
     target: Vec<f64>,
@@ -87,14 +87,14 @@ impl World {
                 | (u32::from(off_policy) * abi::OFF_POLICY),
             recorded_steps: transitions.len() as u64,
             recorded_episodes: episodes as u64,
-            source: Some(Box::new(Recording(transitions))),
+            streams: Some(Box::new(Recording(transitions))),
             ..Self::default()
         }
     }
 
     /// Takes experience from a simulator, and uses the model only for exact values.
     pub fn simulated_by(self, simulator: impl Simulator) -> Self {
-        Self { source: Some(Box::new(simulator)), ..self }
+        Self { streams: Some(Box::new(simulator)), ..self }
     }
 
     /// Says that a simulator's episodes never end.

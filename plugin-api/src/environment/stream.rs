@@ -14,7 +14,7 @@ pub trait Simulator: Clone + Send + Sync + 'static {
     fn step(&mut self, action: u32, generator: &mut Generator) -> Outcome;
 }
 
-pub(super) trait Source: Send + Sync {
+pub(super) trait StreamFactory: Send + Sync {
     fn open<'a>(&'a self, setup: StreamSetup<'a>, actions: usize) -> Box<dyn Stream + 'a>;
 }
 
@@ -36,7 +36,7 @@ pub(super) trait Stream: Send {
 
 pub(super) struct Recording(pub Vec<Transition>);
 
-impl Source for Recording {
+impl StreamFactory for Recording {
     fn open<'a>(&'a self, _: StreamSetup<'a>, _: usize) -> Box<dyn Stream + 'a> {
         Box::new(self.0.iter())
     }
@@ -57,9 +57,10 @@ struct Simulation<'a, T> {
     episode_steps: u64,
 }
 
-impl<T: Simulator> Source for T {
+impl<T: Simulator> StreamFactory for T {
     fn open<'a>(&'a self, setup: StreamSetup<'a>, actions: usize) -> Box<dyn Stream + 'a> {
-        let (simulator, generator) = (self.clone(), Generator::seed_from_u64(setup.seed));
+        let simulator = self.clone();
+        let generator = Generator::seed_from_u64(setup.seed);
         Box::new(Simulation { simulator, setup, actions, generator, state: 0, episode_steps: 0 })
     }
 }
@@ -69,10 +70,11 @@ impl<T: Simulator> Stream for Simulation<'_, T> {
         if self.episode_steps == 0 {
             self.state = self.simulator.reset(&mut self.generator);
         }
-        let (state, row) = (self.state, self.state as usize * self.actions);
+        let state = self.state;
+        let row = state as usize * self.actions;
         let behaviour = self.setup.behaviour.get().get(row..row + self.actions);
         let behaviour = behaviour.unwrap_or_else(|| panic!("state {state} is out of range"));
-        let action = pick(behaviour, self.generator.random());
+        let action = sample_index(behaviour, self.generator.random());
         let Outcome { reward, next, mut ending, .. } =
             self.simulator.step(action as u32, &mut self.generator);
 
@@ -90,7 +92,7 @@ impl<T: Simulator> Stream for Simulation<'_, T> {
 }
 
 /// The index that a uniform draw falls on. Never one of probability 0, whatever the rounding.
-fn pick(probabilities: &[f64], mut draw: f64) -> usize {
+fn sample_index(probabilities: &[f64], mut draw: f64) -> usize {
     let mut picked = 0;
     for (index, &probability) in probabilities.iter().enumerate() {
         picked = if draw >= 0.0 && probability > 0.0 { index } else { picked };

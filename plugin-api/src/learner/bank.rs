@@ -1,59 +1,78 @@
 //! A bank of configurations: blocks of lanes that learn from the same transitions.
 
-use super::block::{Block, Chunk, Query};
-use super::cut::cut;
-use super::glue::Family;
+use super::block::{Block, LearnerFamily, Query};
+use super::chunk::Chunk;
+use super::grouped::GroupedValues;
+use super::history::History;
+use super::partition::{BlockPlan, partition};
 use super::placement::Placement;
-use super::returns::History;
+use super::schedule::RobbinsMonro;
+use super::settings::LearnerInfo;
 use crate::Result;
 use crate::abi::{FeatureTable, Problem, Transition, Value};
 
 /// The most steps that blocks take in turn: few enough to stay in the cache meanwhile.
-const CHUNK: usize = 1024;
+const CHUNK_STEPS: usize = 1024;
 
 pub(super) struct Bank {
     pub lanes: usize,
+    info: LearnerInfo,
     problem: Problem,
-    blocks: Vec<(Placement, Box<dyn Block>)>,
+    blocks: Vec<PlacedBlock>,
     table: Option<FeatureTable<'static>>,
-    robbins_monro: Option<(f64, f64)>,
-    steps: u64,
+    robbins_monro: Option<RobbinsMonro>,
+    /// The Robbins-Monro factor at each step of the latest chunk.
     factors: Vec<f64>,
-    needs_history: bool,
+    steps: u64,
     history: History,
 }
 
+struct PlacedBlock {
+    block: Box<dyn Block>,
+    placement: Placement,
+    grouped: GroupedValues,
+}
+
 impl Bank {
-    pub fn new<F: Family>(problem: Problem, lanes: usize, values: &[Value<'_>]) -> Result<Self> {
-        let (outline, stride, mut blocks) = (F::outline(), values.len() / lanes, Vec::new());
-        for (placement, maker) in cut::<F>(&outline, &problem, lanes, values) {
-            let values = placement.spread(values, stride);
-            let block = (maker.make)(&problem, placement.width(), &values)?;
-            blocks.push((placement, block));
+    pub fn new<F: LearnerFamily>(
+        problem: Problem,
+        lanes: usize,
+        values: &[Value<'_>],
+    ) -> Result<Self> {
+        let info = F::info();
+        let mut blocks = Vec::new();
+        for BlockPlan { placement, factory } in partition::<F>(&info, &problem, lanes, values) {
+            let values = placement.block_values(values, info.parameters.len());
+            let block = (factory.make)(&problem, placement.width(), &values)?;
+            let grouped = GroupedValues::new(&info.parameters, placement.width(), &values);
+            blocks.push(PlacedBlock { block, placement, grouped });
         }
         Ok(Self {
             lanes,
+            info,
             problem,
             table: None,
-            robbins_monro: blocks[0].1.robbins_monro(),
-            steps: 0,
+            robbins_monro: blocks[0].block.robbins_monro(),
             factors: Vec::new(),
-            needs_history: outline.needs_history,
-            history: History::new(&problem, depth(&blocks)),
+            steps: 0,
+            history: History::new(&problem, greatest_depth(&blocks)),
             blocks,
         })
     }
 
     pub fn reset(&mut self, table: FeatureTable<'static>) {
-        (self.table, self.steps) = (Some(table), 0);
+        self.table = Some(table);
+        self.steps = 0;
         self.history.clear();
-        self.blocks.iter_mut().for_each(|(_, block)| block.reset(&self.problem, &table));
+        for PlacedBlock { block, .. } in &mut self.blocks {
+            block.reset(&self.problem, &table);
+        }
     }
 
     pub fn learn(&mut self, mut transitions: &[Transition]) {
         while !transitions.is_empty() {
-            let mut chunk = &transitions[..transitions.len().min(CHUNK)];
-            if self.needs_history {
+            let mut chunk = &transitions[..transitions.len().min(CHUNK_STEPS)];
+            if self.info.needs_history {
                 chunk = self.history.take(chunk);
             }
             transitions = &transitions[chunk.len()..];
@@ -64,35 +83,35 @@ impl Bank {
     fn learn_chunk(&mut self, transitions: &[Transition]) {
         let times = self.steps..self.steps + transitions.len() as u64;
         self.steps = times.end;
-        if let Some((offset, power)) = self.robbins_monro {
-            self.factors.clear();
-            self.factors.extend(times.map(|time| offset / (offset + time as f64)));
-            if power != 1.0 {
-                self.factors.iter_mut().for_each(|factor| *factor = factor.powf(power));
-            }
+        if let Some(robbins_monro) = self.robbins_monro {
+            robbins_monro.fill(times, &mut self.factors);
         }
         let Self { problem, factors, history, .. } = self;
         let table = self.table.as_ref().expect("reset comes first");
         let chunk = Chunk { problem, table, transitions, factors, history };
-        self.blocks.iter_mut().for_each(|(_, block)| block.learn(&chunk));
+        for PlacedBlock { block, grouped, .. } in &mut self.blocks {
+            block.learn(grouped, &chunk);
+        }
     }
 
     pub fn answer(&mut self, query: Query<'_>, out: &mut [f64]) {
         let table = self.table.as_ref().expect("reset comes first");
-        for (placement, block) in &mut self.blocks {
+        for PlacedBlock { block, placement, .. } in &mut self.blocks {
             block.answer(table, query, out, self.lanes, placement);
         }
     }
 
     pub fn adjust(&mut self, values: &[Value<'_>]) {
-        let stride = values.len() / self.lanes;
-        for (placement, block) in &mut self.blocks {
-            block.adjust(placement.width(), &placement.spread(values, stride));
+        let parameters = &self.info.parameters;
+        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
+            let values = placement.block_values(values, parameters.len());
+            block.adjust(placement.width(), &values);
+            *grouped = GroupedValues::new(parameters, placement.width(), &values);
         }
-        self.history.set_depth(depth(&self.blocks));
+        self.history.set_depth(greatest_depth(&self.blocks));
     }
 }
 
-fn depth(blocks: &[(Placement, Box<dyn Block>)]) -> Option<usize> {
-    blocks.iter().filter_map(|(_, block)| block.depth()).max()
+fn greatest_depth(blocks: &[PlacedBlock]) -> Option<usize> {
+    blocks.iter().flat_map(|block| &block.grouped.depths).map(|&n| n as usize).max()
 }

@@ -1,56 +1,36 @@
 //! A learner in one shape, behind an interface that hides the shape.
 
-use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, replace, take};
+use std::mem::ManuallyDrop;
 
-use super::grouping::Alike;
+use super::chunk::Chunk;
+use super::errors::Errors;
+use super::grouped::GroupedValues;
+use super::lanes::{Lanes, Shape};
 use super::placement::Placement;
-use super::returns::{History, Window};
-use super::schedule::Schedule;
-use super::settings::Added;
-use super::shape::{Baseline, Shape, Shaped, Single, Vector};
-use super::{Errors, Experience, Lanes, Learner, Linear, Row, Setup};
-use crate::abi::{self, FeatureTable, Problem, SPARSE, Transition, Value};
-use crate::{Parameters, Result};
+use super::rows::Row;
+use super::schedule::{RobbinsMonro, Schedule};
+use super::settings::{LearnerInfo, SdkSettings, read_settings};
+use super::setup::Setup;
+use super::traits::{Experience, Learner, RunState};
+use super::vector::Vector;
+use super::weights::Linear;
+use crate::Result;
+use crate::abi::{self, FeatureTable, Problem, Value};
 
 const STARTED: &str = "a bank is reset first, and not used after a panic";
-
-/// The shape in which declarations are read: they are the same in all.
-pub type AnyShape = Shaped<Single<Baseline>, Alike, SPARSE>;
 
 /// What a bank can be asked for, a row of lanes for each item.
 #[derive(Clone, Copy)]
 pub(super) enum Query<'a> {
     Values(&'a [u32]),
-    Weights(usize),
+    Weights { first: usize },
     Statistic(abi::Statistic),
 }
 
-/// The next steps, with all that a bank's blocks share about them.
-pub struct Chunk<'a> {
-    pub(super) problem: &'a Problem,
-    pub(super) table: &'a FeatureTable<'a>,
-    pub(super) transitions: &'a [Transition],
-    /// The Robbins-Monro factor at each step, if there is one.
-    pub(super) factors: &'a [f64],
-    /// Up to date only for a learner that needs it.
-    pub(super) history: &'a History,
-}
-
-impl<'a> Chunk<'a> {
-    #[inline(always)]
-    pub(super) fn rows<S: Shape>(&self) -> Row<'a, S> {
-        Row::first(self.table)
-    }
-}
-
 pub(super) trait Block: Send {
-    /// The greatest n, if that is a parameter.
-    fn depth(&self) -> Option<usize>;
-    /// The offset and the power of the step size's Robbins-Monro factor, if it has one.
-    fn robbins_monro(&self) -> Option<(f64, f64)>;
+    fn robbins_monro(&self) -> Option<RobbinsMonro>;
     fn reset(&mut self, problem: &Problem, table: &FeatureTable<'_>);
-    fn learn(&mut self, chunk: &Chunk<'_>);
+    fn learn(&mut self, grouped: &GroupedValues, chunk: &Chunk<'_>);
     /// Writes its part of each row of `out`, whose rows are `stride` long.
     fn answer(
         &mut self,
@@ -63,86 +43,80 @@ pub(super) trait Block: Send {
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]);
 }
 
-/// Makes blocks of one learner in one shape.
-pub struct Maker {
-    pub(super) lanes: usize,
-    pub(super) make: Make,
+/// A learner in every shape. `export!` implements it.
+pub trait LearnerFamily: 'static {
+    /// What all its shapes have in common.
+    fn info() -> LearnerInfo;
+    /// The learner in one shape.
+    fn factory<S: Shape>() -> BlockFactory;
 }
 
-/// Takes the number of lanes in use, and their values.
-type Make = fn(&Problem, usize, &[Value<'_>]) -> Result<Box<dyn Block>>;
+/// Makes blocks of one learner in one shape.
+pub struct BlockFactory {
+    pub(super) lanes: usize,
+    pub(super) make: MakeBlock,
+}
 
-impl Maker {
-    /// The maker of `L`.
+type MakeBlock =
+    fn(problem: &Problem, lanes_in_use: usize, values: &[Value<'_>]) -> Result<Box<dyn Block>>;
+
+impl BlockFactory {
+    /// That of `L`.
     pub fn of<S: Shape, L: Learner<S, E>, E: Experience>() -> Self {
-        let make: Make = |problem, lanes, values| {
-            let (own, added) = Added::read(L::ABILITIES.step_size, lanes, values);
-            L::check(&own, problem)?;
-            let (window, experience) = (Window::default(), PhantomData);
-            Ok(Box::new(Vectorised::<S, L, E> {
-                own: Some(own),
-                added,
-                run: None,
-                window,
-                experience,
+        let make: MakeBlock = |problem, lanes, values| {
+            let (settings, sdk_settings) = read_settings(L::ABILITIES.has_step_size, lanes, values);
+            L::check(&settings, problem)?;
+            Ok(Box::new(ShapedBlock::<S, L, E> {
+                settings: Some(settings),
+                sdk_settings,
+                state: None,
+                cursor: Default::default(),
             }))
         };
         Self { lanes: S::LANES, make }
     }
 }
 
-struct Vectorised<S: Shape, L: Learner<S, E>, E: Experience> {
-    /// This and `run` are taken out while it learns.
-    own: Option<L::Settings>,
-    added: Added<S>,
-    run: Option<Run<S, L>>,
-    window: Window<S>,
-    experience: PhantomData<fn(E)>,
+struct ShapedBlock<S: Shape, L: Learner<S, E>, E: Experience> {
+    /// This and `state` are taken out while it learns.
+    settings: Option<L::Settings>,
+    sdk_settings: SdkSettings<S>,
+    state: Option<RunState<S, L>>,
+    cursor: E::Cursor<S>,
 }
 
-/// What changes in the course of a run.
-pub struct Run<S: Shape, L> {
-    pub(super) learner: L,
-    pub(super) schedule: Schedule<S>,
-    pub(super) errors: Errors<S>,
-}
-
-impl<S: Shape, L: Learner<S, E>, E: Experience> Block for Vectorised<S, L, E> {
-    fn depth(&self) -> Option<usize> {
-        self.own.as_ref()?.depths()?.iter().map(|&n| n as usize).max()
-    }
-
-    fn robbins_monro(&self) -> Option<(f64, f64)> {
-        self.added.step_size.as_ref()?.robbins_monro()
+impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
+    fn robbins_monro(&self) -> Option<RobbinsMonro> {
+        self.sdk_settings.step_size.as_ref()?.robbins_monro()
     }
 
     fn reset(&mut self, &problem: &Problem, table: &FeatureTable<'_>) {
-        self.run = None;
-        self.window.clear();
-        let (initial_weights, initial) = (table.initial_weights.get(), self.added.initial);
-        self.run = Some(Run {
-            learner: L::new(&Setup { problem, initial_weights, initial }),
-            schedule: Schedule::new(self.added.step_size.as_ref()),
-            errors: Errors {
-                are_wanted: problem.flags & abi::REPORTS_ERRORS != 0,
-                squares: Lanes::zero(),
-                common: 0,
-                others: Lanes::zero(),
-            },
+        // Freed first, so that two runs' weights are never in memory together.
+        self.state = None;
+        E::rewind(&mut self.cursor);
+        let setup = Setup {
+            problem,
+            initial_weights: table.initial_weights.get(),
+            initial: self.sdk_settings.initial,
+        };
+        self.state = Some(RunState {
+            learner: L::new(&setup),
+            schedule: Schedule::new(self.sdk_settings.step_size.as_ref()),
+            errors: Errors::new(problem.flags & abi::REPORTS_ERRORS != 0),
         });
     }
 
-    fn learn(&mut self, chunk: &Chunk<'_>) {
+    fn learn(&mut self, grouped: &GroupedValues, chunk: &Chunk<'_>) {
         S::Vector::run(
             #[inline(always)]
             || {
                 // Numbers stay in registers only in a local whose address no drop takes. The price
                 // is that a panic leaks the learner.
-                let mut run = ManuallyDrop::new(self.run.take().expect(STARTED));
-                let own = ManuallyDrop::new(self.own.take().expect(STARTED));
-                E::teach(&mut run, &mut self.window, &own, chunk);
-                self.own = Some(ManuallyDrop::into_inner(own));
-                self.run = Some(ManuallyDrop::into_inner(run));
+                let mut state = ManuallyDrop::new(self.state.take().expect(STARTED));
+                let settings = ManuallyDrop::new(self.settings.take().expect(STARTED));
+                E::feed(&mut state, &mut self.cursor, &settings, grouped, chunk);
+                self.settings = Some(ManuallyDrop::into_inner(settings));
+                self.state = Some(ManuallyDrop::into_inner(state));
             },
         );
     }
@@ -155,20 +129,22 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for Vectorised<S, L, E> {
         stride: usize,
         placement: &Placement,
     ) {
-        let (run, settings) = self.run.as_mut().zip(self.own.as_ref()).expect(STARTED);
+        let learner = &mut self.state.as_mut().expect(STARTED).learner;
+        let settings = self.settings.as_ref().expect(STARTED);
         let states = match query {
             Query::Statistic(which) => return placement.store(&self.statistic(which), out),
             Query::Values(states) => states,
-            Query::Weights(_) => &[],
+            Query::Weights { .. } => &[],
         };
         S::Vector::run(
             #[inline(always)]
             || {
-                run.learner.solve(settings);
-                let (weights, rows) = (run.learner.weights(), Row::first(table));
+                learner.solve(settings);
+                let weights = learner.weights();
+                let rows = Row::first(table);
                 for (index, out) in out.chunks_exact_mut(stride).enumerate() {
                     let row = match query {
-                        Query::Weights(first) => weights.weight(first + index),
+                        Query::Weights { first } => weights.weight(first + index),
                         _ => weights.value(rows.of(states[index])),
                     };
                     placement.store(&row, out);
@@ -178,26 +154,25 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for Vectorised<S, L, E> {
     }
 
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]) {
-        let (own, added) = Added::read(L::ABILITIES.step_size, lanes, values);
-        (self.own, self.added) = (Some(own), added);
-        if let Some(run) = &mut self.run {
-            run.schedule.adjust(self.added.step_size.as_ref());
+        let (settings, sdk_settings) = read_settings(L::ABILITIES.has_step_size, lanes, values);
+        self.settings = Some(settings);
+        self.sdk_settings = sdk_settings;
+        if let Some(state) = &mut self.state {
+            state.schedule.adjust(self.sdk_settings.step_size.as_ref());
         }
     }
 }
 
-impl<S: Shape, L: Learner<S, E>, E: Experience> Vectorised<S, L, E> {
+impl<S: Shape, L: Learner<S, E>, E: Experience> ShapedBlock<S, L, E> {
     fn statistic(&mut self, which: abi::Statistic) -> Lanes<S> {
-        let Run { learner, errors, .. } = self.run.as_mut().expect(STARTED);
+        let RunState { learner, errors, .. } = self.state.as_mut().expect(STARTED);
         let unknown = Lanes::splat(f64::NAN);
         match which {
             abi::REWARD_RATE => learner.reward_rate(),
-            abi::SQUARED_ERRORS => replace(&mut errors.squares, Lanes::zero()),
-            abi::ERROR_COUNT => {
-                take(&mut errors.common) as f64 + replace(&mut errors.others, Lanes::zero())
-            }
+            abi::SQUARED_ERRORS => errors.take_squares(),
+            abi::ERROR_COUNT => errors.take_count(),
             abi::FIXED_POINT_LAMBDA => {
-                self.own.as_ref().and_then(L::fixed_point).unwrap_or(unknown)
+                self.settings.as_ref().and_then(L::fixed_point).unwrap_or(unknown)
             }
             _ => unknown,
         }

@@ -2,27 +2,18 @@
 
 use std::slice::from_raw_parts_mut;
 
-use super::Shape;
 use super::bank::Bank;
-use super::block::{Maker, Query};
-use super::settings::Outline;
+use super::block::{LearnerFamily, Query};
+use super::grouped::unmarked;
+use super::settings::LearnerInfo;
 use crate::abi::{
-    FeatureTable, LearnerTable, Opaque, Plugin, Problem, Slice, Statistic, Status, Transition,
-    Value,
+    FeatureTable, LearnerTable, Opaque, Problem, Slice, Statistic, Status, Transition, Value,
 };
-use crate::export;
+use crate::{Declaration, boundary};
 
-/// A learner in every shape. `export!` implements it.
-pub trait Family: 'static {
-    /// What all its shapes have in common.
-    fn outline() -> Outline;
-    /// The learner in one shape.
-    fn maker<S: Shape>() -> Maker;
-}
-
-/// The ABI's view of a learner.
-pub fn plugin<F: Family>() -> Plugin {
-    let Outline { name, summary, flags, parameters, .. } = F::outline();
+/// Declares a learner.
+pub fn declare<F: LearnerFamily>() -> Declaration {
+    let LearnerInfo { name, summary, flags, parameters, .. } = F::info();
     let table = LearnerTable {
         flags,
         create: Some(create::<F>),
@@ -32,38 +23,38 @@ pub fn plugin<F: Family>() -> Plugin {
         weights: Some(weights),
         statistic: Some(statistic),
         adjust: Some(adjust),
-        destroy: Some(export::destroy::<Bank>),
+        destroy: Some(boundary::destroy::<Bank>),
     };
-    Plugin {
-        learner: Some(Box::leak(Box::new(table))),
-        ..export::plugin(name, summary, parameters)
-    }
+    let parameters = parameters.into_iter().map(unmarked).collect();
+    let mut declaration = Declaration::new(name, summary, parameters);
+    declaration.plugin.learner = Some(Box::leak(Box::new(table)));
+    declaration
 }
 
-unsafe extern "C" fn create<F: Family>(
+unsafe extern "C" fn create<F: LearnerFamily>(
     problem: *const Problem,
     lanes: usize,
     values: Slice<'_, Value<'_>>,
     handle: *mut *mut Opaque,
 ) -> Status {
     // SAFETY: the host passes a problem, and a place for the handle.
-    unsafe { export::create(handle, || Bank::new::<F>(*problem, lanes, values.get())) }
+    unsafe { boundary::create(handle, || Bank::new::<F>(*problem, lanes, values.get())) }
 }
 
 unsafe extern "C" fn reset(handle: *mut Opaque, table: *const FeatureTable<'static>) -> Status {
     // SAFETY: the handle is from `create`. The table's arrays last until the bank next replaces
     // it, and the learner sees them only for the length of a call.
-    unsafe { export::with(handle, |bank: &mut Bank| bank.reset(*table)) }
+    unsafe { boundary::with(handle, |bank: &mut Bank| bank.reset(*table)) }
 }
 
 unsafe extern "C" fn learn(handle: *mut Opaque, transitions: Slice<'_, Transition>) -> Status {
     // SAFETY: the handle is from `create`.
-    unsafe { export::with(handle, |bank: &mut Bank| bank.learn(transitions.get())) }
+    unsafe { boundary::with(handle, |bank: &mut Bank| bank.learn(transitions.get())) }
 }
 
 unsafe extern "C" fn adjust(handle: *mut Opaque, values: Slice<'_, Value<'_>>) -> Status {
     // SAFETY: the handle is from `create`.
-    unsafe { export::with(handle, |bank: &mut Bank| bank.adjust(values.get())) }
+    unsafe { boundary::with(handle, |bank: &mut Bank| bank.adjust(values.get())) }
 }
 
 unsafe extern "C" fn predict(handle: *mut Opaque, states: Slice<'_, u32>, out: *mut f64) -> Status {
@@ -73,7 +64,7 @@ unsafe extern "C" fn predict(handle: *mut Opaque, states: Slice<'_, u32>, out: *
 
 unsafe extern "C" fn weights(handle: *mut Opaque, first: u32, count: u32, out: *mut f64) -> Status {
     // SAFETY: the host passes a row for each feature.
-    unsafe { answer(handle, Query::Weights(first as usize), count as usize, out) }
+    unsafe { answer(handle, Query::Weights { first: first as usize }, count as usize, out) }
 }
 
 unsafe extern "C" fn statistic(handle: *mut Opaque, which: Statistic, out: *mut f64) -> Status {
@@ -86,7 +77,7 @@ unsafe extern "C" fn statistic(handle: *mut Opaque, which: Statistic, out: *mut 
 unsafe fn answer(handle: *mut Opaque, query: Query<'_>, rows: usize, out: *mut f64) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
-        export::with(handle, |bank: &mut Bank| {
+        boundary::with(handle, |bank: &mut Bank| {
             bank.answer(query, from_raw_parts_mut(out, rows * bank.lanes));
         })
     }

@@ -2,18 +2,25 @@
 
 use std::ops::Mul;
 
-use super::traced::{NEGLIGIBLE, SETTLE_AT};
-use super::{Lanes, Shape};
+use super::lanes::{Lanes, Shape};
 use crate::abi::{self, Parameter, Problem};
+use crate::parameters::Bounds;
 use crate::{Column, Field};
+
+/// Marks λ's declaration within the SDK. The host never sees it.
+pub(super) const IS_LAMBDA: u32 = 1 << 30;
+/// Lazy weights lose digits in proportion to how far the trace has faded or grown since they
+/// were last settled, so they are settled at this factor. The loss is then about 1e-13.
+pub(super) const SETTLE_AT: f64 = 4096.0;
+/// A trace that has faded by this much since its feature was active is below rounding error.
+pub(super) const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 56) as f64;
 
 /// The parameter λ. Declare it as `lambda: Lambda<S>`: its help, range and default come with it.
 #[derive(Clone, Copy)]
 pub struct Lambda<S: Shape> {
     /// λ itself, for arithmetic.
     pub value: Lanes<S>,
-    /// The least and the greatest among the lanes.
-    pub(super) extremes: [f64; 2],
+    pub(super) bounds: Bounds,
     pub(super) is_zero: bool,
 }
 
@@ -27,30 +34,35 @@ pub struct Decay<'a, S: Shape> {
 impl<S: Shape> Field for Lambda<S> {
     fn declare(name: &'static str, _: &'static str) -> Parameter {
         let help = "Trace decay, from 0 (one-step) to 1 (Monte Carlo).";
-        Lanes::<S>::declare(name, help).default(0).between(0, 1).adjustable().with(abi::GROUPED)
+        let parameter = Lanes::<S>::declare(name, help).default(0).between(0, 1);
+        parameter.adjustable().with(abi::GROUPED | IS_LAMBDA)
     }
 
     fn read(column: Column<'_>) -> Self {
-        let extremes = column.extremes();
-        Self { value: Lanes::read(column), extremes, is_zero: extremes[1] == 0.0 }
+        let bounds = column.bounds();
+        Self { value: Lanes::read(column), bounds, is_zero: bounds.greatest == 0.0 }
     }
+}
 
-    fn is_traceless(&self) -> bool {
-        self.is_zero
-    }
+/// Whether groups of lanes that differ in λ are faster in one block than apart.
+///
+/// A mixed block settles as often as its least λ needs, and keeps traces for as long as its
+/// greatest does. That must not cost more than the group would in a block of its own.
+pub(super) fn is_faster_mixed(problem: &Problem, group_size: usize, lambdas: Bounds) -> bool {
+    /// With dense features, a group of this many gains more by sharing one trace.
+    const LARGE_DENSE_GROUP: usize = 6;
+    /// The cost of a step in a mixed lane, where settling one feature costs 1.
+    const STEP_COST: f64 = 6.0;
+    /// The cost of a step in a block of the group's own, likewise.
+    const OWN_BLOCK_COST: f64 = 64.0;
 
-    /// A mixed block settles as often as its least λ needs, and keeps traces for as long as its
-    /// greatest does. That must not cost more than the group would in a block of its own.
-    fn mixes(problem: &Problem, agreeing: usize, column: Column<'_>) -> bool {
-        if problem.layout == abi::DENSE {
-            return agreeing < 6;
-        }
-        let [fastest, slowest] =
-            column.extremes().map(|lambda| (problem.gamma * lambda).ln().abs());
-        let live = (-NEGLIGIBLE.ln() / slowest).min(problem.features.into());
-        let settled_each_step = live * (fastest / SETTLE_AT.ln()).min(1.0);
-        agreeing as f64 * (settled_each_step + 6.0) <= 64.0
+    if problem.layout == abi::DENSE {
+        return group_size < LARGE_DENSE_GROUP;
     }
+    let fade_rate = |lambda: f64| (problem.gamma * lambda).ln().abs();
+    let live = (-NEGLIGIBLE.ln() / fade_rate(lambdas.greatest)).min(problem.features.into());
+    let settled_each_step = live * (fade_rate(lambdas.least) / SETTLE_AT.ln()).min(1.0);
+    group_size as f64 * (settled_each_step + STEP_COST) <= OWN_BLOCK_COST
 }
 
 impl<'a, S: Shape> Mul<f64> for &'a Lambda<S> {

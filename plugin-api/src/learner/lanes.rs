@@ -1,10 +1,37 @@
-//! A number for each configuration in a bank.
+//! A number for each configuration in a bank, and the shapes that such numbers come in.
 
+use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::shape::{Shape, Vector};
-use crate::abi::{self, Parameter};
+use super::vector::{Baseline, Single, Vector};
+use crate::abi::{self, Layout, Parameter};
 use crate::{Column, Field};
+
+/// How a learner is compiled: its number of lanes, instruction set and layout of features.
+/// The SDK picks one at run time.
+pub trait Shape: Copy + Send + 'static {
+    /// The number of configurations side by side.
+    const LANES: usize;
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+    #[doc(hidden)]
+    type Vector: Vector;
+    #[doc(hidden)]
+    type Grouping: Grouping;
+}
+
+#[derive(Clone, Copy)]
+pub struct ShapeOf<V, G, const LAYOUT: Layout>(PhantomData<(V, G)>);
+
+impl<V: Vector, G: Grouping, const LAYOUT: Layout> Shape for ShapeOf<V, G, LAYOUT> {
+    const LANES: usize = V::LANES;
+    const LAYOUT: Layout = LAYOUT;
+    type Vector = V;
+    type Grouping = G;
+}
+
+/// The shape for whatever is the same in all, such as declarations.
+pub type AnyShape = ShapeOf<Single<Baseline>, Uniform, { abi::SPARSE }>;
 
 /// A number for each of the configurations that run side by side. It does arithmetic like an
 /// `f64`, and mixes with one.
@@ -108,7 +135,8 @@ impl<S: Shape> Number<S> for Lanes<S> {
 /// CPUs slow to a crawl. Numbers above 1e-184 are unchanged.
 #[inline(always)]
 pub(super) fn flushed<S: Shape, T: Number<S>>(number: T) -> T {
-    (number + T::from(1e-200)) - T::from(1e-200)
+    const TINY: f64 = 1e-200;
+    (number + T::from(TINY)) - T::from(TINY)
 }
 
 impl<S: Shape> Field for Lanes<S> {
@@ -172,3 +200,64 @@ operators!(
     Mul mul MulAssign mul_assign,
     Div div DivAssign div_assign
 );
+
+/// A `Z` that depends on the grouped parameters as well.
+pub type ByGroup<S, Z> = <<S as Shape>::Grouping as Grouping>::Of<S, Z>;
+
+/// Whether a block's lanes agree on the grouped parameters, λ and n.
+pub trait Grouping: Copy + Send + 'static {
+    const IS_MIXED: bool;
+    type Of<S: Shape, Z: Number<S>>: Number<S>;
+    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Self::Of<S, Z>;
+    /// Takes lanes that are equal within each group.
+    fn narrow<S: Shape>(lanes: Lanes<S>) -> Self::Of<S, f64>;
+    fn times<S: Shape, Z: Number<S>>(a: Self::Of<S, Z>, b: Self::Of<S, f64>) -> Self::Of<S, Z>;
+}
+
+/// All lanes agree, and so can share a trace or a return.
+#[derive(Clone, Copy)]
+pub struct Uniform;
+
+/// Lanes may differ.
+#[derive(Clone, Copy)]
+pub struct Mixed;
+
+impl Grouping for Uniform {
+    const IS_MIXED: bool = false;
+    type Of<S: Shape, Z: Number<S>> = Z;
+
+    #[inline(always)]
+    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Z {
+        number
+    }
+
+    #[inline(always)]
+    fn narrow<S: Shape>(lanes: Lanes<S>) -> f64 {
+        lanes.get(0)
+    }
+
+    #[inline(always)]
+    fn times<S: Shape, Z: Number<S>>(a: Z, b: f64) -> Z {
+        a * b
+    }
+}
+
+impl Grouping for Mixed {
+    const IS_MIXED: bool = true;
+    type Of<S: Shape, Z: Number<S>> = Lanes<S>;
+
+    #[inline(always)]
+    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Lanes<S> {
+        number.lanes()
+    }
+
+    #[inline(always)]
+    fn narrow<S: Shape>(lanes: Lanes<S>) -> Lanes<S> {
+        lanes
+    }
+
+    #[inline(always)]
+    fn times<S: Shape, Z: Number<S>>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+        a * b
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Lanes, Number, Shape};
+use super::lanes::{Lanes, Number, Shape};
 use crate::abi::{self, FeatureTable};
 
 /// The features of one state.
@@ -20,10 +20,9 @@ pub struct Row<'a, S: Shape> {
 impl<'a, S: Shape> Row<'a, S> {
     #[inline(always)]
     pub(super) fn first(table: &FeatureTable<'a>) -> Self {
-        let (offsets, indices) = (table.offsets.get(), table.indices.get());
         Self {
-            offsets,
-            indices,
+            offsets: table.offsets.get(),
+            indices: table.indices.get(),
             values: table.values.get(),
             state: 0,
             is_traceless: false,
@@ -67,7 +66,7 @@ impl<'a, S: Shape> Row<'a, S> {
 
     /// With the layout `ONE_HOT`, the feature.
     #[inline(always)]
-    pub(super) fn hot(self) -> usize {
+    pub(super) fn active_feature(self) -> usize {
         self.indices[self.state as usize] as usize
     }
 
@@ -81,7 +80,7 @@ impl<'a, S: Shape> Row<'a, S> {
     #[inline(always)]
     pub fn dot<T: Number<S>>(self, vector: &[T]) -> T {
         match S::LAYOUT {
-            abi::ONE_HOT => vector[self.hot()],
+            abi::ONE_HOT => vector[self.active_feature()],
             abi::DENSE => dense_dot(self.dense(), self.dense(), vector, |value, _| value),
             _ => {
                 let mut sum = T::from(0.0);
@@ -95,7 +94,7 @@ impl<'a, S: Shape> Row<'a, S> {
 
     /// With the layout `DENSE`, (discount × next − x) · vector.
     #[inline(always)]
-    pub(super) fn dot_change(self, discount: f64, next: Self, vector: &[Lanes<S>]) -> Lanes<S> {
+    pub(super) fn dot_difference(self, discount: f64, next: Self, vector: &[Lanes<S>]) -> Lanes<S> {
         dense_dot(self.dense(), next.dense(), vector, |value, next| discount * next - value)
     }
 
@@ -103,7 +102,7 @@ impl<'a, S: Shape> Row<'a, S> {
     #[inline(always)]
     pub fn add_to(self, vector: &mut [Lanes<S>], amount: Lanes<S>) {
         match S::LAYOUT {
-            abi::ONE_HOT => vector[self.hot()] += amount,
+            abi::ONE_HOT => vector[self.active_feature()] += amount,
             abi::DENSE => {
                 for (item, &value) in vector.iter_mut().zip(self.dense()) {
                     *item += amount * value;
@@ -128,14 +127,14 @@ fn dense_dot<S: Shape, T: Number<S>>(
 ) -> T {
     // Enough independent sums to fill the CPU; a lone number is vectorised along them.
     match const { size_of::<T>() / size_of::<f64>() } {
-        1 => in_sums::<S, T, 16>(first, second, vector, combine),
-        ..=8 => in_sums::<S, T, 4>(first, second, vector, combine),
-        _ => in_sums::<S, T, 2>(first, second, vector, combine),
+        1 => dot_in_partial_sums::<S, T, 16>(first, second, vector, combine),
+        ..=8 => dot_in_partial_sums::<S, T, 4>(first, second, vector, combine),
+        _ => dot_in_partial_sums::<S, T, 2>(first, second, vector, combine),
     }
 }
 
 #[inline(always)]
-fn in_sums<S: Shape, T: Number<S>, const SUMS: usize>(
+fn dot_in_partial_sums<S: Shape, T: Number<S>, const SUMS: usize>(
     first: &[f64],
     second: &[f64],
     vector: &[T],

@@ -1,7 +1,8 @@
 //! The step size α, and how it falls.
 
-use super::lanes::flushed;
-use super::{Lanes, Shape};
+use std::ops::Range;
+
+use super::lanes::{Lanes, Shape, flushed};
 
 crate::parameters! {
     pub struct StepSize<S> {
@@ -16,13 +17,6 @@ crate::parameters! {
     }
 }
 
-crate::parameters! {
-    pub struct Start<S> {
-        /// The value that every weight starts with. Default: 0, or the environment's own weights.
-        initial: Option<Lanes<S>>,
-    }
-}
-
 /// The step size at each step of a run.
 #[derive(Clone, Copy)]
 pub struct Schedule<S: Shape> {
@@ -32,7 +26,7 @@ pub struct Schedule<S: Shape> {
     falls: bool,
     /// The product of the decays so far.
     decayed: Lanes<S>,
-    now: Lanes<S>,
+    current: Lanes<S>,
 }
 
 impl<S: Shape> Schedule<S> {
@@ -43,7 +37,7 @@ impl<S: Shape> Schedule<S> {
         let alpha = settings.map_or(one, |it| it.alpha);
         Self {
             alpha,
-            now: alpha,
+            current: alpha,
             decay: settings.map_or(one, |it| it.alpha_decay),
             falls: settings.is_some_and(falls),
             decayed: one,
@@ -66,17 +60,39 @@ impl<S: Shape> Schedule<S> {
         if self.falls {
             // Not rare, but a constant step size should have the registers.
             std::hint::cold_path();
-            self.now = self.alpha * self.decayed * *factors.get(index).unwrap_or(&1.0);
+            self.current = self.alpha * self.decayed * *factors.get(index).unwrap_or(&1.0);
             self.decayed = flushed(self.decayed * self.decay);
         }
-        self.now
+        self.current
     }
 }
 
 impl<S: Shape> StepSize<S> {
-    /// The offset and power, if either is given.
-    pub fn robbins_monro(&self) -> Option<(f64, f64)> {
-        let given = self.alpha_offset.is_some() || self.alpha_power.is_some();
-        given.then(|| (self.alpha_offset.unwrap_or(1.0), self.alpha_power.unwrap_or(1.0)))
+    /// The further factor, if its offset or its power is given.
+    pub fn robbins_monro(&self) -> Option<RobbinsMonro> {
+        let is_given = self.alpha_offset.is_some() || self.alpha_power.is_some();
+        is_given.then(|| RobbinsMonro {
+            offset: self.alpha_offset.unwrap_or(1.0),
+            power: self.alpha_power.unwrap_or(1.0),
+        })
+    }
+}
+
+/// The factor (offset / (offset + t))^power on the step size. All lanes of a bank share it.
+#[derive(Clone, Copy)]
+pub struct RobbinsMonro {
+    offset: f64,
+    power: f64,
+}
+
+impl RobbinsMonro {
+    /// Makes `factors` the factor at each of `times`.
+    pub fn fill(self, times: Range<u64>, factors: &mut Vec<f64>) {
+        let Self { offset, power } = self;
+        factors.clear();
+        factors.extend(times.map(|time| offset / (offset + time as f64)));
+        if power != 1.0 {
+            factors.iter_mut().for_each(|factor| *factor = factor.powf(power));
+        }
     }
 }

@@ -3,15 +3,14 @@
 use std::iter::Enumerate;
 use std::slice::Iter;
 
-use super::block::{Chunk, Run};
-use super::grouping::Grouping;
-use super::returns::Window;
-use super::{Errors, Experience, Lanes, Learner, Linear, Row, Shape};
-use crate::Parameters;
+use super::chunk::Chunk;
+use super::errors::Errors;
+use super::grouped::GroupedValues;
+use super::lanes::{Grouping, Lanes, Shape};
+use super::rows::Row;
+use super::traits::{Experience, Learner, RunState, Steps};
+use super::weights::Linear;
 use crate::abi::{self, Transition};
-
-/// The usual [`Experience`]: a [`Step`] at a time.
-pub struct Steps;
 
 /// One transition, as a learner sees it.
 pub struct Step<'a, S: Shape> {
@@ -45,42 +44,49 @@ impl<S: Shape> Step<'_, S> {
 
 impl Experience for Steps {
     type Item<'a, S: Shape> = Step<'a, S>;
+    type Cursor<S: Shape> = ();
     const NEEDS_HISTORY: bool = false;
 
+    fn rewind<S: Shape>((): &mut ()) {}
+
     #[inline(always)]
-    fn teach<S: Shape, L: Learner<S>>(
-        run: &mut Run<S, L>,
-        _: &mut Window<S>,
+    fn feed<S: Shape, L: Learner<S>>(
+        state: &mut RunState<S, L>,
+        (): &mut (),
         settings: &L::Settings,
+        grouped: &GroupedValues,
         chunk: &Chunk<'_>,
     ) {
-        let (rows, factors) = (chunk.rows(), chunk.factors);
+        let rows = chunk.rows();
+        let factors = chunk.factors;
+        let is_traceless = !S::Grouping::IS_MIXED && grouped.is_traceless;
         let is_discounted = L::ABILITIES.flags & abi::AVERAGE_REWARD == 0;
         let gamma = if is_discounted { chunk.problem.gamma } else { 1.0 };
-        let has_plain_steps = S::LAYOUT == abi::ONE_HOT && !chunk.problem.is_off_policy();
+        let has_fast_loop = S::LAYOUT == abi::ONE_HOT && !chunk.problem.is_off_policy();
         let mut steps = chunk.transitions.iter().enumerate();
         loop {
             // Most steps are on-policy and in mid-episode, and a loop that knows it is far shorter.
-            // It is compiled once more for TD(0) with nothing else to keep up.
-            let is_bare = !run.errors.are_wanted && run.schedule.constant().is_some();
-            let odd = if !has_plain_steps {
+            // It is compiled once more for TD(0) with no errors to count and a constant step size.
+            let only_updates = !state.errors.are_wanted && state.schedule.constant().is_some();
+            let general_step = if !has_fast_loop {
                 steps.next()
-            } else if !S::Grouping::IS_MIXED && is_bare && settings.is_traceless() {
-                learn_plain(run, settings, rows.traceless(), gamma, &mut steps, factors)
+            } else if is_traceless && only_updates {
+                let rows = rows.traceless();
+                learn_until_episode_end(state, settings, rows, gamma, &mut steps, factors)
             } else {
-                learn_plain(run, settings, rows, gamma, &mut steps, factors)
+                learn_until_episode_end(state, settings, rows, gamma, &mut steps, factors)
             };
-            let Some((index, transition)) = odd else { break };
-            let alpha = run.schedule.next(factors, index);
-            learn(run, settings, rows, gamma, alpha, transition);
+            let Some((index, transition)) = general_step else { break };
+            let alpha = state.schedule.next(factors, index);
+            learn_step(state, settings, rows, gamma, alpha, transition);
         }
     }
 }
 
 /// Learns from on-policy steps, up to one that ends an episode, which it returns.
 #[inline(always)]
-fn learn_plain<'a, S: Shape, L: Learner<S>>(
-    run: &mut Run<S, L>,
+fn learn_until_episode_end<'a, S: Shape, L: Learner<S>>(
+    state: &mut RunState<S, L>,
     settings: &L::Settings,
     rows: Row<'_, S>,
     gamma: f64,
@@ -92,16 +98,16 @@ fn learn_plain<'a, S: Shape, L: Learner<S>>(
             std::hint::cold_path();
             return Some((index, transition));
         }
-        let plain = Transition { rho: 1.0, ending: abi::CONTINUING, ..*transition };
-        let alpha = run.schedule.next(factors, index);
-        learn(run, settings, rows, gamma, alpha, &plain);
+        let continuing = Transition { rho: 1.0, ending: abi::CONTINUING, ..*transition };
+        let alpha = state.schedule.next(factors, index);
+        learn_step(state, settings, rows, gamma, alpha, &continuing);
     }
     None
 }
 
 #[inline(always)]
-fn learn<S: Shape, L: Learner<S>>(
-    run: &mut Run<S, L>,
+fn learn_step<S: Shape, L: Learner<S>>(
+    state: &mut RunState<S, L>,
     settings: &L::Settings,
     rows: Row<'_, S>,
     gamma: f64,
@@ -117,10 +123,10 @@ fn learn<S: Shape, L: Learner<S>>(
         discount: if transition.ending == abi::TERMINATED { 0.0 } else { gamma },
         is_last: transition.ending != abi::CONTINUING,
         alpha,
-        errors: &mut run.errors,
+        errors: &mut state.errors,
     };
-    run.learner.update(settings, &mut step);
+    state.learner.update(settings, &mut step);
     if transition.ending != abi::CONTINUING {
-        run.learner.weights().end_episode();
+        state.learner.weights().end_episode();
     }
 }

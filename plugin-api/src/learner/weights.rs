@@ -1,8 +1,12 @@
 //! Weight vectors without a trace.
 
-use super::lanes::flushed;
-use super::shape::Vector;
-use super::{Lanes, Row, Setup, Shape};
+use super::lanes::{Lanes, Shape, flushed};
+use super::rows::Row;
+use super::setup::Setup;
+use super::vector::Vector;
+
+/// A smaller scale is multiplied into the weights, long before dividing by it could overflow.
+const SMALLEST_SCALE: f64 = 1e-100;
 
 /// A linear value function.
 pub trait Linear<S: Shape> {
@@ -94,7 +98,7 @@ impl<S: Shape> Auxiliary<S> {
     #[inline(always)]
     pub fn shrink(&mut self, factor: Lanes<S>) {
         self.scale *= factor;
-        if self.scale.any_smaller_than(1e-100) {
+        if self.scale.any_smaller_than(SMALLEST_SCALE) {
             apply_scale(&mut self.unscaled, self.scale);
             self.scale = Lanes::splat(1.0);
         }

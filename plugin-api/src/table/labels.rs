@@ -57,7 +57,8 @@ impl Labels {
 
     /// Settles whether the cells of the file called `file` were numbers or names.
     pub fn finish(self, file: &str) -> Result<Numbering> {
-        let (count, limit) = (self.names.len() as u32, crate::World::MAX_STATES);
+        let count = self.names.len() as u32;
+        let limit = crate::World::MAX_STATES;
         if self.positions.is_empty() {
             let numbers = self.names.iter().flat_map(|name| name.parse()).collect();
             return Ok(Numbering { count: self.numbered.len() as u32, numbers, names: Vec::new() });

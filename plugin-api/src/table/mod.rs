@@ -12,6 +12,13 @@ use crate::Result;
 
 /// How far down a header is looked for, under titles and comments.
 const HEADER_LINES: usize = 20;
+/// A column's name that is at least this similar to another, from 0 to 1, is a misspelling of it.
+const MISSPELLING: f64 = 0.75;
+/// How much of a line, and of a cell, a message quotes.
+const QUOTED_LINE: usize = 80;
+const QUOTED_CELL: usize = 40;
+/// The worst that two decimals do to a third.
+const TWO_DECIMALS_ERROR: f64 = 0.0034;
 
 /// A table whose columns are found by name, in any order and letter case.
 pub struct Table<'a> {
@@ -38,10 +45,10 @@ impl<'a> Table<'a> {
         required: [&str; N],
     ) -> Result<(Self, [usize; N])> {
         let has_all = |table: &Self| required.iter().all(|it| table.header.iter().any(|h| h == it));
-        let table = Self::starts(name, text).find(has_all).ok_or_else(|| {
+        let table = Self::candidates(name, text).find(has_all).ok_or_else(|| {
             let first = text.trim_start().lines().next().unwrap_or("");
-            let (first, required) =
-                (String::from_iter(first.chars().take(80)), required.join(", "));
+            let first = String::from_iter(first.chars().take(QUOTED_LINE));
+            let required = required.join(", ");
             format!("{name}: no header has the columns {required}; the file begins {first:?}")
         })?;
         let mut positions = [0; N];
@@ -55,10 +62,10 @@ impl<'a> Table<'a> {
     pub fn of_numbers(name: &'a str, text: &'a str) -> Result<Self> {
         // A title has fewer cells than the lines below it.
         let width = |table: &Self| table.header.iter().rposition(|cell| !cell.is_empty());
-        let widest = Self::starts(name, text)
+        let widest = Self::candidates(name, text)
             .filter(|it| width(it).is_some())
             .min_by_key(|it| std::cmp::Reverse(width(it)));
-        let first = Self::starts(name, text).find(|it| width(it).is_some());
+        let first = Self::candidates(name, text).find(|it| width(it).is_some());
         let is_data =
             |table: &Self| table.header.iter().any(|cell| table.parse_number(cell).is_some());
         let is_title = |table: &Self| width(table) == Some(0) && !is_data(table);
@@ -78,7 +85,7 @@ impl<'a> Table<'a> {
     }
 
     /// The table as it would be if each of the first lines were its header.
-    fn starts(name: &'a str, text: &'a str) -> impl Iterator<Item = Self> {
+    fn candidates(name: &'a str, text: &'a str) -> impl Iterator<Item = Self> {
         let line_starts = text.match_indices(['\n', '\r']).map(|(end, _)| end + 1);
         let line_starts = line_starts.filter(|&start| !text[start - 1..].starts_with("\r\n"));
         let starts = [0].into_iter().chain(line_starts).take(HEADER_LINES);
@@ -108,7 +115,7 @@ impl<'a> Table<'a> {
         let similar = |other: &&String| {
             let has_stem = |word: &str| stems.iter().any(|stem| word.starts_with(stem));
             other.split(['_', '.']).any(has_stem)
-                || strsim::normalized_damerau_levenshtein(name, other) >= 0.75
+                || strsim::normalized_damerau_levenshtein(name, other) >= MISSPELLING
         };
         match (positions.next(), positions.next(), self.header.iter().find(similar)) {
             (Some(_), Some(_), _) => Err(format!("{}: two columns are called `{name}`", self.name)),
@@ -139,7 +146,8 @@ impl<'a> Table<'a> {
 
     /// Visits every row that is not blank.
     pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> Result<()>) -> Result<()> {
-        let (mut reader, mut cells) = (reader(self.text, self.delimiter), StringRecord::new());
+        let mut reader = reader(self.text, self.delimiter);
+        let mut cells = StringRecord::new();
         let mut read = |cells: &mut StringRecord| {
             reader.read_record(cells).map_err(|error| format!("{}: {error}", self.name))
         };
@@ -152,7 +160,8 @@ impl<'a> Table<'a> {
             if !cells.iter().any(filled) {
                 continue;
             }
-            let (record, columns) = (Record { table: self, cells: &cells }, self.header.len());
+            let record = Record { table: self, cells: &cells };
+            let columns = self.header.len();
             if columns > 0 && cells.len() > columns && cells.iter().skip(columns).any(filled) {
                 return Err(record.error("more cells than the header has; is a comma in a number?"));
             }
@@ -230,11 +239,11 @@ impl Record<'_> {
     /// True or false. A blank cell and a missing column are false.
     pub fn flag(&self, column: Option<usize>) -> Result<bool> {
         let Some(column) = column else { return Ok(false) };
-        let is =
+        let is_any_of =
             |words: [&str; 5]| words.iter().any(|it| it.eq_ignore_ascii_case(self.text(column)));
-        if is(["0", "false", "no", "f", ""]) {
+        if is_any_of(["0", "false", "no", "f", ""]) {
             return Ok(false);
-        } else if is(["1", "true", "yes", "t", "y"]) {
+        } else if is_any_of(["1", "true", "yes", "t", "y"]) {
             return Ok(true);
         }
         match self.number(column) {
@@ -247,7 +256,7 @@ impl Record<'_> {
     pub fn invalid(&self, column: usize, expected: &str) -> String {
         let name = self.table.header.get(column).cloned();
         let name = name.unwrap_or_else(|| format!("column {}", column + 1));
-        let cell: String = self.text(column).chars().take(40).collect();
+        let cell: String = self.text(column).chars().take(QUOTED_CELL).collect();
         self.error(format_args!("{name} is `{}`, but must be {expected}", cell.escape_debug()))
     }
 
@@ -270,8 +279,7 @@ pub fn normalise<'a>(
 ) -> std::result::Result<(), f64> {
     let probabilities: Vec<&mut f64> = probabilities.into_iter().collect();
     let sum: f64 = probabilities.iter().map(|it| **it).sum();
-    // The worst that two decimals do to thirds.
-    if (sum - 1.0).abs() > 0.0034 * probabilities.len().min(3) as f64 {
+    if (sum - 1.0).abs() > TWO_DECIMALS_ERROR * probabilities.len().min(3) as f64 {
         return Err((sum * 1e9).round() / 1e9);
     }
     probabilities.into_iter().for_each(|probability| *probability /= sum);

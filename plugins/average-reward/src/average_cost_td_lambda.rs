@@ -1,6 +1,9 @@
-//! Tsitsiklis and Van Roy, *Average cost temporal-difference learning* (1999).
+//! Average-cost TD(λ).
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation =
+    Citation::new("Tsitsiklis and Van Roy, Average cost temporal-difference learning (1999)");
 
 parameters! {
     pub struct Settings<S> {

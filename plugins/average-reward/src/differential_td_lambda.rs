@@ -1,6 +1,10 @@
-//! Naik and Sutton, *Multi-step average-reward prediction via Differential TD(λ)* (2022).
+//! Differential TD(λ). The equations' numbers are the paper's.
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation = Citation::new(
+    "Naik and Sutton, Multi-step average-reward prediction via Differential TD(λ) (2022)",
+);
 
 parameters! {
     pub struct Settings<S> {

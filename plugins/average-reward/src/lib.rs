@@ -7,7 +7,7 @@ mod differential_n_step_td;
 mod differential_td_lambda;
 
 tdlab_plugin_api::export!(
-    learner differential_td_lambda::DifferentialTdLambda,
-    learner average_cost_td_lambda::AverageCostTdLambda,
+    learner differential_td_lambda::DifferentialTdLambda.offers(differential_td_lambda::CITATION),
+    learner average_cost_td_lambda::AverageCostTdLambda.offers(average_cost_td_lambda::CITATION),
     learner differential_n_step_td::DifferentialNStepTd,
 );

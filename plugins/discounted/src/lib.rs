@@ -9,9 +9,9 @@ mod td_lambda;
 mod true_online_td_lambda;
 
 tdlab_plugin_api::export!(
-    learner n_step_td::NStepTd,
-    learner td_lambda::TdLambda,
-    learner true_online_td_lambda::TrueOnlineTdLambda,
-    learner monte_carlo::MonteCarlo,
-    learner lstd_lambda::LstdLambda,
+    learner n_step_td::NStepTd.offers(n_step_td::CITATION),
+    learner td_lambda::TdLambda.offers(td_lambda::CITATION),
+    learner true_online_td_lambda::TrueOnlineTdLambda.offers(true_online_td_lambda::CITATION),
+    learner monte_carlo::MonteCarlo.offers(monte_carlo::CITATION),
+    learner lstd_lambda::LstdLambda.offers(lstd_lambda::CITATION),
 );

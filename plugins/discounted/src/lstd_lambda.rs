@@ -1,6 +1,9 @@
-//! Boyan, *Least-squares temporal difference learning* (1999).
+//! LSTD(λ).
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation =
+    Citation::new("Boyan, Least-squares temporal difference learning (1999)");
 
 /// Memory grows with the square of the features, and each solution with their cube.
 const MAX_FEATURES: u32 = 1024;
@@ -61,7 +64,8 @@ impl<S: Shape> Learner<S> for LstdLambda<S> {
 
     #[inline(always)]
     fn solve(&mut self, settings: &Settings<S>) {
-        if !std::mem::replace(&mut self.solved, true) {
+        if !self.solved {
+            self.solved = true;
             let mut system = self.system.clone();
             for (diagonal, row) in system.iter_mut().enumerate() {
                 row[diagonal] += settings.epsilon;
@@ -83,7 +87,7 @@ impl<S: Shape> Learner<S> for LstdLambda<S> {
 #[inline(always)]
 fn solve_by_reflections<S: Shape>(system: &mut [Vec<Lanes<S>>], solution: &mut [Lanes<S>]) {
     let size = system.len();
-    let mut overlaps = vec![Lanes::<S>::zero(); size + 1];
+    let mut projections = vec![Lanes::<S>::zero(); size + 1];
     for k in 0..size {
         // The reflection's normal is column k from the diagonal down, with `length` added on top.
         let mut squares = Lanes::<S>::zero();
@@ -94,16 +98,16 @@ fn solve_by_reflections<S: Shape>(system: &mut [Vec<Lanes<S>>], solution: &mut [
             Lanes::from_fn(|lane| squares.get(lane).sqrt().copysign(system[k][k].get(lane)));
         system[k][k] += length;
         let scale = 1.0 / (length * system[k][k]);
-        overlaps.fill(Lanes::zero());
+        projections.fill(Lanes::zero());
         for row in &system[k..] {
-            for (overlap, &entry) in overlaps[k + 1..].iter_mut().zip(&row[k + 1..]) {
-                *overlap += row[k] * entry;
+            for (projection, &entry) in projections[k + 1..].iter_mut().zip(&row[k + 1..]) {
+                *projection += row[k] * entry;
             }
         }
         for row in &mut system[k..] {
             let normal = scale * row[k];
-            for (entry, &overlap) in row[k + 1..].iter_mut().zip(&overlaps[k + 1..]) {
-                *entry -= normal * overlap;
+            for (entry, &projection) in row[k + 1..].iter_mut().zip(&projections[k + 1..]) {
+                *entry -= normal * projection;
             }
         }
         system[k][k] = -length;

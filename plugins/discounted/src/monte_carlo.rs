@@ -1,6 +1,10 @@
-//! Every-visit Monte Carlo with a step size: Sutton and Barto, equation 6.1 and section 9.3.
+//! Every-visit Monte Carlo with a step size.
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation = Citation::new(
+    "Sutton and Barto, Reinforcement Learning, 2nd edition (2018), equation 6.1 and section 9.3",
+);
 
 /// With no `Depth` among its settings, it is given whole returns.
 pub struct MonteCarlo<S: Shape> {

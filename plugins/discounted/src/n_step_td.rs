@@ -1,6 +1,10 @@
-//! Sutton and Barto, *Reinforcement Learning*, sections 7.1 and 7.3.
+//! n-step TD.
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation = Citation::new(
+    "Sutton and Barto, Reinforcement Learning, 2nd edition (2018), sections 7.1 and 7.3",
+);
 
 parameters! {
     pub struct Settings<S> {

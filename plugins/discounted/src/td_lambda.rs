@@ -1,6 +1,10 @@
-//! Sutton and Barto, *Reinforcement Learning*, sections 12.2, 12.6 and 12.9.
+//! TD(λ).
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation = Citation::new(
+    "Sutton and Barto, Reinforcement Learning, 2nd edition (2018), sections 12.2, 12.6 and 12.9",
+);
 
 parameters! {
     pub struct Settings<S> {

@@ -1,6 +1,9 @@
-//! Sutton and Barto, *Reinforcement Learning*, section 12.5.
+//! True online TD(λ).
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation =
+    Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 12.5");
 
 parameters! {
     pub struct Settings<S> {
@@ -27,7 +30,8 @@ impl<S: Shape> Learner<S> for TrueOnlineTdLambda<S> {
     #[inline(always)]
     fn update(&mut self, Settings { lambda }: &Settings<S>, step: &mut Step<S>) {
         let Step { x, next_x, reward, gamma, discount, alpha, .. } = *step;
-        let (value, next_value) = (self.w.value(x), self.w.value(next_x));
+        let value = self.w.value(x);
+        let next_value = self.w.value(next_x);
         let delta = step.record(reward + discount * next_value - value);
         let dutch = 1.0 - alpha * gamma * lambda.value * self.w.trace_dot(x);
         self.w.accumulate(gamma * lambda, dutch, x);

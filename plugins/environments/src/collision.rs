@@ -3,6 +3,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
+const AT_WALL: u32 = 7;
 const FORWARD: u32 = 0;
 
 pub struct Collision;
@@ -15,11 +16,11 @@ impl Environment for Collision {
 
     fn build((): ()) -> Result<World> {
         let outcome = |state, action| match (state, action) {
-            (7, FORWARD) => [Outcome::end().paying(1.0)],
+            (AT_WALL, FORWARD) => [Outcome::end().paying(1.0)],
             (_, FORWARD) => [Outcome::to(state + 1)],
             _ => [Outcome::end()],
         };
-        Ok(World::from_model(8, 2, outcome)
+        Ok(World::from_model(AT_WALL + 1, 2, outcome)
             .start_in(0..4)
             .discount(0.9)
             .target([1.0, 0.0])

@@ -21,6 +21,12 @@ struct Line {
     outcome: Outcome,
 }
 
+struct Model {
+    lines: Vec<Line>,
+    states: Numbering,
+    actions: Numbering,
+}
+
 pub struct FiniteMdp;
 
 impl Environment for FiniteMdp {
@@ -29,7 +35,7 @@ impl Environment for FiniteMdp {
     type Settings = Settings;
 
     fn build(Settings { file, start }: Settings) -> Result<World> {
-        let (mut lines, states, actions) = read(&file)?;
+        let Model { mut lines, states, actions } = read(&file)?;
         let name = &file.name;
         if u64::from(states.count) * u64::from(actions.count) > World::MAX_OUTCOMES {
             let limit = World::MAX_OUTCOMES;
@@ -37,9 +43,10 @@ impl Environment for FiniteMdp {
         }
         lines.sort_by_key(|line| (line.state, line.action));
         for pair in lines.chunk_by_mut(|a, b| (a.state, a.action) == (b.state, b.action)) {
-            let (state, action) = (pair[0].state, pair[0].action);
+            let Line { state, action, .. } = pair[0];
             normalise(pair.iter_mut().map(|line| &mut line.outcome.probability)).map_err(|sum| {
-                let (state, action) = (states.name(state), actions.name(action));
+                let state = states.name(state);
+                let action = actions.name(action);
                 format!("{name}: the probabilities of state {state}, action {action} sum to {sum}, not 1")
             })?;
         }
@@ -64,16 +71,19 @@ impl Environment for FiniteMdp {
     }
 }
 
-fn read(file: &File) -> Result<(Vec<Line>, Numbering, Numbering)> {
+fn read(file: &File) -> Result<Model> {
     let required = ["state", "action", "probability", "next_state", "reward"];
     let (table, [state, action, probability, next, reward]) =
         Table::with_columns(&file.name, &file.text, required)?;
     let terminated = table.optional_column("terminated", ENDING_STEMS)?;
     table.warn_of_others([state, action, probability, next, reward].into_iter().chain(terminated));
 
-    let (mut lines, mut states, mut actions) = (Vec::new(), Labels::default(), Labels::default());
+    let mut lines = Vec::new();
+    let mut states = Labels::default();
+    let mut actions = Labels::default();
     table.for_each(|row| {
-        let (state, action) = (states.note_state(row, state)?, actions.note(row, action)?);
+        let state = states.note_state(row, state)?;
+        let action = actions.note(row, action)?;
         // The flag belongs to the transition: the state that it names may have moves of its own.
         let outcome = match row.flag(terminated)? {
             true => Outcome::end(),
@@ -85,11 +95,12 @@ fn read(file: &File) -> Result<(Vec<Line>, Numbering, Numbering)> {
         Ok(())
     })?;
 
-    let (states, actions) = (states.finish(&file.name)?, actions.finish(&file.name)?);
+    let states = states.finish(&file.name)?;
+    let actions = actions.finish(&file.name)?;
     for Line { state, action, outcome } in &mut lines {
         *state = states.numbers[*state as usize];
         *action = actions.numbers[*action as usize];
         outcome.next = states.numbers[outcome.next as usize];
     }
-    Ok((lines, states, actions))
+    Ok(Model { lines, states, actions })
 }

@@ -21,7 +21,8 @@ impl Environment for GridWorld {
 
     fn build(Settings { size }: Settings) -> Result<World> {
         // The goal is the last cell, so the others are the states.
-        let (goal, edge) = (size * size - 1, size - 1);
+        let goal = size * size - 1;
+        let edge = size - 1;
         let outcome = |state: u32, action: u32| {
             let (down, right) = MOVES[action as usize];
             let row = (state / size).saturating_add_signed(down).min(edge);

@@ -1,6 +1,8 @@
 //! Sutton and Barto's example 10.1 as a prediction problem. The car moves continuously and is
 //! seen on a grid, so there is no model: only `reset` and `step`.
 
+use std::ops::Range;
+
 use tdlab_plugin_api::prelude::*;
 
 parameters! {
@@ -10,8 +12,11 @@ parameters! {
     }
 }
 
-const POSITIONS: (f64, f64) = (-1.2, 0.5);
-const VELOCITIES: (f64, f64) = (-0.07, 0.07);
+const POSITIONS: Range<f64> = -1.2..0.5;
+const VELOCITIES: Range<f64> = -0.07..0.07;
+const START_POSITIONS: Range<f64> = -0.6..-0.4;
+const THRUST: f64 = 0.001;
+const GRAVITY: f64 = 0.0025;
 
 #[derive(Clone)]
 pub struct MountainCar {
@@ -40,26 +45,28 @@ impl Environment for MountainCar {
 
 impl Simulator for MountainCar {
     fn reset(&mut self, generator: &mut Generator) -> u32 {
-        (self.position, self.velocity) = (generator.random_range(-0.6..-0.4), 0.0);
+        self.position = generator.random_range(START_POSITIONS);
+        self.velocity = 0.0;
         self.state()
     }
 
     fn step(&mut self, action: u32, _: &mut Generator) -> Outcome {
-        let force = 0.001 * (f64::from(action) - 1.0) - 0.0025 * (3.0 * self.position).cos();
-        self.velocity = (self.velocity + force).clamp(VELOCITIES.0, VELOCITIES.1);
+        let force = THRUST * (f64::from(action) - 1.0) - GRAVITY * (3.0 * self.position).cos();
+        self.velocity = (self.velocity + force).clamp(VELOCITIES.start, VELOCITIES.end);
         self.position += self.velocity;
-        if self.position <= POSITIONS.0 {
-            (self.position, self.velocity) = (POSITIONS.0, 0.0);
+        if self.position <= POSITIONS.start {
+            self.position = POSITIONS.start;
+            self.velocity = 0.0;
         }
-        let arrived = self.position >= POSITIONS.1;
+        let arrived = self.position >= POSITIONS.end;
         if arrived { Outcome::end() } else { Outcome::to(self.state()) }.paying(-1.0)
     }
 }
 
 impl MountainCar {
     fn state(&self) -> u32 {
-        let cell = |value: f64, (low, high): (f64, f64)| {
-            (((value - low) / (high - low) * f64::from(self.cells)) as u32).min(self.cells - 1)
+        let cell = |value: f64, Range { start, end }: Range<f64>| {
+            (((value - start) / (end - start) * f64::from(self.cells)) as u32).min(self.cells - 1)
         };
         cell(self.position, POSITIONS) * self.cells + cell(self.velocity, VELOCITIES)
     }

@@ -29,8 +29,9 @@ impl Environment for RandomMdp {
         if successors > states {
             return Err(format!("{successors} successors are more than the {states} states"));
         }
-        let (outcomes, limit) = (u64::from(states) * u64::from(actions), World::MAX_OUTCOMES);
-        if outcomes.saturating_mul(successors.into()) > limit {
+        let pairs = u64::from(states) * u64::from(actions);
+        let limit = World::MAX_OUTCOMES;
+        if pairs.saturating_mul(successors.into()) > limit {
             return Err(format!("states × actions × successors is over the limit of {limit}"));
         }
         let mut generator = Generator::seed_from_u64(seed.into());

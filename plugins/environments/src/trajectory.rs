@@ -32,7 +32,8 @@ impl Environment for Trajectory {
         let optional = [terminated, truncated, rho, action].into_iter().flatten();
         table.warn_of_others(optional.chain([state, reward, next]));
 
-        let (mut states, mut actions) = (Labels::default(), Labels::default());
+        let mut states = Labels::default();
+        let mut actions = Labels::default();
         let mut log: Vec<Transition> = Vec::new();
         table.for_each(|row| {
             let state = states.note_state(row, state)?;
@@ -56,8 +57,10 @@ impl Environment for Trajectory {
             Ok(())
         })?;
 
-        let (states, actions) = (states.finish(&file.name)?, actions.finish(&file.name)?);
-        let (shown, count) = (states.count, declared.unwrap_or(states.count));
+        let states = states.finish(&file.name)?;
+        let actions = actions.finish(&file.name)?;
+        let shown = states.count;
+        let count = declared.unwrap_or(shown);
         if shown > count {
             return Err(format!("{} needs {shown} states, but `states` is {count}", file.name));
         }

@@ -1,7 +1,11 @@
-//! Sutton, Mahmood and White, *An emphatic approach to the problem of off-policy
-//! temporal-difference learning* (2016), with an interest of 1 in every state.
+//! Emphatic TD(λ), with an interest of 1 in every state.
 
 use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation = Citation::new(
+    "Sutton, Mahmood and White, An emphatic approach to the problem of off-policy \
+     temporal-difference learning (2016)",
+);
 
 parameters! {
     pub struct Settings<S> {

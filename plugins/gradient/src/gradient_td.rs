@@ -1,10 +1,19 @@
-//! GTD2 and TDC (Sutton and others, 2009) with Maei's traces (2011), and TDRC (Ghiassian and
-//! others, 2020). They share auxiliary weights h, which predict the TD error.
+//! GTD2, TDC and TDRC, with Maei's traces (2011). They share auxiliary weights h, which predict
+//! the TD error.
 
 use tdlab_plugin_api::prelude::*;
 
+pub const GRADIENT_CITATION: Citation = Citation::new(
+    "Sutton and others, Fast gradient-descent methods for temporal-difference learning with \
+     linear function approximation (2009)",
+);
+pub const TDRC_CITATION: Citation = Citation::new(
+    "Ghiassian and others, Gradient temporal-difference learning with regularized corrections \
+     (2020)",
+);
+
 parameters! {
-    pub struct TwoSteps<S> {
+    pub struct GradientSettings<S> {
         /// Step size of the auxiliary weights.
         beta: Lanes<S> = default(0.05).at_least(0).adjustable(),
         lambda: Lambda<S>,
@@ -12,14 +21,14 @@ parameters! {
 }
 
 parameters! {
-    pub struct Regularised<S> {
+    pub struct TdrcSettings<S> {
         /// κ, the pull of the auxiliary weights towards 0.
         regularisation: Lanes<S> = default(1).at_least(0).adjustable(),
         lambda: Lambda<S>,
     }
 }
 
-struct Corrected<S: Shape> {
+struct GradientTd<S: Shape> {
     w: Traced<S>,
     h: Auxiliary<S>,
 }
@@ -31,7 +40,7 @@ struct Errors<S: Shape> {
     predicted: Lanes<S>,
 }
 
-impl<S: Shape> Corrected<S> {
+impl<S: Shape> GradientTd<S> {
     /// z ← ρ(γλz + x), and the gradient correction w −= αγ(1 − λ)(h · z)x′.
     #[inline(always)]
     fn correct(&mut self, lambda: &Lambda<S>, step: &mut Step<S>) -> Errors<S> {
@@ -45,24 +54,24 @@ impl<S: Shape> Corrected<S> {
 
     /// h += β(δz − (h · x)x)
     #[inline(always)]
-    fn follow(&mut self, beta: Lanes<S>, errors: &Errors<S>, step: &Step<S>) {
+    fn update_auxiliary(&mut self, beta: Lanes<S>, errors: &Errors<S>, step: &Step<S>) {
         self.w.add_trace_to(&mut self.h, beta * errors.delta);
         self.h.add(-beta * errors.predicted, step.x);
     }
 }
 
 /// All of a `Learner` that the three have in common.
-macro_rules! corrected_learner {
+macro_rules! gradient_learner {
     ($settings:ident) => {
         const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
         type Settings = $settings<S>;
 
         fn new(setup: &Setup<S>) -> Self {
-            Self(Corrected { w: Traced::new(setup), h: Auxiliary::new(setup) })
+            Self { core: GradientTd { w: Traced::new(setup), h: Auxiliary::new(setup) } }
         }
 
         fn weights(&mut self) -> &mut impl Linear<S> {
-            &mut self.0.w
+            &mut self.core.w
         }
 
         fn fixed_point(settings: &Self::Settings) -> Option<Lanes<S>> {
@@ -71,48 +80,54 @@ macro_rules! corrected_learner {
     };
 }
 
-pub struct Gtd2<S: Shape>(Corrected<S>);
+pub struct Gtd2<S: Shape> {
+    core: GradientTd<S>,
+}
 
 impl<S: Shape> Learner<S> for Gtd2<S> {
     const NAME: &str = "gtd2";
     const SUMMARY: &str = "Gradient TD: descends the projected Bellman error";
-    corrected_learner!(TwoSteps);
+    gradient_learner!(GradientSettings);
 
     #[inline(always)]
-    fn update(&mut self, settings: &TwoSteps<S>, step: &mut Step<S>) {
-        let errors = self.0.correct(&settings.lambda, step);
-        self.0.w.add(step.alpha * errors.predicted, step.x);
-        self.0.follow(settings.beta, &errors, step);
+    fn update(&mut self, settings: &GradientSettings<S>, step: &mut Step<S>) {
+        let errors = self.core.correct(&settings.lambda, step);
+        self.core.w.add(step.alpha * errors.predicted, step.x);
+        self.core.update_auxiliary(settings.beta, &errors, step);
     }
 }
 
-pub struct Tdc<S: Shape>(Corrected<S>);
+pub struct Tdc<S: Shape> {
+    core: GradientTd<S>,
+}
 
 impl<S: Shape> Learner<S> for Tdc<S> {
     const NAME: &str = "tdc";
     const SUMMARY: &str = "TD with a gradient correction";
-    corrected_learner!(TwoSteps);
+    gradient_learner!(GradientSettings);
 
     #[inline(always)]
-    fn update(&mut self, settings: &TwoSteps<S>, step: &mut Step<S>) {
-        let errors = self.0.correct(&settings.lambda, step);
-        self.0.w.add_along_trace(step.alpha * errors.delta);
-        self.0.follow(settings.beta, &errors, step);
+    fn update(&mut self, settings: &GradientSettings<S>, step: &mut Step<S>) {
+        let errors = self.core.correct(&settings.lambda, step);
+        self.core.w.add_along_trace(step.alpha * errors.delta);
+        self.core.update_auxiliary(settings.beta, &errors, step);
     }
 }
 
-pub struct Tdrc<S: Shape>(Corrected<S>);
+pub struct Tdrc<S: Shape> {
+    core: GradientTd<S>,
+}
 
 impl<S: Shape> Learner<S> for Tdrc<S> {
     const NAME: &str = "tdrc";
     const SUMMARY: &str = "TD with a regularised gradient correction, and one step size";
-    corrected_learner!(Regularised);
+    gradient_learner!(TdrcSettings);
 
     #[inline(always)]
-    fn update(&mut self, settings: &Regularised<S>, step: &mut Step<S>) {
-        let errors = self.0.correct(&settings.lambda, step);
-        self.0.w.add_along_trace(step.alpha * errors.delta);
-        self.0.h.shrink(1.0 - step.alpha * settings.regularisation);
-        self.0.follow(step.alpha, &errors, step);
+    fn update(&mut self, settings: &TdrcSettings<S>, step: &mut Step<S>) {
+        let errors = self.core.correct(&settings.lambda, step);
+        self.core.w.add_along_trace(step.alpha * errors.delta);
+        self.core.h.shrink(1.0 - step.alpha * settings.regularisation);
+        self.core.update_auxiliary(step.alpha, &errors, step);
     }
 }

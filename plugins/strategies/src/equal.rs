@@ -2,7 +2,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::sample::{Sample, least};
+use crate::sample::{Sample, argmin};
 
 parameters! {
     pub struct Settings {
@@ -38,19 +38,20 @@ impl Strategy for Equal {
 
     fn tell(&mut self, observations: &[Observation]) {
         self.spent += observations.len();
-        for seen in observations {
-            self.losses[seen.request.candidate as usize].add(seen.loss);
+        for observation in observations {
+            self.losses[observation.request.candidate as usize].add(observation.loss);
         }
     }
 
     fn recommend(&self) -> Request {
-        Request::new(least(self.losses.iter().map(Sample::mean)), 0)
+        Request::new(argmin(self.losses.iter().map(Sample::mean)), 0)
     }
 }
 
 /// What the strategies that compare sample means need of a search.
 pub fn check_every_candidate_gets_a_trial(search: &Search) -> Result<()> {
-    let (budget, count) = (search.budget, search.candidates.len());
+    let budget = search.budget;
+    let count = search.candidates.len();
     if search.online {
         return Err(
             "it needs repeated trials of each candidate, and a living learner gives none: \

@@ -10,8 +10,8 @@ mod sample;
 mod sdpsa;
 
 tdlab_plugin_api::export!(
-    strategy sdpsa::Sdpsa,
-    strategy ocba::Ocba,
+    strategy sdpsa::Sdpsa.offers(sdpsa::CITATION),
+    strategy ocba::Ocba.offers(ocba::CITATION),
     strategy race::Race,
     strategy equal::Equal,
     strategy fixed_n::FixedN,

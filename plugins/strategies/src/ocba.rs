@@ -1,4 +1,4 @@
-//! Optimal computing budget allocation: Chen and Lee, *Stochastic Simulation Optimization* (2010).
+//! Optimal computing budget allocation.
 
 use std::sync::Once;
 
@@ -6,7 +6,16 @@ use tdlab_plugin_api::prelude::*;
 use tdlab_plugin_api::{abi, log};
 
 use crate::equal::check_every_candidate_gets_a_trial;
-use crate::sample::{Sample, least};
+use crate::sample::{Sample, argmin};
+
+pub const CITATION: Citation =
+    Citation::new("Chen and Lee, Stochastic Simulation Optimization (2010)");
+
+/// By default a round has this many trials, or more to keep to `MOST_ROUNDS`.
+const LEAST_INCREMENT: usize = 20;
+const MOST_ROUNDS: usize = 200;
+/// A squared gap under this share of the variance is a tie, which must not divide by zero.
+const TIE: f64 = 1e-12;
 
 parameters! {
     pub struct Settings {
@@ -35,7 +44,8 @@ impl Strategy for Ocba {
     fn new(settings: Settings, search: Search) -> Result<Self> {
         check_every_candidate_gets_a_trial(&search)?;
         let count = search.candidates.len();
-        let (first_stage, budget) = (count * settings.n0 as usize, search.budget);
+        let first_stage = count * settings.n0 as usize;
+        let budget = search.budget;
         if budget <= first_stage && count > 1 {
             // Every run starts a search, and once is enough.
             static WARNING: Once = Once::new();
@@ -44,18 +54,21 @@ impl Strategy for Ocba {
             );
             WARNING.call_once(|| log(abi::WARNING, &text));
         }
-        let (samples, losses) = (vec![Sample::default(); count], vec![Vec::new(); count]);
-        Ok(Self { settings, budget: search.budget, samples, losses })
+        let samples = vec![Sample::default(); count];
+        let losses = vec![Vec::new(); count];
+        Ok(Self { settings, budget, samples, losses })
     }
 
     fn ask(&mut self) -> Vec<Request> {
         let counts: Vec<usize> = self.samples.iter().map(|sample| sample.count).collect();
         let spent: usize = counts.iter().sum();
-        let increment = self.settings.increment.map_or(20.max(self.budget / 200), |it| it as usize);
+        let default_increment = LEAST_INCREMENT.max(self.budget / MOST_ROUNDS);
+        let increment = self.settings.increment.map_or(default_increment, |it| it as usize);
         let additions = if counts.iter().any(|&count| count < self.settings.n0 as usize) {
             vec![1; counts.len()]
         } else {
-            let (best, shares) = self.shares();
+            let best = self.best();
+            let shares = self.shares(best);
             allocate(&counts, &shares, best, increment.min(self.budget - spent))
         };
         let trials = additions.iter().enumerate().flat_map(|(candidate, &added)| {
@@ -68,10 +81,10 @@ impl Strategy for Ocba {
     }
 
     fn tell(&mut self, observations: &[Observation]) {
-        for seen in observations {
-            self.samples[seen.request.candidate as usize].add(seen.loss);
+        for observation in observations {
+            self.samples[observation.request.candidate as usize].add(observation.loss);
             if self.settings.paired {
-                self.losses[seen.request.candidate as usize].push(seen.loss);
+                self.losses[observation.request.candidate as usize].push(observation.loss);
             }
         }
     }
@@ -102,19 +115,17 @@ impl Ocba {
 
     fn best(&self) -> usize {
         let scarcity = |it: &Sample| if it.mean().is_finite() { -(it.count as f64) } else { 0.0 };
-        let most_tried = least(self.samples.iter().map(scarcity));
-        least(self.compared_with(most_tried).iter().map(Sample::mean))
+        let most_tried = argmin(self.samples.iter().map(scarcity));
+        argmin(self.compared_with(most_tried).iter().map(Sample::mean))
     }
 
-    /// The best candidate b, and numbers in proportion to the trials that each should have had:
+    /// Numbers in proportion to the trials that each candidate should have had, with b the best:
     /// N_i ∝ σ_i² / (μ_i − μ_b)², and N_b = σ_b √(Σ N_i² / σ_i²).
-    fn shares(&self) -> (usize, Vec<f64>) {
-        let best = self.best();
+    fn shares(&self, best: usize) -> Vec<f64> {
         let samples = self.compared_with(best);
         let share = |sample: &Sample| {
-            // A gap of under a millionth of a deviation is a tie, which must not divide by zero.
             let gap = (sample.mean() - samples[best].mean()).powi(2);
-            let share = sample.variance() / gap.max(1e-12 * sample.variance());
+            let share = sample.variance() / gap.max(TIE * sample.variance());
             if share.is_finite() { share } else { 0.0 }
         };
         let mut shares: Vec<f64> = samples.iter().map(share).collect();
@@ -130,23 +141,25 @@ impl Ocba {
                 .sum::<f64>()
                 .sqrt()
         };
-        (best, shares)
+        shares
     }
 }
 
 /// Shares out `increment` more trials. Candidates already over their share are frozen and the
 /// rest is shared again; what rounding down leaves goes to the best.
 fn allocate(counts: &[usize], shares: &[f64], best: usize, increment: usize) -> Vec<usize> {
-    let mut open: Vec<usize> = (0..counts.len()).filter(|&at| shares[at] > 0.0).collect();
+    let mut unfrozen: Vec<usize> = (0..counts.len()).filter(|&at| shares[at] > 0.0).collect();
     let mut additions = vec![0; counts.len()];
     loop {
-        let trials = (increment + open.iter().map(|&at| counts[at]).sum::<usize>()) as f64;
-        let total: f64 = open.iter().map(|&at| shares[at]).sum();
-        let due = |at: usize| (trials * (shares[at] / total)) as usize;
-        let before = open.len();
-        open.retain(|&at| due(at) >= counts[at]);
-        if open.len() == before {
-            open.iter().for_each(|&at| additions[at] = due(at) - counts[at]);
+        let trials = (increment + unfrozen.iter().map(|&at| counts[at]).sum::<usize>()) as f64;
+        let total: f64 = unfrozen.iter().map(|&at| shares[at]).sum();
+        let target = |at: usize| (trials * (shares[at] / total)) as usize;
+        let before = unfrozen.len();
+        unfrozen.retain(|&at| target(at) >= counts[at]);
+        if unfrozen.len() == before {
+            for &at in &unfrozen {
+                additions[at] = target(at) - counts[at];
+            }
             additions[best] += increment.saturating_sub(additions.iter().sum());
             return additions;
         }

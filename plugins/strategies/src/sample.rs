@@ -35,6 +35,7 @@ impl FromIterator<f64> for Sample {
 }
 
 /// The position of the least value; the first, if several tie.
-pub fn least(values: impl IntoIterator<Item = f64>) -> usize {
-    values.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at)
+pub fn argmin(values: impl IntoIterator<Item = f64>) -> usize {
+    let lowest = values.into_iter().enumerate().min_by(|(_, a), (_, b)| a.total_cmp(b));
+    lowest.map_or(0, |(position, _)| position)
 }

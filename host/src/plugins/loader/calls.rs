@@ -1,20 +1,22 @@
 //! One call into a plugin, and the messages that come back during it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use tdlab_plugin_api::abi::{self, Host, Level, Slice, Status, Text};
 
-use super::{Plugin, crash};
+use super::plugin::Plugin;
+use super::{crash, extensions};
 use crate::error::refusal;
 
-pub(super) static HOST: Host = Host {
+pub(super) static HOST: LazyLock<Host> = LazyLock::new(|| Host {
     abi_version: abi::ABI_VERSION,
     size: size_of::<Host>() as u32,
     log,
     diagnostic,
-    extensions: Slice::new(&[]),
-};
+    extensions: Slice::new(extensions::of_host().leak()),
+});
 
 /// What a plugin has to say, other than why a call failed.
 pub enum Message {
@@ -36,7 +38,7 @@ impl Message {
 type Listener = Box<dyn Fn(Message)>;
 
 thread_local! {
-    static CALLED: std::cell::Cell<&'static str> = const { std::cell::Cell::new("plugin") };
+    static CURRENT_PLUGIN: Cell<&'static str> = const { Cell::new("plugin") };
     static ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
     static LISTENER: RefCell<Option<Listener>> = const { RefCell::new(None) };
 }
@@ -60,7 +62,7 @@ extern "C" fn log(level: Level, text: Text<'_>) {
     let text = text.get().to_owned();
     match level {
         abi::ERROR => ERROR.set(Some(text)),
-        _ => deliver(Message::Log { plugin: CALLED.get(), level, text }),
+        _ => deliver(Message::Log { plugin: CURRENT_PLUGIN.get(), level, text }),
     }
 }
 
@@ -79,7 +81,7 @@ impl Plugin {
         function: Option<F>,
         call: impl FnOnce(F) -> Status,
     ) -> Result<()> {
-        CALLED.set(self.name);
+        CURRENT_PLUGIN.set(self.name);
         match crash::blaming(&self.culprit, || function.map_or(abi::FAILED, call)) {
             abi::OK => Ok(()),
             abi::REFUSED => Err(refusal(format_args!("{}: {}", self.name, take_error()))),

@@ -4,40 +4,54 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Parameter, Plugin};
 
-use super::Kind;
+use super::plugin::Kind;
 use crate::text::is_name;
 
-pub(super) fn check(plugin: &Plugin) -> Result<Kind> {
+/// Returns the plugin's kind, on which its table and its extensions must agree.
+pub(super) fn check(plugin: &Plugin, extension_kinds: &[Kind]) -> Result<Kind> {
     ensure!(
         is_name(plugin.name.get(), '-'),
         "a name must be lower-case letters, digits and hyphens"
     );
-    let (kind, complete) = match (plugin.environment, plugin.learner, plugin.strategy) {
-        (Some(it), None, None) => {
-            let streams = [it.open.is_some(), it.fill.is_some(), it.close.is_some()];
-            let core = [it.create.is_some(), it.describe.is_some(), it.destroy.is_some()];
-            (Kind::Environment, [streams, core].concat())
-        }
-        (None, Some(it), None) => {
-            let life =
-                [it.create.is_some(), it.reset.is_some(), it.learn.is_some(), it.destroy.is_some()];
-            let rest = [
-                it.predict.is_some(),
-                it.weights.is_some(),
-                it.statistic.is_some(),
-                it.adjust.is_some(),
-            ];
-            (Kind::Learner, [life, rest].concat())
-        }
-        (None, None, Some(it)) => {
-            let life = [it.create.is_some(), it.ask.is_some(), it.tell.is_some()];
-            let rest = [it.recommend.is_some(), it.diagnose.is_some(), it.destroy.is_some()];
-            (Kind::Strategy, [life, rest].concat())
-        }
-        _ => bail!("exactly one of its three tables must be set"),
+    let mut kinds = check_table(plugin)?.into_iter().chain(extension_kinds.iter().copied());
+    let kind = match kinds.all_equal_value() {
+        Ok(kind) => kind,
+        Err(None) => bail!("it has no table, and no extension that gives it a kind in this tdlab"),
+        Err(Some((first, second))) => bail!("it is of two kinds, {first} and {second}"),
     };
-    ensure!(!complete.contains(&false), "a function in its table is null");
-    let parameters = plugin.parameters.get();
+    check_parameters(plugin.parameters.get())?;
+    Ok(kind)
+}
+
+/// Returns the kind of its table, if it has one.
+fn check_table(plugin: &Plugin) -> Result<Option<Kind>> {
+    macro_rules! all_set {
+        ($table:ident: $($function:ident),+) => {
+            $(ensure!(
+                $table.$function.is_some(),
+                concat!("the function `", stringify!($function), "` in its table is null")
+            );)+
+        };
+    }
+    match (plugin.environment, plugin.learner, plugin.strategy) {
+        (None, None, None) => Ok(None),
+        (Some(table), None, None) => {
+            all_set!(table: create, describe, open, fill, close, destroy);
+            Ok(Some(Kind::Environment))
+        }
+        (None, Some(table), None) => {
+            all_set!(table: create, reset, learn, predict, weights, statistic, adjust, destroy);
+            Ok(Some(Kind::Learner))
+        }
+        (None, None, Some(table)) => {
+            all_set!(table: create, ask, tell, recommend, diagnose, destroy);
+            Ok(Some(Kind::Strategy))
+        }
+        _ => bail!("only one of its three tables may be set"),
+    }
+}
+
+fn check_parameters(parameters: &[Parameter]) -> Result<()> {
     if let Some(name) = parameters.iter().map(|it| it.name.get()).duplicates().next() {
         bail!(
             "the parameter `{name}` is declared twice; the SDK itself declares alpha and initial"
@@ -48,11 +62,12 @@ pub(super) fn check(plugin: &Plugin) -> Result<Kind> {
             bail!("the parameter `{}` {fault}", parameter.name.get());
         }
     }
-    Ok(kind)
+    Ok(())
 }
 
 fn fault_of(parameter: &Parameter) -> Option<&'static str> {
-    let (name, default) = (parameter.name.get(), parameter.fallback);
+    let name = parameter.name.get();
+    let default = parameter.fallback;
     let numeric = matches!(parameter.kind, abi::REAL | abi::INTEGER);
     Some(if !is_name(name, '_') || ["use", "label"].contains(&name) {
         "must be named with lower-case letters, digits and underscores, and not `use` or `label`"

@@ -4,9 +4,14 @@ use anyhow::{Result, ensure};
 use tdlab_plugin_api::World;
 use tdlab_plugin_api::abi::{self, Description, FeatureTable, Model};
 
+/// How far rounding may take a probability, or a sum of them, from 1.
+const ROUNDING: f64 = 1e-9;
+
 pub(super) fn check(description: &Description<'_>) -> Result<()> {
-    let (states, actions) = (description.states as usize, description.actions as usize);
-    let (most_states, most_pairs) = (World::MAX_STATES as usize, World::MAX_OUTCOMES as usize);
+    let states = description.states as usize;
+    let actions = description.actions as usize;
+    let most_states = World::MAX_STATES as usize;
+    let most_pairs = World::MAX_OUTCOMES as usize;
     ensure!(
         (1..=most_states).contains(&states),
         "the number of states must be from 1 to {most_states}"
@@ -41,7 +46,9 @@ pub(super) fn check(description: &Description<'_>) -> Result<()> {
 }
 
 fn check_model(model: &Model<'_>, states: usize, actions: usize) -> Result<()> {
-    let (start, offsets, outcomes) = (model.start.get(), model.offsets.get(), model.outcomes.get());
+    let start = model.start.get();
+    let offsets = model.offsets.get();
+    let outcomes = model.outcomes.get();
     ensure!(
         start.len() == states && is_distribution(start),
         "the start probabilities must sum to 1"
@@ -53,8 +60,9 @@ fn check_model(model: &Model<'_>, states: usize, actions: usize) -> Result<()> {
     let most = World::MAX_OUTCOMES;
     ensure!(outcomes.len() as u64 <= most, "a model may have at most {most} outcomes");
     for (pair, span) in offsets.windows(2).enumerate() {
-        let (outcomes, state, action) =
-            (&outcomes[span[0]..span[1]], pair / actions, pair % actions);
+        let outcomes = &outcomes[span[0]..span[1]];
+        let state = pair / actions;
+        let action = pair % actions;
         for outcome in outcomes {
             let valid = (outcome.next as usize) < states && outcome.ending <= abi::TERMINATED;
             ensure!(
@@ -72,7 +80,9 @@ fn check_model(model: &Model<'_>, states: usize, actions: usize) -> Result<()> {
 }
 
 fn check_features(table: &FeatureTable<'_>, states: usize) -> Result<()> {
-    let (offsets, indices, values) = (table.offsets.get(), table.indices.get(), table.values.get());
+    let offsets = table.offsets.get();
+    let indices = table.indices.get();
+    let values = table.values.get();
     let shaped = are_offsets(offsets, states, indices.len()) && indices.len() == values.len();
     ensure!(shaped, "its feature table needs a row for each state");
     let increasing = |span: &[usize]| indices[span[0]..span[1]].is_sorted_by(|a, b| a < b);
@@ -91,11 +101,11 @@ fn are_offsets(offsets: &[usize], rows: usize, entries: usize) -> bool {
 }
 
 fn is_probability(number: &f64) -> bool {
-    (0.0..=1.0 + 1e-9).contains(number)
+    (0.0..=1.0 + ROUNDING).contains(number)
 }
 
 fn is_one(sum: f64) -> bool {
-    (sum - 1.0).abs() <= 1e-9
+    (sum - 1.0).abs() <= ROUNDING
 }
 
 fn is_distribution(probabilities: &[f64]) -> bool {

@@ -11,81 +11,76 @@ pub mod crash;
 mod declaration;
 mod description;
 mod environment;
+mod extensions;
+mod plugin;
 mod strategy;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use abi_stable::StableAbi;
-use abi_stable::abi_stability::abi_checking::{
-    CheckingGlobals, check_layout_compatibility_with_globals,
-};
 use abi_stable::type_layout::TypeLayout;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 pub use bank::Bank;
 pub use calls::{Message, listen};
 pub use environment::{Environment, Stream};
+use itertools::Itertools;
 use object::{Object, ObjectSegment};
+pub use plugin::{Kind, Plugin};
 pub use strategy::Strategy;
-use tdlab_plugin_api::abi::{self, Library, Parameter};
+use tdlab_plugin_api::abi::{self, Library};
+use tdlab_plugin_api::compare_layouts;
 
-use crate::files;
+use crate::{files, text};
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-pub enum Kind {
-    Environment,
-    Learner,
-    Strategy,
+/// What came of loading a library.
+#[derive(Default)]
+pub(super) struct Loaded {
+    pub plugins: Vec<&'static Plugin>,
+    /// The plugins that the host cannot serve.
+    pub skipped: Vec<Fault>,
+    /// The plugins that loaded without one of their optional extensions.
+    pub degraded: Vec<Fault>,
 }
 
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Environment => "environment",
-            Self::Learner => "learner",
-            Self::Strategy => "strategy",
-        }
-    }
+/// What is wrong with one plugin.
+pub(super) struct Fault {
+    pub plugin: &'static str,
+    file: PathBuf,
+    cause: String,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
+        let Self { plugin, file, cause } = self;
+        let line = format!("the plugin `{plugin}` in {}: {cause}", file.display());
+        formatter.write_str(&text::printable(&line))
     }
 }
 
-pub struct Plugin {
-    pub name: &'static str,
-    pub version: &'static str,
-    pub summary: &'static str,
-    pub kind: Kind,
-    pub parameters: &'static [Parameter],
-    pub file: PathBuf,
-    /// The hash of the library.
-    pub hash: String,
-    /// How a crash in it is reported, ready because a signal handler cannot allocate.
-    culprit: String,
-    raw: &'static abi::Plugin,
-}
-
-impl Plugin {
-    /// Whether a learner's table has one of the ABI's flags.
-    pub fn has(&self, flag: u32) -> bool {
-        self.raw.learner.is_some_and(|table| table.flags & flag != 0)
+impl Loaded {
+    /// The plugins, if none has a fault.
+    pub fn without_faults(self) -> Result<Vec<&'static Plugin>> {
+        let faults = self.skipped.iter().chain(&self.degraded).join("; ");
+        ensure!(faults.is_empty(), faults);
+        Ok(self.plugins)
     }
 }
 
-/// Loads the plugins of a file that may be anything.
+/// Loads every plugin of a file that may be anything. A fault in any of them is an error.
 pub fn load(path: &Path) -> Result<Vec<&'static Plugin>> {
+    load_file(path)?.without_faults()
+}
+
+/// Loads the plugins that the host can serve, from a file that may be anything.
+pub(super) fn load_file(path: &Path) -> Result<Loaded> {
     let bytes = std::fs::read(path)?;
-    vet(&bytes)?;
-    load_vetted(&std::path::absolute(path)?, files::hash(&bytes))
+    check_file(&bytes)?;
+    load_library(&std::path::absolute(path)?, &files::hash(&bytes))
 }
 
 /// Opening a truncated library kills the process, and opening a foreign one runs its code.
-fn vet(bytes: &[u8]) -> Result<()> {
+fn check_file(bytes: &[u8]) -> Result<()> {
     const DAMAGED: &str = "it is not a dynamic library, or it is cut short";
     let file = object::File::parse(bytes).ok().context(DAMAGED)?;
     ensure!(file.segments().all(|segment| segment.data().is_ok()), DAMAGED);
@@ -97,52 +92,76 @@ fn vet(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn load_vetted(path: &Path, hash: String) -> Result<Vec<&'static Plugin>> {
+/// Like [`load_file`], for a file that is known to be a whole plugin library.
+pub(super) fn load_library(path: &Path, hash: &str) -> Result<Loaded> {
     let culprit = String::leak(format!("the library {}", path.display()));
-    let library = crash::blaming(culprit, || open(path))?;
-    let plugin = |raw: &'static abi::Plugin| {
-        let name = raw.name.get();
-        Ok(&*Box::leak(Box::new(Plugin {
-            name,
-            version: raw.version.get(),
-            summary: raw.summary.get(),
-            kind: declaration::check(raw).with_context(|| format!("its plugin `{name}`"))?,
-            parameters: raw.parameters.get(),
-            file: path.to_owned(),
-            hash: hash.clone(),
-            culprit: format!("the plugin `{name}` in {}", path.display()),
-            raw,
-        })))
-    };
-    library.plugins.get().iter().map(plugin).collect()
+    crash::blaming(culprit, || {
+        let mut loaded = Loaded::default();
+        for raw in open(path)?.plugins.get() {
+            let name = raw.name.get();
+            let fault = |cause| Fault { plugin: name, file: path.to_owned(), cause };
+            let mut ignored = Vec::new();
+            match load_plugin(raw, path, hash, &mut ignored) {
+                Ok(plugin) => {
+                    loaded.plugins.push(Box::leak(Box::new(plugin)));
+                    loaded.degraded.extend(ignored.into_iter().map(fault));
+                }
+                Err(error) => {
+                    // An ignored extension may be why the plugin has no kind.
+                    ignored.push(format!("{error:#}"));
+                    loaded.skipped.push(fault(ignored.join("; ")));
+                }
+            }
+        }
+        Ok(loaded)
+    })
+}
+
+fn load_plugin(
+    raw: &'static abi::Plugin,
+    path: &Path,
+    hash: &str,
+    ignored: &mut Vec<String>,
+) -> Result<Plugin> {
+    // SAFETY: the entries are a plugin's own, and it is trusted with its pointers.
+    let accepted = unsafe { extensions::accept(raw.extensions.get(), extensions::KNOWN, ignored) }?;
+    let name = raw.name.get();
+    Ok(Plugin {
+        name,
+        version: raw.version.get(),
+        summary: raw.summary.get(),
+        kind: declaration::check(raw, &accepted.kinds)?,
+        parameters: raw.parameters.get(),
+        file: path.to_owned(),
+        hash: hash.to_owned(),
+        culprit: format!("the plugin `{name}` in {}", path.display()),
+        raw,
+        extensions: accepted.contents,
+    })
 }
 
 fn open(path: &Path) -> Result<&'static Library> {
     // SAFETY: the user chose to run this code. It is leaked, so what it hands out lasts for ever.
     let opened = Box::leak(Box::new(unsafe { libloading::Library::new(path) }?));
     // SAFETY: the ABI gives the symbol this type.
-    let library = unsafe { opened.get::<abi::Entry>(abi::ENTRY_SYMBOL)?(&calls::HOST) };
+    let library = unsafe { opened.get::<abi::Entry>(abi::ENTRY_SYMBOL)?(&*calls::HOST) };
     if library.is_null() {
         bail!("it did not start: {}", calls::take_error());
     }
     // SAFETY: every version of the ABI starts the structure with these two numbers.
     let [version, size] = unsafe { library.cast::<[u32; 2]>().read() };
-    let (ours, product) = (abi::ABI_VERSION, env!("CARGO_PKG_VERSION"));
+    let ours = abi::ABI_VERSION;
+    let product = env!("CARGO_PKG_VERSION");
     ensure!(version == ours, "it is built for ABI {version}, and tdlab {product} has ABI {ours}");
     ensure!(size as usize == size_of::<Library>(), "its `size` is not that of the ABI's Library");
-    // SAFETY: the version and size are ours, and a layout that is given is a `TypeLayout`.
-    let (library, layout) = unsafe { (&*library, (*library).layout.cast::<TypeLayout>().as_ref()) };
-    if let Some(theirs) = layout {
-        // abi_stable minds which side has the newer minor version of the SDK, and we do not.
-        let check = |a, b| check_layout_compatibility_with_globals(a, b, &CheckingGlobals::new());
-        check(Library::LAYOUT, theirs).or_else(|_| check(theirs, Library::LAYOUT)).map_err(
-            |detail| {
-                tracing::debug!("{detail}");
-                anyhow!(
-                    "its types differ from those of ABI {ours}; rebuild it with an unchanged SDK"
-                )
-            },
-        )?;
+    // SAFETY: the version and size are ours.
+    let library = unsafe { &*library };
+    // SAFETY: a layout that is given is a `TypeLayout`.
+    if let Some(layout) = unsafe { library.layout.cast::<TypeLayout>().as_ref() }
+        && let Err(difference) = compare_layouts(Library::LAYOUT, layout)
+    {
+        tracing::debug!("{difference}");
+        bail!("its types differ from those of ABI {ours}; rebuild it with an unchanged SDK");
     }
     Ok(library)
 }

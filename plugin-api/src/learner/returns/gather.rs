@@ -1,9 +1,9 @@
 //! A different weight for each lane, fetched without checking each one's bounds.
 
-use crate::learner::block::Chunk;
-use crate::learner::{Lanes, Shape};
+use crate::learner::chunk::Chunk;
+use crate::learner::lanes::{Lanes, Shape};
 
-/// The one-hot feature that each of a chunk's steps reaches, and how far ahead each lane looks.
+/// The one-active_feature feature that each of a chunk's steps reaches, and how far ahead each lane looks.
 #[derive(Default)]
 pub(super) struct Gather {
     /// Each feature's first number among the weights. None is above `greatest`.
@@ -17,7 +17,7 @@ pub(super) struct Gather {
 
 /// A step for each lane. Every position is within `offsets`, and no offset is above `greatest`.
 #[derive(Clone, Copy)]
-pub(super) struct Aim<'a> {
+pub(super) struct Lookahead<'a> {
     offsets: &'a [usize],
     greatest: usize,
     positions: &'a [u32],
@@ -37,32 +37,34 @@ impl Gather {
     pub fn load<S: Shape>(&mut self, chunk: &Chunk<'_>) {
         let rows = chunk.rows::<S>();
         self.offsets.clear();
-        self.offsets
-            .extend(chunk.transitions.iter().map(|step| rows.of(step.next).hot() * S::LANES));
+        self.offsets.extend(
+            chunk.transitions.iter().map(|step| rows.of(step.next).active_feature() * S::LANES),
+        );
         self.greatest = self.offsets.iter().fold(0, |greatest, &it| greatest.max(it));
     }
 
-    /// Aims each lane at its distance from the step `first`.
+    /// Has each lane look ahead by its distance from the step `first`.
     #[inline(always)]
-    pub fn ahead(&self, first: usize, pitch: usize) -> Aim<'_> {
+    pub fn ahead(&self, first: usize, pitch: usize) -> Lookahead<'_> {
         let offsets = &self.offsets[first..][..=self.farthest];
-        Aim { offsets, greatest: self.greatest, positions: &self.distances, first, pitch }
+        Lookahead { offsets, greatest: self.greatest, positions: &self.distances, first, pitch }
     }
 
     /// Likewise, but at no step before the chunk's first, or after `last`.
     #[inline(always)]
-    pub fn clamped<S: Shape>(&mut self, first: i32, last: u16, pitch: usize) -> Aim<'_> {
-        let (positions, distances) = (&mut self.clamped[..S::LANES], &self.distances[..S::LANES]);
+    pub fn clamped<S: Shape>(&mut self, first: i32, last: u16, pitch: usize) -> Lookahead<'_> {
+        let positions = &mut self.clamped[..S::LANES];
+        let distances = &self.distances[..S::LANES];
         for (position, &distance) in positions.iter_mut().zip(distances) {
             *position = first.wrapping_add(distance as i32).clamp(0, last.into()) as u32;
         }
         let offsets = &self.offsets[..=last.into()];
-        Aim { offsets, greatest: self.greatest, positions, first: 0, pitch }
+        Lookahead { offsets, greatest: self.greatest, positions, first: 0, pitch }
     }
 }
 
-impl Aim<'_> {
-    /// From a row for each of the chunk's steps, what each lane is aimed at.
+impl Lookahead<'_> {
+    /// From a row for each of the chunk's steps, what each lane looks at.
     #[inline(always)]
     pub fn of_steps<S: Shape>(self, rows: &[Lanes<S>]) -> Lanes<S> {
         Lanes::from_fn(|lane| rows[self.first + self.positions[lane] as usize].get(lane))
@@ -72,8 +74,8 @@ impl Aim<'_> {
     #[inline(always)]
     pub fn of_groups<S: Shape>(self, rows: &[f64], stride: usize) -> Lanes<S> {
         assert!(self.first + self.offsets.len() <= stride);
-        let (positions, rows) =
-            (&self.positions[..S::LANES], &rows[..S::LANES.div_ceil(self.pitch) * stride]);
+        let positions = &self.positions[..S::LANES];
+        let rows = &rows[..S::LANES.div_ceil(self.pitch) * stride];
         Lanes::from_fn(
             #[inline(always)]
             |lane| {
@@ -85,12 +87,13 @@ impl Aim<'_> {
         )
     }
 
-    /// The weight of the feature that each lane is aimed at.
+    /// The weight of the feature that each lane looks at.
     #[inline(always)]
     pub fn of_features<S: Shape>(self, weights: &[Lanes<S>]) -> Lanes<S> {
         const { assert!(size_of::<Lanes<S>>() == S::LANES * size_of::<f64>()) };
         assert!(self.greatest + S::LANES <= weights.len() * S::LANES);
-        let (positions, numbers) = (&self.positions[..S::LANES], weights.as_ptr().cast::<f64>());
+        let positions = &self.positions[..S::LANES];
+        let numbers = weights.as_ptr().cast::<f64>();
         Lanes::from_fn(
             #[inline(always)]
             |lane| {

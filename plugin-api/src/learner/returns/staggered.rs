@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use super::gather::{Aim, Gather};
-use super::history::{Episode, Totals};
-use super::window::{Alphas, Pupil};
-use super::{Next, Return, Returns};
-use crate::learner::block::Chunk;
-use crate::learner::{Lanes, Learner, Shape};
+use super::gather::{Gather, Lookahead};
+use super::item::{Bootstrap, Return, Returns};
+use super::updater::Updater;
+use crate::learner::chunk::Chunk;
+use crate::learner::history::{Episode, Totals};
+use crate::learner::lanes::{Lanes, Shape};
+use crate::learner::traits::Learner;
 
 pub(super) struct Staggered<S: Shape> {
     /// Each lane's n, which never changes.
@@ -32,11 +33,13 @@ pub(super) struct Staggered<S: Shape> {
 
 impl<S: Shape> Staggered<S> {
     pub fn new(depths: &[u32], gamma: f64) -> Self {
-        let n = Lanes::<S>::from_fn(|lane| depths[lane % depths.len()].into());
+        // Lanes that are not in use repeat the first.
+        let n = Lanes::<S>::from_fn(|lane| f64::from(*depths.get(lane).unwrap_or(&depths[0])));
         let mut descending: Vec<usize> = depths.iter().map(|&n| n as usize).collect();
         descending.sort_by(|a, b| b.cmp(a));
         descending.dedup();
-        let (greatest, least) = (descending[0], descending[descending.len() - 1]);
+        let greatest = descending[0];
+        let least = descending[descending.len() - 1];
         let agree = |group: &[f64]| group.iter().all(|&n| n == group[0]);
         let pitch =
             [8, 4, 2].into_iter().find(|&pitch| n.as_slice().chunks(pitch).all(agree)).unwrap_or(1);
@@ -59,112 +62,129 @@ impl<S: Shape> Staggered<S> {
         chunk.history.totals(&self.groups, &mut self.totals);
     }
 
-    /// Teaches the episode's visits before `until` that are due in any lane.
+    /// Learns from the episode's visits before `until` that are due in any lane.
     #[inline(always)]
-    pub fn teach<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
+    pub fn learn<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
         &mut self,
-        pupil: &mut Pupil<'_, S, L, HAS_RATIOS>,
+        updater: &mut Updater<'_, S, L, HAS_RATIOS>,
         episode: &Episode,
         until: usize,
     ) {
-        let (history, descending) = (pupil.chunk.history, std::mem::take(&mut self.descending));
+        let history = updater.chunk.history;
+        let descending = std::mem::take(&mut self.descending);
         // After a short chunk, values of n that are far apart are due for separate visits.
-        let gap = if episode.is_closed { usize::MAX } else { pupil.chunk.transitions.len() };
+        let gap = if episode.is_closed { usize::MAX } else { updater.chunk.transitions.len() };
         for near in descending.chunk_by(|a, b| a - b <= gap) {
-            let first = (history.fresh + 1).saturating_sub(near[0]).max(episode.start);
+            let first = (history.chunk_start + 1).saturating_sub(near[0]).max(episode.start);
             let end = (episode.end + 1).saturating_sub(near[near.len() - 1]).min(until);
             // A constant pitch lets the compiler fetch each group in one piece.
             match self.pitch {
-                8 => self.teach_visits(pupil, episode, first..end, 8),
-                4 => self.teach_visits(pupil, episode, first..end, 4),
-                2 => self.teach_visits(pupil, episode, first..end, 2),
-                _ => self.teach_visits(pupil, episode, first..end, 1),
+                8 => self.learn_visits(updater, episode, first..end, 8),
+                4 => self.learn_visits(updater, episode, first..end, 4),
+                2 => self.learn_visits(updater, episode, first..end, 2),
+                _ => self.learn_visits(updater, episode, first..end, 1),
             }
         }
         self.descending = descending;
     }
 
     #[inline(always)]
-    fn teach_visits<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
+    fn learn_visits<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
         &mut self,
-        pupil: &mut Pupil<'_, S, L, HAS_RATIOS>,
+        updater: &mut Updater<'_, S, L, HAS_RATIOS>,
         episode: &Episode,
         Range { mut start, end }: Range<usize>,
         pitch: usize,
     ) {
         // For these visits, every lane is due and has all its n steps.
-        let inside = (pupil.chunk.history.fresh + 1).saturating_sub(self.least)
-            ..(episode.end + usize::from(!episode.is_closed)).saturating_sub(self.greatest);
+        let inside_start = (updater.chunk.history.chunk_start + 1).saturating_sub(self.least);
+        let inside_end =
+            (episode.end + usize::from(!episode.is_closed)).saturating_sub(self.greatest);
+        let inside = inside_start..inside_end;
         while start < end {
             let border = [inside.start, inside.end].into_iter().filter(|&it| it > start).min();
             let visits = start..end.min(border.unwrap_or(end));
             start = visits.end;
             if inside.contains(&visits.start) {
-                self.teach_inside(pupil, visits, pitch);
+                self.learn_inside(updater, visits, pitch);
             } else {
-                self.teach_edge(pupil, episode, visits, pitch);
+                self.learn_edge(updater, episode, visits, pitch);
             }
         }
     }
 
     #[inline(always)]
-    fn teach_inside<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
+    fn learn_inside<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
         &self,
-        pupil: &mut Pupil<'_, S, L, HAS_RATIOS>,
+        updater: &mut Updater<'_, S, L, HAS_RATIOS>,
         visits: Range<usize>,
         pitch: usize,
     ) {
-        let Pupil { run, settings, chunk, alphas } = pupil;
-        let (rows, first) = (chunk.rows(), visits.start + self.least - 1 - chunk.history.fresh);
+        let Updater { state, settings, chunk, alphas } = updater;
+        let rows = chunk.rows();
+        let first = visits.start + self.least - 1 - chunk.history.chunk_start;
         let totals = Some(&self.totals).filter(|it| !it.rewards.is_empty());
-        let (gather, steps, discount) = (&self.gather, self.n, self.discount);
+        let gather = &self.gather;
+        let steps = self.n;
+        let discount = self.discount;
         for (at, visit) in chunk.history.steps[visits].iter().enumerate() {
-            let aim = gather.ahead(first + at, pitch);
-            let [rewards, rho] = sums(totals, aim, HAS_RATIOS);
+            let lookahead = gather.ahead(first + at, pitch);
+            let LaneSums { rewards, rho } = sums(totals, lookahead, HAS_RATIOS);
             let due = &mut Return {
                 x: rows.of(visit.state),
                 steps,
                 rewards,
                 rho,
-                alpha: alphas.at(aim),
+                alpha: alphas.at(lookahead),
                 discount,
-                next: Next::Each(aim),
+                bootstrap: Bootstrap::PerLane(lookahead),
                 is_due: None,
-                errors: &mut run.errors,
+                errors: &mut state.errors,
             };
-            run.learner.update(settings, due);
+            state.learner.update(settings, due);
         }
     }
 
     /// Visits for which some lanes are not due, or meet the episode's end.
     #[inline(always)]
-    fn teach_edge<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
+    fn learn_edge<L: Learner<S, Returns>, const HAS_RATIOS: bool>(
         &mut self,
-        pupil: &mut Pupil<'_, S, L, HAS_RATIOS>,
+        updater: &mut Updater<'_, S, L, HAS_RATIOS>,
         episode: &Episode,
         visits: Range<usize>,
         pitch: usize,
     ) {
-        let Pupil { run, settings, chunk, alphas } = pupil;
-        let (history, rows, n) = (chunk.history, chunk.rows(), self.n);
-        let (zero, one, last) = (Lanes::zero(), Lanes::splat(1.0), episode.end - 1 - history.fresh);
+        let Updater { state, settings, chunk, alphas } = updater;
+        let history = chunk.history;
+        let rows = chunk.rows();
+        let n = self.n;
+        let zero = Lanes::zero();
+        let one = Lanes::splat(1.0);
+        let last = episode.end - 1 - history.chunk_start;
         let totals = Some(&self.totals).filter(|it| !it.rewards.is_empty());
         for visit in visits {
-            let (before, left) = (history.fresh as i32 - visit as i32, episode.end - visit);
-            let aim = self.gather.clamped::<S>(self.least as i32 - 1 - before, last as u16, pitch);
-            let [mut rewards, mut rho] = sums(totals, aim, HAS_RATIOS);
-            let (mut steps, mut discount, room) = (n, self.discount, f64::from(left as i32));
-            let mut is_due = n.if_at_most(f64::from(before), zero, one);
+            let steps_before_chunk = history.chunk_start as i32 - visit as i32;
+            let steps_left = episode.end - visit;
+            let first = self.least as i32 - 1 - steps_before_chunk;
+            let lookahead = self.gather.clamped::<S>(first, last as u16, pitch);
+            let LaneSums { mut rewards, mut rho } = sums(totals, lookahead, HAS_RATIOS);
+            let mut steps = n;
+            let mut discount = self.discount;
+            let longest = f64::from(steps_left as i32);
+            // A return that ended before the chunk has been learned from already.
+            let mut is_due = n.if_at_most(f64::from(steps_before_chunk), zero, one);
             if !episode.is_closed {
-                is_due = n.if_at_most(room, is_due, zero);
-            } else if left <= self.greatest {
-                let (tail, short) = (history.tails[visit], room - 1.0);
-                steps = n.if_at_most(short, n, room.into());
-                rewards = n.if_at_most(short, rewards, tail.rewards.into());
-                rho = n.if_at_most(short, rho, tail.rho.into());
-                discount = n.if_at_most(short, discount, episode.discount(history, left).into());
+                is_due = n.if_at_most(longest, is_due, zero);
+            } else if steps_left <= self.greatest {
+                let tail = history.tails[visit];
+                let longest_full = longest - 1.0;
+                steps = n.if_at_most(longest_full, n, longest.into());
+                rewards = n.if_at_most(longest_full, rewards, tail.rewards.into());
+                rho = n.if_at_most(longest_full, rho, tail.rho.into());
+                let tail_discount = episode.discount(history, steps_left);
+                discount = n.if_at_most(longest_full, discount, tail_discount.into());
             }
-            let alpha = alphas.at(aim);
+            let alpha = alphas.at(lookahead);
             let due = &mut Return {
                 x: rows.of(history.steps[visit].state),
                 steps,
@@ -173,26 +193,33 @@ impl<S: Shape> Staggered<S> {
                 rho: if HAS_RATIOS { is_due.if_at_most(0.0, zero, rho) } else { one },
                 alpha: alpha * is_due,
                 discount,
-                next: Next::Each(aim),
+                bootstrap: Bootstrap::PerLane(lookahead),
                 is_due: Some(is_due),
-                errors: &mut run.errors,
+                errors: &mut state.errors,
             };
-            run.learner.update(settings, due);
+            state.learner.update(settings, due);
         }
     }
 }
 
-/// The rewards and the ratios of the n steps up to where each lane is aimed.
-#[inline(always)]
-fn sums<S: Shape>(totals: Option<&Totals>, aim: Aim<'_>, has_ratios: bool) -> [Lanes<S>; 2] {
-    let (zero, one) = (Lanes::zero(), Lanes::splat(1.0));
-    let Some(Totals { rewards, rhos, stride }) = totals else { return [zero, one] };
-    [aim.of_groups(rewards, *stride), if has_ratios { aim.of_groups(rhos, *stride) } else { one }]
+struct LaneSums<S: Shape> {
+    rewards: Lanes<S>,
+    rho: Lanes<S>,
 }
 
-impl<S: Shape> Alphas<'_, S> {
-    #[inline(always)]
-    fn at(&self, aim: Aim<'_>) -> Lanes<S> {
-        if self.each.is_empty() { self.constant } else { aim.of_steps(self.each) }
+/// The rewards and the ratios of the n steps up to the one that each lane looks at.
+#[inline(always)]
+fn sums<S: Shape>(
+    totals: Option<&Totals>,
+    lookahead: Lookahead<'_>,
+    has_ratios: bool,
+) -> LaneSums<S> {
+    let one = Lanes::splat(1.0);
+    let Some(Totals { rewards, rhos, stride }) = totals else {
+        return LaneSums { rewards: Lanes::zero(), rho: one };
+    };
+    LaneSums {
+        rewards: lookahead.of_groups(rewards, *stride),
+        rho: if has_ratios { lookahead.of_groups(rhos, *stride) } else { one },
     }
 }

@@ -1,12 +1,13 @@
 //! Our own strategy: a few candidates at a time, all on the same experience.
 //! docs/choosing-n.md has the reasons and the measurements.
 
+mod axis;
 mod online;
 mod trials;
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::sample::least;
+use axis::Axis;
 use online::Online;
 use trials::Trials;
 
@@ -30,10 +31,10 @@ impl Strategy for Race {
     type Settings = Settings;
 
     fn new(Settings { field, margin }: Settings, search: Search) -> Result<Self> {
-        let track = Track::new(&search.candidates);
+        let axis = Axis::new(&search.candidates);
         Ok(match search.online {
-            true => Self::Online(Online::new(track.spread(field as usize))),
-            false => Self::Trials(Trials::new(track, field as usize, margin, search.budget)),
+            true => Self::Online(Online::new(axis.spread(field as usize))),
+            false => Self::Trials(Trials::new(axis, field as usize, margin, search.budget)),
         })
     }
 
@@ -63,37 +64,5 @@ impl Strategy for Race {
             Self::Trials(race) => diagnostic("allocation", &race.allocation()),
             Self::Online(race) => diagnostic("losses", &race.losses()),
         }
-    }
-}
-
-/// Where the candidates lie. A parameter that is always positive, such as n or α, acts by its
-/// ratios, so its track is logarithmic.
-struct Track(Vec<f64>);
-
-impl Track {
-    fn new(candidates: &[f64]) -> Self {
-        Self(
-            candidates
-                .iter()
-                .map(|&value| if candidates[0] > 0.0 { value.ln() } else { value })
-                .collect(),
-        )
-    }
-
-    fn nearest(&self, position: f64) -> usize {
-        least(self.0.iter().map(|at| (at - position).abs()))
-    }
-
-    /// Up to `count` candidates at even distances, increasing, with both ends; or all, if so few.
-    fn spread(&self, count: usize) -> Vec<usize> {
-        if self.0.len() <= count {
-            return (0..self.0.len()).collect();
-        }
-        let (first, length) = (self.0[0], self.0[self.0.len() - 1] - self.0[0]);
-        let mut field: Vec<usize> = (0..count)
-            .map(|step| self.nearest(first + length * step as f64 / (count - 1).max(1) as f64))
-            .collect();
-        field.dedup();
-        field
     }
 }

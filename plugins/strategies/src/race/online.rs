@@ -3,49 +3,53 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::sample::least;
+use crate::sample::argmin;
 
-struct Runner {
+struct Slot {
     candidate: usize,
     total: f64,
     weight: f64,
 }
 
 pub struct Online {
-    runners: Vec<Runner>,
+    slots: Vec<Slot>,
     segments: f64,
     leader: usize,
 }
 
 impl Online {
     pub fn new(field: Vec<usize>) -> Self {
-        let runners = field.iter().map(|&candidate| Runner { candidate, total: 0.0, weight: 0.0 });
-        Self { runners: runners.collect(), segments: 0.0, leader: field.len() / 2 }
+        let slots = field.iter().map(|&candidate| Slot { candidate, total: 0.0, weight: 0.0 });
+        Self { slots: slots.collect(), segments: 0.0, leader: field.len() / 2 }
     }
 
     pub fn ask(&self) -> Vec<Request> {
-        self.runners.iter().enumerate().map(|(slot, it)| Request::new(it.candidate, slot)).collect()
+        self.slots
+            .iter()
+            .enumerate()
+            .map(|(index, slot)| Request::new(slot.candidate, index))
+            .collect()
     }
 
     /// A segment counts in proportion to its number: memory grows as the learners settle down.
     pub fn tell(&mut self, observations: &[Observation]) {
         self.segments += 1.0;
-        for seen in observations {
-            let runner = &mut self.runners[seen.request.place as usize];
-            runner.total += self.segments * seen.weight * seen.loss;
-            runner.weight += self.segments * seen.weight;
+        for observation in observations {
+            let slot = &mut self.slots[observation.request.place as usize];
+            slot.total += self.segments * observation.weight * observation.loss;
+            slot.weight += self.segments * observation.weight;
         }
         if !observations.is_empty() {
-            self.leader = least(self.losses());
+            self.leader = argmin(self.losses());
         }
     }
 
     pub fn leader(&self) -> Request {
-        Request::new(self.runners[self.leader].candidate, self.leader)
+        Request::new(self.slots[self.leader].candidate, self.leader)
     }
 
     pub fn losses(&self) -> Vec<f64> {
-        let mean = |it: &Runner| if it.weight > 0.0 { it.total / it.weight } else { f64::INFINITY };
-        self.runners.iter().map(mean).collect()
+        let mean = |it: &Slot| if it.weight > 0.0 { it.total / it.weight } else { f64::INFINITY };
+        self.slots.iter().map(mean).collect()
     }
 }

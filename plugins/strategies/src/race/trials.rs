@@ -2,8 +2,8 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use super::Track;
-use crate::sample::{Sample, least};
+use super::axis::Axis;
+use crate::sample::{Sample, argmin};
 
 /// The streams of the first round.
 const FIRST_STREAMS: usize = 3;
@@ -11,9 +11,9 @@ const FIRST_STREAMS: usize = 3;
 const GROWTH: f64 = 0.2;
 
 pub struct Trials {
-    track: Track,
+    axis: Axis,
     margin: f64,
-    left: usize,
+    trials_left: usize,
     /// Each candidate's loss on the streams 0, 1, 2 and so on.
     losses: Vec<Vec<f64>>,
     /// The candidates still running, and the streams that they are to have run on.
@@ -25,11 +25,21 @@ pub struct Trials {
 }
 
 impl Trials {
-    pub(super) fn new(track: Track, field: usize, margin: f64, budget: usize) -> Self {
-        let field = track.spread(field.min(budget));
+    pub(super) fn new(axis: Axis, field: usize, margin: f64, budget: usize) -> Self {
+        let field = axis.spread(field.min(budget));
         let streams = FIRST_STREAMS.min(budget / field.len());
-        let (losses, leader) = (vec![Vec::new(); track.0.len()], field[field.len() / 2]);
-        Self { track, margin, left: budget, losses, field, streams, halved_at: streams, leader }
+        let losses = vec![Vec::new(); axis.positions.len()];
+        let leader = field[field.len() / 2];
+        Self {
+            axis,
+            margin,
+            trials_left: budget,
+            losses,
+            field,
+            streams,
+            halved_at: streams,
+            leader,
+        }
     }
 
     /// A newcomer catches up on the streams that the others have run, so all stay comparable.
@@ -37,16 +47,17 @@ impl Trials {
         let trials = |&candidate: &usize| {
             (self.losses[candidate].len()..self.streams).map(move |it| Request::new(candidate, it))
         };
-        let affordable = self.losses.len() > 1 && self.cost(&self.field) <= self.left;
+        let affordable = self.losses.len() > 1 && self.cost(&self.field) <= self.trials_left;
         self.field.iter().filter(|_| affordable).flat_map(trials).collect()
     }
 
     pub fn tell(&mut self, observations: &[Observation]) {
-        self.left -= observations.len();
-        observations
-            .iter()
-            .for_each(|seen| self.losses[seen.request.candidate as usize].push(seen.loss));
-        self.leader = self.field[least(self.field.iter().map(|&it| self.losses[it].iter().sum()))];
+        self.trials_left -= observations.len();
+        for observation in observations {
+            self.losses[observation.request.candidate as usize].push(observation.loss);
+        }
+        let totals = self.field.iter().map(|&candidate| self.losses[candidate].iter().sum());
+        self.leader = self.field[argmin(totals)];
         self.field = self
             .field
             .iter()
@@ -56,7 +67,7 @@ impl Trials {
 
         let newcomers: Vec<usize> =
             self.neighbours().into_iter().flatten().filter_map(|it| self.challenger(it)).collect();
-        if !newcomers.is_empty() && self.cost(&newcomers) <= self.left {
+        if !newcomers.is_empty() && self.cost(&newcomers) <= self.trials_left {
             if newcomers.iter().any(|&it| self.losses[it].is_empty()) {
                 self.halved_at = self.streams;
             }
@@ -67,7 +78,7 @@ impl Trials {
             // The budget is there, so make sure of the win.
             self.field.extend(self.neighbours().into_iter().flatten());
         }
-        let affordable = self.left.saturating_sub(self.cost(&self.field)) / self.field.len();
+        let affordable = self.trials_left.saturating_sub(self.cost(&self.field)) / self.field.len();
         self.streams += ((GROWTH * self.streams as f64) as usize).min(affordable).max(1);
     }
 
@@ -75,13 +86,14 @@ impl Trials {
     /// order to see between them.
     pub fn estimate(&self) -> usize {
         let [Some(below), Some(above)] = self.neighbours() else { return self.leader };
-        let at = |candidate: usize| self.track.0[candidate];
-        let slope = |other: usize| self.behind(other).mean() / (at(other) - at(self.leader));
-        let (down, up) = (slope(below), slope(above));
+        let at = |candidate: usize| self.axis.positions[candidate];
+        let slope = |other: usize| self.differences(other).mean() / (at(other) - at(self.leader));
+        let down = slope(below);
+        let up = slope(above);
         if !(down <= 0.0 && 0.0 <= up && (up - down).is_normal()) {
             return self.leader;
         }
-        self.track.nearest(
+        self.axis.nearest(
             (at(below) + at(self.leader) + (at(above) - at(below)) * down / (down - up)) / 2.0,
         )
     }
@@ -95,7 +107,7 @@ impl Trials {
     }
 
     /// A candidate's losses less the leader's, on the streams that both have run.
-    fn behind(&self, candidate: usize) -> Sample {
+    fn differences(&self, candidate: usize) -> Sample {
         self.losses[candidate]
             .iter()
             .zip(&self.losses[self.leader])
@@ -104,11 +116,12 @@ impl Trials {
     }
 
     fn has_lost(&self, candidate: usize) -> bool {
-        let behind = self.behind(candidate);
+        let differences = self.differences(candidate);
         // Few streams give an unsure standard error, so the margin starts wider.
-        let (count, mean) = (behind.count as f64, behind.mean());
-        mean.is_infinite()
-            || mean > self.margin * (1.0 + 2.0 / count) * (behind.variance() / count).sqrt()
+        let count = differences.count as f64;
+        let margin = self.margin * (1.0 + 2.0 / count);
+        let standard_error = (differences.variance() / count).sqrt();
+        differences.mean().is_infinite() || differences.mean() > margin * standard_error
     }
 
     /// The nearest candidates on each side of the leader that have been tried.
@@ -126,8 +139,10 @@ impl Trials {
         }
         // Two that stay level for long probably have a better one between them.
         let is_stuck = self.field.len() <= 2 && self.streams >= 2 * self.halved_at;
-        let (low, high) = (neighbour.min(self.leader), neighbour.max(self.leader));
-        let middle = self.track.nearest((self.track.0[low] + self.track.0[high]) / 2.0);
+        let low = neighbour.min(self.leader);
+        let high = neighbour.max(self.leader);
+        let middle =
+            self.axis.nearest((self.axis.positions[low] + self.axis.positions[high]) / 2.0);
         (high - low > 1 && (!is_running || is_stuck)).then(|| middle.clamp(low + 1, high - 1))
     }
 }

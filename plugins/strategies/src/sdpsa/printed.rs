@@ -2,7 +2,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use super::{Settings, Walk};
+use super::iterate::{Iterate, Settings};
 
 #[derive(Default)]
 pub struct Printed {
@@ -15,22 +15,25 @@ fn perturbation(m: u64) -> f64 {
 }
 
 impl Printed {
-    pub fn ask(walk: &mut Walk) -> Request {
-        let (m, draw) = (walk.asked as u64, walk.search.generator.random());
-        let candidate = walk.project(walk.position + walk.settings.delta * perturbation(m), draw);
-        Request::new(candidate, if walk.search.online { 0 } else { walk.asked }).tagged(m)
+    pub fn ask(iterate: &mut Iterate) -> Request {
+        let m = iterate.asked as u64;
+        let draw = iterate.search.generator.random();
+        let candidate =
+            iterate.project(iterate.position + iterate.settings.delta * perturbation(m), draw);
+        Request::new(candidate, if iterate.search.online { 0 } else { iterate.asked }).tagged(m)
     }
 
-    pub fn tell(&mut self, walk: &mut Walk, seen: &Observation) {
+    pub fn tell(&mut self, iterate: &mut Iterate, observation: &Observation) {
         // The recursion has no way to take in a diverged trial: Y would be infinite for ever.
-        if seen.loss.is_infinite() {
+        if observation.loss.is_infinite() {
             return;
         }
-        let Settings { delta, a, a_power, b, b_power, .. } = walk.settings;
-        let m = seen.request.tag;
+        let Settings { delta, a, a_power, b, b_power, .. } = iterate.settings;
+        let m = observation.request.tag;
         let a_m = a / (m as f64 + 1.0).powf(a_power.unwrap_or(1.0));
         let b_m = b / (m as f64 + 1.0).powf(b_power);
-        self.y += b_m * (seen.loss - self.y); // equation 5
-        walk.position = walk.clamp(walk.position - a_m * self.y / (delta * perturbation(m))); // equation 4
+        self.y += b_m * (observation.loss - self.y); // equation 5
+        let step = a_m * self.y / (delta * perturbation(m));
+        iterate.position = iterate.clamp(iterate.position - step); // equation 4
     }
 }

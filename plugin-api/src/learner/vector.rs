@@ -5,31 +5,8 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f64x8};
 
-use super::grouping::Grouping;
-use crate::abi::Layout;
-
-/// How a learner is compiled: its number of lanes, instruction set and layout of features.
-/// The SDK picks one at run time.
-pub trait Shape: Copy + Send + 'static {
-    /// The number of configurations side by side.
-    const LANES: usize;
-    #[doc(hidden)]
-    const LAYOUT: Layout;
-    #[doc(hidden)]
-    type Vector: Vector;
-    #[doc(hidden)]
-    type Grouping: Grouping;
-}
-
-#[derive(Clone, Copy)]
-pub struct Shaped<V, G, const LAYOUT: Layout>(PhantomData<(V, G)>);
-
-impl<V: Vector, G: Grouping, const LAYOUT: Layout> Shape for Shaped<V, G, LAYOUT> {
-    const LANES: usize = V::LANES;
-    const LAYOUT: Layout = LAYOUT;
-    type Vector = V;
-    type Grouping = G;
-}
+/// The lanes in each vector of a [`Pack`].
+pub const VECTOR_LANES: usize = 8;
 
 /// There is no fused multiply-add here, so that every CPU rounds a step alike.
 pub trait Vector: Copy + Send + 'static {
@@ -63,7 +40,7 @@ macro_rules! instruction_set {
             #[inline(always)]
             #[allow(unused_unsafe, reason = "a set that the target always has needs none")]
             fn token() -> $token {
-                // SAFETY: plugins cannot name this type, and `cut` makes a block of a shape
+                // SAFETY: plugins cannot name this type, and `partition` makes a block of a shape
                 // with it only after `Level::new` has found the instructions.
                 unsafe { <$token>::assume_supported() }
             }
@@ -160,7 +137,7 @@ impl<I: InstructionSet> Vector for Single<I> {
 }
 
 impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
-    const LANES: usize = 8 * N;
+    const LANES: usize = VECTOR_LANES * N;
 
     arithmetic!(pack: add += sub -= mul *= div /=);
 

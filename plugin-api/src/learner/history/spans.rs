@@ -49,7 +49,8 @@ impl Spans {
         self.levels[0].extend(steps[known..].iter().map(value));
         for level in 1..count {
             let (lower, upper) = self.levels.split_at_mut(level);
-            let (halves, half) = (&lower[level - 1][upper[0].len()..], 1 << (level - 1));
+            let halves = &lower[level - 1][upper[0].len()..];
+            let half = 1 << (level - 1);
             let join = join.after(half);
             upper[0].extend(halves.iter().zip(&halves[half..]).map(|(&a, &b)| join(a, b)));
         }
@@ -67,7 +68,8 @@ impl Spans {
         let mut covered = 1 << n.ilog2();
         out.copy_from_slice(&self.levels[n.ilog2() as usize][first..][..out.len()]);
         while covered < n {
-            let (level, join) = ((n - covered).ilog2(), join.after(covered));
+            let level = (n - covered).ilog2();
+            let join = join.after(covered);
             let later = &self.levels[level as usize][first + covered..];
             for (total, &later) in out.iter_mut().zip(later) {
                 *total = join(*total, later);

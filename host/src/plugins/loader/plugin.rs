@@ -1,0 +1,63 @@
+//! A plugin that has been loaded and checked.
+
+use std::any::Any;
+use std::fmt;
+use std::path::PathBuf;
+
+use tdlab_plugin_api::ExtensionType;
+use tdlab_plugin_api::abi::{self, Parameter};
+
+/// The structure of an extension, of any type.
+pub(super) type AnyExtension = &'static (dyn Any + Send + Sync);
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub enum Kind {
+    Environment,
+    Learner,
+    Strategy,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Environment => "environment",
+            Self::Learner => "learner",
+            Self::Strategy => "strategy",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+pub struct Plugin {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub summary: &'static str,
+    pub kind: Kind,
+    pub parameters: &'static [Parameter],
+    pub file: PathBuf,
+    /// The hash of the library.
+    pub hash: String,
+    /// How a crash in it is reported, ready because a signal handler cannot allocate.
+    pub(super) culprit: String,
+    pub(super) raw: &'static abi::Plugin,
+    pub(super) extensions: Vec<AnyExtension>,
+}
+
+impl Plugin {
+    /// Whether a learner's table has one of the ABI's flags.
+    pub fn has(&self, flag: u32) -> bool {
+        self.raw.learner.is_some_and(|table| table.flags & flag != 0)
+    }
+
+    /// Its extension of this type, if it offers one and the host supports it.
+    pub fn extension<T: ExtensionType>(&self) -> Option<&'static T> {
+        self.extensions.iter().find_map(|&extension| extension.downcast_ref())
+    }
+}

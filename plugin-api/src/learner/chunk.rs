@@ -1,0 +1,24 @@
+//! The piece of a stream that the blocks of a bank take in turn.
+
+use super::history::History;
+use super::lanes::Shape;
+use super::rows::Row;
+use crate::abi::{FeatureTable, Problem, Transition};
+
+/// The next steps, with all that a bank's blocks share about them.
+pub struct Chunk<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) table: &'a FeatureTable<'a>,
+    pub(super) transitions: &'a [Transition],
+    /// The Robbins-Monro factor at each step, if there is one.
+    pub(super) factors: &'a [f64],
+    /// Up to date only for a learner that needs it.
+    pub(super) history: &'a History,
+}
+
+impl<'a> Chunk<'a> {
+    #[inline(always)]
+    pub(super) fn rows<S: Shape>(&self) -> Row<'a, S> {
+        Row::first(self.table)
+    }
+}

@@ -1,0 +1,163 @@
+//! How a bank's lanes are split into blocks, as wide as the CPU's vectors suit.
+
+use std::ops::Range;
+
+use super::block::{BlockFactory, LearnerFamily};
+use super::grouped;
+use super::lanes::{Grouping, Mixed, ShapeOf, Uniform};
+use super::placement::Placement;
+use super::settings::LearnerInfo;
+#[cfg(target_arch = "x86_64")]
+use super::vector::Avx512;
+use super::vector::{Baseline, Pack, Single, Vector, Wide};
+use crate::abi::{self, DENSE, Layout, ONE_HOT, Problem, SPARSE, Value};
+
+/// Fewer lanes than this, if they differ in a grouped parameter, are faster one by one.
+const FEWEST_MIXED: usize = 3;
+/// The numbers that one AVX2 instruction fetches.
+const GROUP_ALIGNMENT: usize = 4;
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+enum Instructions {
+    Baseline,
+    Wide,
+    Avx512,
+}
+
+/// The best that the CPU has, unless `TDLAB_SIMD` asks for less.
+static INSTRUCTIONS: std::sync::LazyLock<Instructions> = std::sync::LazyLock::new(|| {
+    match (fearless_simd::Level::new(), std::env::var("TDLAB_SIMD").as_deref()) {
+        (_, Ok("baseline")) => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, _) if level.as_avx2().is_none() => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, asked) if level.as_avx512().is_some() && asked != Ok("avx2") => {
+            Instructions::Avx512
+        }
+        _ => Instructions::Wide,
+    }
+});
+
+/// Which lanes a block is to hold, and how to make it.
+pub(super) struct BlockPlan {
+    pub placement: Placement,
+    pub factory: BlockFactory,
+}
+
+pub(super) fn partition<F: LearnerFamily>(
+    info: &LearnerInfo,
+    problem: &Problem,
+    lanes: usize,
+    values: &[Value<'_>],
+) -> Vec<BlockPlan> {
+    let sweep = Sweep { info, problem, lanes, values, stride: values.len() / lanes };
+    let mut plans = Vec::new();
+    let mut first = 0;
+    while first < lanes {
+        let plan = sweep.mixed_block::<F>(first).unwrap_or_else(|| sweep.uniform_block::<F>(first));
+        first = plan.placement.lanes.end;
+        plans.push(plan);
+    }
+    plans
+}
+
+struct Sweep<'a> {
+    info: &'a LearnerInfo,
+    problem: &'a Problem,
+    lanes: usize,
+    values: &'a [Value<'a>],
+    stride: usize,
+}
+
+impl Sweep<'_> {
+    /// The number of lanes from `first` on that agree on the grouped parameters.
+    fn group_size(&self, first: usize) -> usize {
+        let number = |lane: usize, at: usize| self.values[lane * self.stride + at].number;
+        let grouped = (0..self.stride).filter(|&at| self.info.parameters[at].has(abi::GROUPED));
+        let agrees =
+            |&lane: &usize| grouped.clone().all(|at| number(lane, at) == number(first, at));
+        (first..self.lanes).take_while(agrees).count()
+    }
+
+    /// A block of as much of one group as fits.
+    fn uniform_block<F: LearnerFamily>(&self, first: usize) -> BlockPlan {
+        let group_size = self.group_size(first);
+        let factory = uniform::<F>(self.problem.layout, group_size);
+        let placement = Placement::packed(first..first + group_size.min(factory.lanes));
+        BlockPlan { placement, factory }
+    }
+
+    /// A block of as many groups of equal size as are faster together, if any are.
+    fn mixed_block<F: LearnerFamily>(&self, first: usize) -> Option<BlockPlan> {
+        let layout = self.problem.layout;
+        let group_size = self.group_size(first);
+        // A group's returns are fetched in one piece if it is aligned, as one or two lanes are.
+        let needs_padding = self.info.needs_history && group_size > 2;
+        let pitch = group_size.next_multiple_of(if needs_padding { GROUP_ALIGNMENT } else { 1 });
+        let max_groups = mixed::<F>(layout, usize::MAX)?.lanes / pitch;
+        let ends = (2..=max_groups).map(|groups| first + groups * group_size);
+        let end = ends.take_while(|&end| self.can_mix(first..end, group_size)).last()?;
+        let placement = Placement { lanes: first..end, group_size, pitch };
+        let factory = mixed::<F>(layout, placement.width())?;
+        (end - first >= FEWEST_MIXED).then_some(BlockPlan { placement, factory })
+    }
+
+    /// Whether the last group among `lanes` should join those before it.
+    fn can_mix(&self, lanes: Range<usize>, group_size: usize) -> bool {
+        if lanes.end > self.lanes || self.group_size(lanes.end - group_size) != group_size {
+            return false;
+        }
+        let values = &self.values[lanes.start * self.stride..lanes.end * self.stride];
+        let parameters = &self.info.parameters;
+        grouped::are_faster_mixed(self.problem, parameters, group_size, lanes.len(), values)
+    }
+}
+
+/// The factory of a block for the first of so many lanes, which agree. With one-hot features a step
+/// waits on the last one's weights, and wider blocks fill that wait at little cost.
+fn uniform<F: LearnerFamily>(layout: Layout, lanes: usize) -> BlockFactory {
+    match (*INSTRUCTIONS, layout, lanes) {
+        (Instructions::Baseline, ..) | (_, ONE_HOT | SPARSE, 1) => {
+            any_layout::<F, Single<Baseline>, Uniform>(layout)
+        }
+        (_, DENSE, ..=2) => F::factory::<ShapeOf<Single<Wide>, Uniform, DENSE>>(),
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ..) => match (layout, lanes) {
+            (ONE_HOT, 25..) => F::factory::<ShapeOf<Pack<Avx512, 5>, Uniform, ONE_HOT>>(),
+            (ONE_HOT, 17..) => F::factory::<ShapeOf<Pack<Avx512, 3>, Uniform, ONE_HOT>>(),
+            (DENSE, 25..) => F::factory::<ShapeOf<Pack<Avx512, 4>, Uniform, DENSE>>(),
+            (_, 9..) => any_layout::<F, Pack<Avx512, 2>, Uniform>(layout),
+            _ => any_layout::<F, Pack<Avx512, 1>, Uniform>(layout),
+        },
+        _ => any_layout::<F, Pack<Wide, 2>, Uniform>(layout),
+    }
+}
+
+/// Likewise for lanes that differ in a grouped parameter, if this CPU can mix them.
+fn mixed<F: LearnerFamily>(layout: Layout, lanes: usize) -> Option<BlockFactory> {
+    Some(match (*INSTRUCTIONS, layout, lanes) {
+        (Instructions::Baseline, ..) => return None,
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ONE_HOT, 9..) => {
+            F::factory::<ShapeOf<Pack<Avx512, 3>, Mixed, ONE_HOT>>()
+        }
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ONE_HOT, _) => {
+            F::factory::<ShapeOf<Pack<Avx512, 1>, Mixed, ONE_HOT>>()
+        }
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, DENSE, _) => F::factory::<ShapeOf<Pack<Avx512, 2>, Mixed, DENSE>>(),
+        #[cfg(target_arch = "x86_64")]
+        (Instructions::Avx512, ..) => F::factory::<ShapeOf<Pack<Avx512, 2>, Mixed, SPARSE>>(),
+        _ => any_layout::<F, Pack<Wide, 2>, Mixed>(layout),
+    })
+}
+
+fn any_layout<F: LearnerFamily, V: Vector, G: Grouping>(layout: Layout) -> BlockFactory {
+    match layout {
+        ONE_HOT => F::factory::<ShapeOf<V, G, ONE_HOT>>(),
+        DENSE => F::factory::<ShapeOf<V, G, DENSE>>(),
+        _ => F::factory::<ShapeOf<V, G, SPARSE>>(),
+    }
+}
