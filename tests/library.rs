@@ -67,7 +67,8 @@ fn a_plugin_is_never_given_a_state_or_a_feature_that_is_out_of_range() {
     let settings = Vec::from_iter(plugin.parameters.iter().map(Setting::default_of));
     let problem = Problem { gamma: 0.5, flags: 0, states: 2, features: 2, layout: abi::ONE_HOT };
     let mut bank = Bank::new(plugin, &problem, 1, &settings).unwrap();
-    let features = |rows: [(u32, f64); 2]| CheckedFeatures::new(Features::new(2, rows.map(|it| [it])));
+    let features =
+        |rows: [(u32, f64); 2]| CheckedFeatures::new(Features::new(2, rows.map(|it| [it])));
 
     assert!(features([(0, 1.0), (2, 1.0)]).is_err());
     assert!(bank.reset(&Arc::new(features([(0, 1.0), (1, 0.5)]).unwrap())).is_err());

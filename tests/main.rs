@@ -4,14 +4,17 @@ mod abi;
 mod authoring;
 mod divergence;
 mod docs;
+mod extensions;
 mod faults;
 mod identities;
 mod learning;
+mod library;
 mod published;
 mod report;
 mod resuming;
 mod scenarios;
 mod selection;
+mod slots;
 #[cfg(unix)]
 mod slurm;
 mod statistics;

@@ -48,7 +48,9 @@ fn strategy_in_c(script: &[Round]) -> String {
     };
     let rounds = script.iter().map(|round| format!("{{{}}}", requests(round))).join(", ");
     let counts = script.iter().map(Vec::len).join(", ");
-    include_str!("plugins/scripted_strategy.c").replace("ROUNDS", &rounds).replace("COUNTS", &counts)
+    include_str!("plugins/scripted_strategy.c")
+        .replace("ROUNDS", &rounds)
+        .replace("COUNTS", &counts)
 }
 
 #[test]
@@ -87,7 +89,8 @@ fn slots_that_join_leave_and_change_places_learn_and_are_scored_exactly() {
                     let observed: f64 = episode[first..].iter().map(|step| step.reward).sum();
                     (observed - weights[step.state]).powi(2)
                 };
-                return_errors.push(episode.iter().enumerate().map(return_error).sum::<f64>() / 30.0);
+                return_errors
+                    .push(episode.iter().enumerate().map(return_error).sum::<f64>() / 30.0);
                 let mut squares = 0.0;
                 for step in episode {
                     let next = step.next.map_or(0.0, |next| weights[next]);

@@ -43,8 +43,9 @@ impl<'a> SyntheticTask<'a> {
             problem.flags |= abi::BINARY_FEATURES;
         }
         let rows = (0..STATES).map(|state| feature_row(layout, state));
-        let features = CheckedFeatures::new(Features::new(STATES, rows)).expect("its rows are sound");
-Self { subject, problem, features: Arc::new(features) }
+        let features =
+            CheckedFeatures::new(Features::new(STATES, rows)).expect("its rows are sound");
+        Self { subject, problem, features: Arc::new(features) }
     }
 
     pub fn bank(&self, lanes: &[Vec<Setting>]) -> Result<Bank> {

@@ -120,11 +120,11 @@ impl ValueEnum for Format {
 
 impl ValueEnum for Kind {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Environment, Self::Learner, Self::Strategy]
+        strum::VariantArray::VARIANTS
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name()))
+        Some(PossibleValue::new(<&str>::from(self)))
     }
 }
 

@@ -341,7 +341,11 @@ struct BankErrors {
 }
 
 impl BankErrors {
-    fn score_returns(&mut self, position: usize, StateReturns { count, sum, squares }: StateReturns) {
+    fn score_returns(
+        &mut self,
+        position: usize,
+        StateReturns { count, sum, squares }: StateReturns,
+    ) {
         let (mean, spread) = (sum / count, (squares - sum * sum / count).max(0.0));
         let row = &self.predictions[position * self.squares.len()..];
         for (total, prediction) in self.squares.iter_mut().zip(row) {

@@ -34,7 +34,8 @@ impl Plan {
 
     fn check_task(&self, task: &Task, metrics: &[Metric]) -> Result<()> {
         for entry in &self.scenario.learners {
-            check_learner(entry.declared, task, metrics).map_err(|error| entry.place.blame(error))?;
+            check_learner(entry.declared, task, metrics)
+                .map_err(|error| entry.place.blame(error))?;
         }
         for metric in metrics {
             let is_measured = self.protocol.metrics.contains(metric);

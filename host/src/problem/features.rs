@@ -86,7 +86,7 @@ impl FeatureSource {
             .map(|state| table.row(state).filter(|&(_, value)| value != 0.0));
         let features =
             Features::new(table.count() as u32, rows).starting_from(table.initial_weights.get());
-Ok(Self { example: FeatureSet::new(features)?, random: None })
+        Ok(Self { example: FeatureSet::new(features)?, random: None })
     }
 
     pub fn new(

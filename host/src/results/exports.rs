@@ -9,7 +9,7 @@ use super::{Detail, Order, Results};
 use crate::files;
 use crate::record::{Record, Stage};
 use crate::scenario::Output;
-use crate::text::{exact, escape_formula};
+use crate::text::{escape_formula, exact};
 
 /// Writes rows of a CSV file.
 pub struct Csv<W: Write>(csv::Writer<W>);

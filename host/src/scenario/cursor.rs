@@ -125,7 +125,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// Which of these names it is, in any spelling.
-    pub fn position_among<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Result<usize> {
+    pub fn position_among<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str> + Clone,
+    ) -> Result<usize> {
         let name = self.text()?;
         let is_same = |known: &str| text::hyphenated(known) == text::hyphenated(&name);
         names.clone().position(is_same).ok_or_else(|| {

@@ -72,12 +72,13 @@ impl FeatureKind {
 
 impl Declared for FeatureKind {
     fn name(self) -> &'static str {
-self.into()
+        self.into()
     }
 
     fn parameters(self) -> &'static [Parameter] {
-        static PARAMETERS: LazyLock<Vec<Vec<Parameter>>> =
-            LazyLock::new(|| FeatureKind::VARIANTS.iter().map(|kind| kind.declare_parameters()).collect());
+        static PARAMETERS: LazyLock<Vec<Vec<Parameter>>> = LazyLock::new(|| {
+            FeatureKind::VARIANTS.iter().map(|kind| kind.declare_parameters()).collect()
+        });
         &PARAMETERS[self as usize]
     }
 }
@@ -181,7 +182,12 @@ impl<T: Declared> Entry<T> {
             given: false,
             swept: false,
         };
-        Self { declared, label: None, axes: declared.parameters().iter().map(axis).collect(), place }
+        Self {
+            declared,
+            label: None,
+            axes: declared.parameters().iter().map(axis).collect(),
+            place,
+        }
     }
 
     pub fn name(&self) -> &'static str {

@@ -205,6 +205,8 @@ fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Resu
         budget: positive(budget, 1_000_000_000)?,
         segment: positive(segment, MAX_LENGTH)?,
         objective: objective.as_ref().map(read_name).transpose()?,
-        reference_runs: reference_runs.map(|runs| runs.whole_number(0, limits::RUNS.most)).transpose()?,
+        reference_runs: reference_runs
+            .map(|runs| runs.whole_number(0, limits::RUNS.most))
+            .transpose()?,
     })
 }

@@ -76,11 +76,13 @@ fn one_or_more(item: Json) -> Json {
 
 fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
     let forms = all.into_iter().flat_map(|what| {
-        let mut properties = Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
+        let mut properties =
+            Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
         properties
             .insert("label".to_owned(), json!({"description": "The name to show in results."}));
-        properties
-            .extend(declared.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))));
+        properties.extend(
+            declared.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))),
+        );
         let mut long = object(properties.into());
         long["required"] = json!(["use"]);
         [json!({"const": declared.name()}), long]

@@ -139,7 +139,9 @@ impl Range {
         let is_whole = parameter.kind == abi::INTEGER;
         let span = if is_log { to.ln() - from.ln() } else { to - from };
         let step = match (step, points) {
-            (None, Some(points)) => span.abs() / (points.whole_number(2, CONFIGURATIONS.most)? - 1) as f64,
+            (None, Some(points)) => {
+                span.abs() / (points.whole_number(2, CONFIGURATIONS.most)? - 1) as f64
+            }
             (None, None) if is_whole => 1.0,
             (Some(step), None) => step_size(&step, is_whole)?,
             _ => return Err(value.place.refusal("a range needs either `step` or `points`")),
