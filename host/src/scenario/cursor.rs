@@ -7,7 +7,7 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use super::place::Place;
-use super::yaml::{self, Node};
+use super::yaml::Node;
 use crate::files::Input;
 use crate::{limits, text};
 

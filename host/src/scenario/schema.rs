@@ -75,7 +75,7 @@ fn one_or_more(item: Json) -> Json {
 }
 
 fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
-    let forms = all.into_iter().flat_map(|what| {
+    let forms = all.into_iter().flat_map(|declared| {
         let mut properties =
             Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
         properties
