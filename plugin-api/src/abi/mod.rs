@@ -3,6 +3,7 @@
 //! These structures are frozen: ABI 1 grows only through [`Extension`]s. `docs/abi.md` has the
 //! rules, and `include/tdlab.h` is generated from these files.
 
+mod call;
 mod environment;
 mod extension;
 mod learner;
@@ -10,6 +11,7 @@ mod parameter;
 mod strategy;
 mod view;
 
+pub use call::*;
 pub use environment::*;
 pub use extension::*;
 pub use learner::*;
@@ -27,33 +29,6 @@ pub const ENTRY_SYMBOL: &str = "tdlab_library";
 
 /// Called once, after loading. The host and the library both stay valid until the process ends.
 pub type Entry = unsafe extern "C" fn(host: *const Host) -> *const Library;
-
-/// How a call went. Before returning anything but `OK`, log the reason at level `ERROR`.
-pub type Status = u32;
-/// The call did its work.
-pub const OK: Status = 0;
-/// The user asked for something that the plugin cannot do.
-pub const REFUSED: Status = 1;
-/// The plugin has a fault. The host will do nothing more with the instance but destroy it.
-pub const FAILED: Status = 2;
-
-/// The importance of a log line.
-pub type Level = u32;
-/// The reason for a `REFUSED` or `FAILED` status.
-pub const ERROR: Level = 1;
-/// Shown by default.
-pub const WARNING: Level = 2;
-/// Shown with `-v`.
-pub const INFO: Level = 3;
-/// Shown with `-vv`.
-pub const DEBUG: Level = 4;
-
-/// Something that only its maker looks into. Only pointers to it are passed.
-#[repr(C)]
-#[derive(StableAbi)]
-pub struct Opaque {
-    _private: u8,
-}
 
 /// An addition to the ABI. Whoever does not know the name ignores it, and never reads its data.
 #[repr(C)]

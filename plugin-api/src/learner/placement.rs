@@ -6,8 +6,8 @@ use super::lanes::{Lanes, Shape};
 use super::vector::VECTOR_LANES;
 use crate::abi::Value;
 
-/// The bank's `lanes`, in groups of `group_size`, each of which starts `pitch` after the last in the
-/// block. The gaps repeat a group's last lane.
+/// The bank's `lanes`, in groups of `group_size`, each of which starts `pitch` after the last in
+/// the block. The gaps repeat a group's last lane.
 pub(super) struct Placement {
     pub lanes: Range<usize>,
     pub group_size: usize,

@@ -12,7 +12,8 @@ use crate::{Parameters, Result};
 
 /// A prediction method. `S` says how many configurations run side by side: write the update for
 /// one, and use [`Lanes<S>`] for every number that can differ between them. It learns from a
-/// [`Step`](crate::Step) at a time or, as a `Learner<S, Returns>`, from a [`Return`](crate::Return).
+/// [`Step`](crate::Step) at a time or, as a `Learner<S, Returns>`, from a
+/// [`Return`](crate::Return).
 pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
     /// What a scenario writes after `use:`.
     const NAME: &str;
@@ -36,7 +37,7 @@ pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
     /// only inlined code is compiled for the CPU's vector instructions.
     fn update(&mut self, settings: &Self::Settings, experience: &mut E::Item<'_, S>);
 
-    /// The weights that predict. The SDK clears their trace after an episode's last [`Step`](crate::Step).
+    /// The weights that predict. The SDK clears their trace after an episode's last step.
     fn weights(&mut self) -> &mut impl Linear<S>;
 
     /// Brings the weights up to date before they are read, for a method that solves on demand.

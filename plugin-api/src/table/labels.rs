@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Record;
+use super::reader::Record;
 use crate::Result;
 
 /// Numbers for the states, or the actions, in a table. While every cell is a whole number, each

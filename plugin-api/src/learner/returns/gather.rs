@@ -3,7 +3,7 @@
 use crate::learner::chunk::Chunk;
 use crate::learner::lanes::{Lanes, Shape};
 
-/// The one-active_feature feature that each of a chunk's steps reaches, and how far ahead each lane looks.
+/// The one-hot feature that each of a chunk's steps reaches, and how far ahead each lane looks.
 #[derive(Default)]
 pub(super) struct Gather {
     /// Each feature's first number among the weights. None is above `greatest`.

@@ -24,11 +24,8 @@ impl Online {
     }
 
     pub fn ask(&self) -> Vec<Request> {
-        self.slots
-            .iter()
-            .enumerate()
-            .map(|(index, slot)| Request::new(slot.candidate, index))
-            .collect()
+        let slots = self.slots.iter().enumerate();
+        slots.map(|(index, slot)| Request::new(slot.candidate, index)).collect()
     }
 
     /// A segment counts in proportion to its number: memory grows as the learners settle down.
