@@ -124,18 +124,18 @@ fn return_error_is_least_for_the_true_values() {
             "{{runs: 4000, {problem}, features: {{use: file, file: f.csv}}, learner: {{use: {learner}, alpha: 0, initial: [0, 1, 2]}}, measure: {{metrics: return-error, every: 300}}}}"
         )
     };
-    let best_multiple = |problem: &str| {
-        let means = lab.run(&scenario(problem, "differential-td-lambda")).summary().numbers("mean");
+    let least_at = |means: &[f64]| {
         1.0 + (means[0] - means[2]) / (2.0 * (means[0] - 2.0 * means[1] + means[2]))
+    };
+    let best_multiple = |problem: &str| {
+        least_at(&lab.run(&scenario(problem, "differential-td-lambda")).summary().numbers("mean"))
     };
     assert_close(&[best_multiple("steps: 300, environment: continuing-random-walk")], &[1.0], 0.08);
 
     // Episodes that end in time are the short ones, whose returns are not a fair sample.
-    lab.write(
-        "s.yaml",
-        scenario("steps: 1000, environment: random-walk, max_episode_steps: 40", "td-lambda"),
-    );
-    lab.tdlab("run s.yaml --set runs=1").fails(1, &["biased", "measure.horizon"]);
+    let cut = scenario("steps: 4000, environment: random-walk, max_episode_steps: 40", "td-lambda");
+    let means = lab.run_with(&cut, "--set runs=300").summary().numbers("mean");
+    assert_close(&[least_at(&means)], &[1.0], 0.08);
 
     // These values depend mostly on the phase in a period of five steps.
     lab.write("f.csv", "-0.2\n-1.4\n-1.1\n-0.8\n-0.5\n0.6\n0.9\n1.2\n1.5");
@@ -143,13 +143,13 @@ fn return_error_is_least_for_the_true_values() {
 }
 
 #[test]
-fn whether_a_step_is_scored_does_not_depend_on_how_its_episode_ends() {
+fn a_step_is_scored_however_its_episode_ends() {
     // State 0 pays 1 and ends, or leads to state 1, which pays nothing until the limit cuts it.
     let lab = Lab::new();
     lab.write("m.csv", "state,action,probability,next_state,reward,terminated\n0,0,0.5,1,0,0\n0,0,0.5,2,0,0\n1,0,1,1,0,0\n2,0,1,0,1,1");
-    let study = lab.run("{runs: 1, episodes: 4000, gamma: 0.5, max_episode_steps: 4, environment: {use: finite-mdp, file: m.csv}, learner: {use: td-lambda, alpha: 0}, measure: {metrics: return-error, horizon: 4}}");
-    // Only first steps have four more to come, and their return is 1/2 or 0.
-    assert_close(&[study.summary().number("mean")], &[0.125], 0.01);
+    let study = lab.run("{runs: 1, episodes: 4000, gamma: 0.5, max_episode_steps: 4, environment: {use: finite-mdp, file: m.csv}, learner: {use: td-lambda, alpha: 0}, measure: {metrics: return-error}}");
+    // An episode has the returns 1/2 and 1, or else four of 0.
+    assert_close(&[study.summary().number("mean")], &[1.25 / 6.0], 0.01);
 }
 
 #[test]
@@ -204,10 +204,6 @@ fn the_wrong_kind_of_learner_or_metric_is_refused_by_name() {
             ["td-lambda", "0 or 1"],
         ),
         (
-            "environment: baird, learner: tdc, measure: {metrics: return-error}",
-            ["return-error", "on-policy"],
-        ),
-        (
             "environment: mountain-car, learner: tdc, measure: {metrics: rmse}",
             ["rmse", "needs a model"],
         ),
@@ -227,6 +223,6 @@ fn the_wrong_kind_of_learner_or_metric_is_refused_by_name() {
 #[test]
 fn a_simulator_without_a_model_can_be_learned() {
     let summary = Lab::new().run("{runs: 3, episodes: 200, environment: mountain-car, learner: {use: td-lambda, alpha: [0, 0.01], lambda: 0.9}}").summary();
-    assert_eq!(summary.texts("metric"), ["return-error"; 2]);
-    assert!(summary.numbers("final")[1] < 0.15 * summary.numbers("final")[0], "{summary:?}");
+    assert_eq!(summary.texts("metric"), ["held-out-error"; 2]);
+    assert!(summary.numbers("final")[1] < 0.4 * summary.numbers("final")[0], "{summary:?}");
 }

@@ -2,6 +2,7 @@
 
 mod abi;
 mod authoring;
+mod battery;
 mod divergence;
 mod docs;
 mod extensions;

@@ -29,6 +29,7 @@ mod sinks;
 mod study;
 mod text;
 mod truth;
+mod warnings;
 
 pub use engine::{Event, SearchPoint, Shard, Sink};
 pub use error::Refusal;

@@ -74,7 +74,7 @@ impl Protocol {
     }
 
     pub fn conditions<'a>(&self, task: &'a Task) -> Conditions<'a> {
-        Conditions { task, horizon: self.horizon }
+        Conditions { task, length: self.length, every: self.every, horizon: self.horizon }
     }
 }
 

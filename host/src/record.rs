@@ -71,6 +71,8 @@ pub struct Scores {
     /// For each metric in turn: the mean, the last value, and then the curve.
     numbers: Vec<f64>,
     points: usize,
+    /// By metric, up to the last that has any.
+    replicates: Vec<Vec<f64>>,
 }
 
 /// One metric over one run. All are infinite from where the run diverged.
@@ -80,6 +82,8 @@ pub struct Score<'a> {
     pub last: f64,
     /// NaN where there was nothing to count. Empty if the curves were not read.
     pub curve: &'a [f64],
+    /// On a recording, the mean under each of some resamplings of it, if the metric makes them.
+    pub replicates: &'a [f64],
 }
 
 impl Scores {
@@ -87,7 +91,11 @@ impl Scores {
     const HEAD: usize = 2;
 
     pub fn with_capacity(metrics: usize, points: usize) -> Self {
-        Self { numbers: Vec::with_capacity(metrics * (Self::HEAD + points)), points }
+        Self {
+            numbers: Vec::with_capacity(metrics * (Self::HEAD + points)),
+            points,
+            replicates: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, mean: f64, last: f64, curve: impl IntoIterator<Item = f64>) {
@@ -96,10 +104,22 @@ impl Scores {
         debug_assert!(self.numbers.len().is_multiple_of(Self::HEAD + self.points));
     }
 
+    pub fn set_replicates(&mut self, metric: usize, replicates: Vec<f64>) {
+        if !replicates.is_empty() {
+            self.replicates.resize(metric, Vec::new());
+            self.replicates.push(replicates);
+        }
+    }
+
     pub fn of(&self, metric: usize) -> Score<'_> {
         let size = Self::HEAD + self.points;
         let numbers = &self.numbers[metric * size..][..size];
-        Score { mean: numbers[0], last: numbers[1], curve: &numbers[Self::HEAD..] }
+        Score {
+            mean: numbers[0],
+            last: numbers[1],
+            curve: &numbers[Self::HEAD..],
+            replicates: self.replicates.get(metric).map_or(&[], Vec::as_slice),
+        }
     }
 }
 

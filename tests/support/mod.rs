@@ -1,6 +1,7 @@
 //! A scratch folder in which to run tdlab, and readers for what it writes.
 
 mod libraries;
+mod mdp;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -10,6 +11,7 @@ use std::process::Command;
 use std::rc::Rc;
 
 pub use libraries::*;
+pub use mdp::Mdp;
 use proptest::test_runner::{Config, RngSeed};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");

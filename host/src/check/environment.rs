@@ -13,7 +13,7 @@ use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
 use crate::plugins::loader::Environment;
 use crate::plugins::{Registry, Setting};
-use crate::problem::{Problem, Stream};
+use crate::problem::{Problem, Stream, StreamId};
 use crate::scenario::{Document, Scenario};
 use crate::text::rounded;
 
@@ -78,7 +78,7 @@ fn take(stream: &mut Stream<'_>, steps: usize, episodes: u64) -> Result<Vec<Tran
 }
 
 fn sample(problem: &Problem, seed: u64, steps: usize) -> Result<Vec<Transition>> {
-    take(&mut problem.open(seed)?, steps, u64::MAX)
+    take(&mut problem.open(StreamId::seeded(seed))?, steps, u64::MAX)
 }
 
 fn agree(found: &[Transition], expected: &[Transition], when: &str) -> Result<Finding> {
@@ -113,8 +113,8 @@ fn repeatability(subject: &Subject) -> Result<Finding> {
 fn instances(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
     let sample_beside = |other_steps: usize| -> Result<Vec<Transition>> {
-        let mut ours = problem.open(1)?;
-        let mut other = problem.open(2)?;
+        let mut ours = problem.open(StreamId::seeded(1))?;
+        let mut other = problem.open(StreamId::seeded(2))?;
         let mut steps = Vec::new();
         for _ in 0..50 {
             take(&mut other, other_steps, u64::MAX)?;
@@ -127,7 +127,7 @@ fn instances(subject: &Subject) -> Result<Finding> {
 
 fn chunks(subject: &Subject) -> Result<Finding> {
     let problem = problem(subject)?;
-    let mut stream = problem.open(1)?;
+    let mut stream = problem.open(StreamId::seeded(1))?;
     let mut steps = Vec::new();
     for length in (1..100).cycle().take(STEPS) {
         let chunk = take(&mut stream, length.min(STEPS - steps.len()), 1)?;

@@ -10,7 +10,7 @@ use super::outbox::Outbox;
 use super::scorecard::Scorecard;
 use super::seeds::{Purpose, Seeds};
 use crate::experience::{self, Amount, Experience, Origin, RunBank};
-use crate::metrics::{Meter, Metric, Pooling, Reading, Scratch, mark_diverged_weights};
+use crate::metrics::{Meter, Metric, Pooling, Reading, RunStart, Scratch, mark_diverged_weights};
 use crate::plugins::loader::Bank;
 use crate::problem::{FeatureSet, Task};
 use crate::protocol::Protocol;
@@ -72,17 +72,21 @@ impl<'a> Run<'a> {
     /// A run at time 0, with no banks yet.
     pub fn new(setup: RunSetup<'a>, buffers: &'a mut Buffers) -> Result<Self> {
         let RunSetup { task, protocol, metrics, seeds, has_spare_thread, .. } = setup;
-        let seed = seeds.seed(Purpose::Experience);
-        let origin = Origin { task, seed, length: protocol.length, has_spare_thread };
-        let features = task.features.for_run(|| seeds.seed(Purpose::Features))?;
+        let stream = seeds.stream(&task.problem, protocol.length);
+        let origin = Origin { task, stream, length: protocol.length, has_spare_thread };
+        let start = RunStart {
+            features: task.features.for_run(|| seeds.seed(Purpose::Features))?,
+            stream,
+            held_out_seed: seeds.seed(Purpose::HeldOut),
+        };
         let objective = setup.objective.filter(|objective| !metrics.contains(objective));
         let mut meters = Vec::new();
         for metric in metrics.iter().copied().chain(objective) {
-            meters.push((metric, metric.meter(protocol.conditions(task), &features)?));
+            meters.push((metric, metric.meter(protocol.conditions(task), &start)?));
         }
         Ok(Self {
             setup,
-            features,
+            features: start.features,
             experience: experience::open(&origin, &mut buffers.transitions)?,
             meters,
             banks: Vec::new(),
@@ -98,8 +102,14 @@ impl<'a> Run<'a> {
         self.now
     }
 
+    /// The steps that its banks have learned from.
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// The steps that were drawn only to measure by.
+    pub fn held_out_steps(&self) -> u64 {
+        self.meters.iter().map(|(_, meter)| meter.own_steps()).sum()
     }
 
     /// Resets a bank, which learns from now on. The slot must be free.

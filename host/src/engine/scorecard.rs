@@ -50,7 +50,7 @@ impl<'a> Scorecard<'a> {
 
     /// Takes each metric's reading in turn, before [`close_measurement`](Self::close_measurement).
     pub fn add(&mut self, metric: usize, reading: &Reading) {
-        let Reading { sums, counts } = reading;
+        let Reading { sums, counts, .. } = reading;
         self.totals[metric].add(reading);
         let first = self.values.len();
         self.values.extend(sums.iter().zip(counts).map(|(sum, count)| sum / count));
@@ -106,7 +106,10 @@ impl<'a> Scorecard<'a> {
             let sound = (0..sound_points).map(|point| self.values[self.index(point, metric, lane)]);
             let curve = sound.chain(std::iter::repeat_n(f64::INFINITY, self.points - sound_points));
             let last = curve.clone().rfind(|value| !value.is_nan()).unwrap_or(f64::NAN);
-            scores.push(self.mean(metric, lane)?.value, last, curve);
+            let mean = self.mean(metric, lane)?;
+            scores.push(mean.value, last, curve);
+            let sums = self.totals[metric].replicates.iter().skip(lane).step_by(self.lanes);
+            scores.set_replicates(metric, sums.map(|sum| sum / mean.count).collect());
         }
         Ok(scores)
     }

@@ -2,7 +2,9 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::problem::{Problem, StreamId};
 use crate::record::Stage;
+use crate::scenario::Length;
 
 /// The identity of one stream of experience, and of the other random choices that go with it.
 #[derive(Clone, Copy)]
@@ -20,6 +22,7 @@ pub(super) enum Purpose {
     Experience = 0,
     Features = 1,
     Strategy = 2,
+    HeldOut = 3,
 }
 
 impl Seeds {
@@ -30,6 +33,15 @@ impl Seeds {
     /// A stream for a trial within this run, unlike the run's own.
     pub fn of_trial(self, stream: u32) -> Self {
         Self { stream: u64::from(stream) + 1, ..self }
+    }
+
+    /// Run 0 replays a recording from its start. Other runs, and trials, may start anywhere.
+    pub fn stream(self, problem: &Problem, length: Length) -> StreamId {
+        let seed = self.seed(Purpose::Experience);
+        let is_first = self.run == 0 && self.stream == 0;
+        let recording = problem.recording.as_ref().filter(|_| !is_first);
+        let first_step = recording.map_or(0, |recording| recording.random_start(length, seed));
+        StreamId { seed, first_step }
     }
 
     /// Hashed and not added, so that run 1 of seed 0 is not run 0 of seed 1.

@@ -154,7 +154,7 @@ fn run_together(
                 Pooling::Steps => mean.count,
             };
             let loss = objective.loss(mean.value);
-            results.push(TrialResult { loss, weight, steps: run.steps() });
+            results.push(TrialResult { loss, weight, steps: run.steps() + run.held_out_steps() });
         }
     }
     cache.keep(banks.into_iter().zip(run.into_banks()));

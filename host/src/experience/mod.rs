@@ -11,7 +11,7 @@ use shared::SharedStream;
 use tdlab_plugin_api::abi::Transition;
 
 use crate::plugins::loader::Bank;
-use crate::problem::Task;
+use crate::problem::{StreamId, Task};
 use crate::scenario::Length;
 
 /// A bank that takes part in a run.
@@ -48,7 +48,7 @@ pub trait Experience {
 /// What decides one run's experience.
 pub struct Origin<'a> {
     pub task: &'a Task,
-    pub seed: u64,
+    pub stream: StreamId,
     pub length: Length,
     /// Whether a second thread may do the sampling. It changes no result.
     pub has_spare_thread: bool,

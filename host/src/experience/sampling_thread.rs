@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender};
 use tdlab_plugin_api::abi::Transition;
 
-use crate::problem::Problem;
+use crate::plugins::loader::{self, Message};
+use crate::problem::{Problem, StreamId};
 
 /// The steps handed over at once: enough to make the handover cheap.
 const HANDOVER_STEPS: usize = 8192;
@@ -22,24 +23,32 @@ pub(super) struct Filled {
 pub(super) struct SamplingThread {
     filled: Receiver<Result<Filled>>,
     emptied: Sender<Vec<Transition>>,
+    /// What the environment says on that thread.
+    messages: Receiver<Message>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl SamplingThread {
-    pub fn start(problem: Arc<Problem>, seed: u64) -> Self {
+    pub fn start(problem: Arc<Problem>, id: StreamId) -> Self {
         let (send_filled, filled) = crossbeam_channel::bounded(BUFFERS_AHEAD);
         let (emptied, take_emptied) = crossbeam_channel::unbounded();
+        let (send_message, messages) = crossbeam_channel::unbounded();
         let thread = std::thread::spawn(move || {
-            if let Err(error) = sample(&problem, seed, &send_filled, &take_emptied) {
-                // If the run is over, nobody needs to know.
+            // If a send fails the run is over, and nobody needs to know.
+            let listener = move |message| drop(send_message.send(message));
+            let sampled =
+                loader::listen(listener, || sample(&problem, id, &send_filled, &take_emptied));
+            if let Err(error) = sampled {
                 let _ = send_filled.send(Err(error));
             }
         });
-        Self { filled, emptied, thread: Some(thread) }
+        Self { filled, emptied, messages, thread: Some(thread) }
     }
 
     pub fn receive(&self) -> Result<Filled> {
-        self.filled.recv().context("the sampling thread has ended")?
+        let filled = self.filled.recv();
+        self.messages.try_iter().for_each(loader::deliver);
+        filled.context("the sampling thread has ended")?
     }
 
     /// Gives a buffer back to be filled again.
@@ -62,11 +71,11 @@ impl Drop for SamplingThread {
 
 fn sample(
     problem: &Problem,
-    seed: u64,
+    id: StreamId,
     filled: &Sender<Result<Filled>>,
     emptied: &Receiver<Vec<Transition>>,
 ) -> Result<()> {
-    let mut stream = problem.open(seed)?;
+    let mut stream = problem.open(id)?;
     loop {
         let mut buffer = emptied.try_recv().unwrap_or_default();
         buffer.resize(HANDOVER_STEPS, Transition::default());

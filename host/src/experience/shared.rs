@@ -36,9 +36,9 @@ impl<'a> SharedStream<'a> {
     pub fn new(origin: &Origin<'a>, buffer: &'a mut Vec<Transition>) -> Result<Self> {
         let problem = &origin.task.problem;
         let sampling = if origin.has_spare_thread {
-            Sampling::Ahead(SamplingThread::start(problem.clone(), origin.seed))
+            Sampling::Ahead(SamplingThread::start(problem.clone(), origin.stream))
         } else {
-            Sampling::Here(problem.open(origin.seed)?)
+            Sampling::Here(problem.open(origin.stream)?)
         };
         let may_never_end = origin.length.unit == Unit::Episodes && problem.truth.is_none();
         Ok(Self {

@@ -33,6 +33,9 @@ pub struct Manifest {
     /// How many of the configurations are the study's own. The rest are the reference sweep.
     pub studied: usize,
     pub configurations: Vec<StoredConfiguration>,
+    /// What was warned of while the scenario and its files were read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// By key, once one is looked up.
     #[serde(skip)]
     pub(crate) positions: OnceLock<HashMap<u64, usize>>,
@@ -58,6 +61,12 @@ pub struct StoredProblem {
     pub environment: String,
     /// Whether it is a recording, which has no fresh runs to give.
     pub recorded: bool,
+    /// Of a recording, how many runs fit side by side in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disjoint_runs: Option<f64>,
+    /// Why its experience cannot support a ranking by the first metric, if it cannot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_ranking: Option<String>,
     pub average_reward: bool,
     /// A sample of states and their true values, if a metric needed them.
     pub states: Vec<u32>,
@@ -145,6 +154,10 @@ impl Manifest {
         } else {
             self.protocol.reference_runs()
         }
+    }
+
+    pub fn has_recording(&self) -> bool {
+        self.problems.iter().any(|problem| problem.recorded)
     }
 
     /// The positions of the swept columns.

@@ -8,8 +8,8 @@ use crate::error::refuse;
 use crate::experience::{Experience, RunBank};
 use crate::plugins::Plugin;
 use crate::plugins::loader::Bank;
-use crate::problem::{FeatureSet, Task};
-use crate::scenario::Unit;
+use crate::problem::{FeatureSet, StreamId, Task};
+use crate::scenario::{Length, Unit};
 use crate::truth::Truth;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,8 +31,18 @@ pub enum Pooling {
 #[derive(Clone, Copy)]
 pub struct Conditions<'a> {
     pub task: &'a Task,
-    /// The scenario's `measure.horizon`.
+    pub length: Length,
+    /// The scenario's `measure.every` and `measure.horizon`.
+    pub every: u64,
     pub horizon: Option<u64>,
+}
+
+/// What sets one run apart from the others.
+pub struct RunStart {
+    pub features: Arc<FeatureSet>,
+    pub stream: StreamId,
+    /// For a stream that no learner sees.
+    pub held_out_seed: u64,
 }
 
 /// A metric: its name, what it needs, and how it is measured. Each `check` refuses what the metric
@@ -85,17 +95,18 @@ pub trait Definition: Sync {
         None
     }
 
+    /// Why this problem's experience cannot support a ranking by it, if it cannot.
+    fn why_no_ranking(&self, _conditions: Conditions<'_>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Why a whole run may have given it nothing to count.
     fn why_empty(&self) -> &'static str {
         "the run was too short"
     }
 
-    /// Its state for one run, which has these features.
-    fn meter<'a>(
-        &self,
-        conditions: Conditions<'a>,
-        features: &Arc<FeatureSet>,
-    ) -> Result<Box<dyn Meter + 'a>>;
+    /// Its state for one run.
+    fn meter<'a>(&self, conditions: Conditions<'a>, run: &RunStart) -> Result<Box<dyn Meter + 'a>>;
 }
 
 /// One metric during one run, for all the run's banks.
@@ -124,6 +135,11 @@ pub trait Meter {
         scratch: &mut Scratch,
         reading: &mut Reading,
     ) -> Result<()>;
+
+    /// The steps of experience that it has drawn for itself.
+    fn own_steps(&self) -> u64 {
+        0
+    }
 }
 
 /// A metric's value in each lane is its sum over its count.
@@ -131,11 +147,13 @@ pub trait Meter {
 pub struct Reading {
     pub sums: Vec<f64>,
     pub counts: Vec<f64>,
+    /// On a recording, a row of sums for each of some resamplings of it. Usually empty.
+    pub replicates: Vec<f64>,
 }
 
 impl Reading {
     pub fn zeros(lanes: usize) -> Self {
-        Self { sums: vec![0.0; lanes], counts: vec![0.0; lanes] }
+        Self { sums: vec![0.0; lanes], counts: vec![0.0; lanes], replicates: Vec::new() }
     }
 
     /// Makes it ready for [`Meter::read`].
@@ -143,6 +161,7 @@ impl Reading {
         self.sums.resize(lanes, 0.0);
         self.counts.clear();
         self.counts.resize(lanes, 1.0);
+        self.replicates.clear();
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -151,6 +170,12 @@ impl Reading {
         }
         for (count, more) in self.counts.iter_mut().zip(&other.counts) {
             *count += more;
+        }
+        if self.replicates.len() < other.replicates.len() {
+            self.replicates.resize(other.replicates.len(), 0.0);
+        }
+        for (sum, more) in self.replicates.iter_mut().zip(&other.replicates) {
+            *sum += more;
         }
     }
 }
@@ -183,9 +208,7 @@ impl<'a> Conditions<'a> {
         let problem = &self.task.problem;
         let Some(truth) = &problem.truth else {
             let environment = problem.environment.plugin.name;
-            refuse!(
-                "{metric} needs a model, and {environment} has none; use td-error or return-error"
-            );
+            refuse!("{metric} needs a model, and {environment} has none; use held-out-error");
         };
         truth.values()?;
         Ok(truth)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use tdlab_plugin_api::abi;
 
-use super::definition::{Conditions, Definition, Meter, Reading, Scratch};
+use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
 use super::distances;
 use super::projected_bellman_error::check_projection;
 use crate::error::refuse;
@@ -44,15 +44,11 @@ impl Definition for FixedPointError {
         Ok(())
     }
 
-    fn meter<'a>(
-        &self,
-        conditions: Conditions<'a>,
-        features: &Arc<FeatureSet>,
-    ) -> Result<Box<dyn Meter + 'a>> {
+    fn meter<'a>(&self, conditions: Conditions<'a>, run: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         let problem = &conditions.task.problem;
         Ok(Box::new(FixedPointMeter {
             truth: problem.truth()?,
-            features: features.clone(),
+            features: run.features.clone(),
             is_centred: problem.gamma.is_none(),
         }))
     }

@@ -3,19 +3,22 @@
 //! All that tdlab knows of a metric is in its [`Definition`]. A new one is a file here, and a line
 //! in [`Metric::ALL`].
 
+mod corrections;
 mod definition;
 mod distances;
 mod divergence;
 mod fixed_point_error;
+mod held_out_error;
 mod projected_bellman_error;
 mod return_error;
+mod returns;
 mod reward_rate_error;
 mod td_error;
 mod value_error;
 
 use std::fmt;
 
-pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, Scratch};
+pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
 pub use divergence::{is_sound, mark_diverged_weights};
 
 use crate::text;
@@ -27,18 +30,20 @@ pub struct Metric(pub &'static dyn Definition);
 impl Metric {
     pub const RMSVE: Self = Self(&value_error::ValueError::ByVisits);
     pub const RMSVE_TVR: Self = Self(&value_error::ValueError::Stationary);
-    pub const TD_ERROR: Self = Self(&td_error::TdError);
-    pub const RETURN_ERROR: Self = Self(&return_error::ReturnError);
+    pub const HELD_OUT_ERROR: Self = Self(&held_out_error::HeldOutError);
+    pub const SMOOTHED_RETURN_ERROR: Self = Self(&return_error::ReturnError::Smoothed);
 
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self(&value_error::ValueError::Uniform),
         Self::RMSVE,
         Self::RMSVE_TVR,
         Self(&reward_rate_error::RewardRateError),
         Self(&projected_bellman_error::ProjectedBellmanError),
         Self(&fixed_point_error::FixedPointError),
-        Self::TD_ERROR,
-        Self::RETURN_ERROR,
+        Self::HELD_OUT_ERROR,
+        Self(&return_error::ReturnError::Observed),
+        Self::SMOOTHED_RETURN_ERROR,
+        Self(&td_error::TdError),
     ];
 
     /// Finds a metric by any spelling of its name.

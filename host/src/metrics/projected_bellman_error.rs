@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::definition::{Conditions, Definition, Meter, Reading, Scratch};
+use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
 use crate::experience::RunBank;
 use crate::problem::FeatureSet;
 use crate::truth::Truth;
@@ -20,13 +20,9 @@ impl Definition for ProjectedBellmanError {
         check_projection(self.name(), conditions)
     }
 
-    fn meter<'a>(
-        &self,
-        conditions: Conditions<'a>,
-        features: &Arc<FeatureSet>,
-    ) -> Result<Box<dyn Meter + 'a>> {
+    fn meter<'a>(&self, conditions: Conditions<'a>, run: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         let truth = conditions.task.problem.truth()?;
-        Ok(Box::new(BellmanMeter { truth, features: features.clone() }))
+        Ok(Box::new(BellmanMeter { truth, features: run.features.clone() }))
     }
 }
 

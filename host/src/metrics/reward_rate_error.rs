@@ -1,14 +1,11 @@
 //! `reward-rate-error`: the squared error of the learner's estimate of the reward rate.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use tdlab_plugin_api::abi;
 
-use super::definition::{Conditions, Definition, Meter, Reading, Scratch};
+use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
 use crate::error::refuse;
 use crate::experience::RunBank;
-use crate::problem::FeatureSet;
 
 pub(super) struct RewardRateError;
 
@@ -28,7 +25,7 @@ impl Definition for RewardRateError {
     fn meter<'a>(
         &self,
         conditions: Conditions<'a>,
-        _features: &Arc<FeatureSet>,
+        _run: &RunStart,
     ) -> Result<Box<dyn Meter + 'a>> {
         let true_rate = conditions.task.problem.truth()?.reward_rate()?;
         Ok(Box::new(RewardRateMeter { true_rate }))

@@ -1,15 +1,12 @@
 //! `td-error`: the mean squared error of the learner's own target, which the learner reports.
 
-use std::sync::Arc;
-
 use anyhow::{Result, ensure};
 use tdlab_plugin_api::abi;
 
-use super::definition::{Conditions, Definition, Meter, Pooling, Reading, Scratch};
+use super::definition::{Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
 use crate::error::refuse;
 use crate::experience::RunBank;
 use crate::plugins::Plugin;
-use crate::problem::FeatureSet;
 
 pub(super) struct TdError;
 
@@ -29,7 +26,7 @@ impl Definition for TdError {
     fn check_learner(&self, learner: &Plugin) -> Result<()> {
         if !learner.has(abi::REPORTS_ERRORS) {
             refuse!(
-                "{} has no target of its own, so td-error does not apply; measure return-error or \
+                "{} has no target of its own, so td-error does not apply; measure held-out-error or \
                  another metric",
                 learner.name
             );
@@ -42,17 +39,14 @@ impl Definition for TdError {
     }
 
     fn caveat(&self) -> Option<&'static str> {
-        Some(
-            "td-error favours short targets, and does not rank by accuracy; on-policy, \
-             return-error does.",
-        )
+        Some("td-error favours short targets, and does not rank by accuracy; held-out-error does.")
     }
 
     fn why_empty(&self) -> &'static str {
         "the learner recorded no error"
     }
 
-    fn meter<'a>(&self, _: Conditions<'a>, _: &Arc<FeatureSet>) -> Result<Box<dyn Meter + 'a>> {
+    fn meter<'a>(&self, _: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         Ok(Box::new(Self))
     }
 }

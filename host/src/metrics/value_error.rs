@@ -1,15 +1,12 @@
 //! `rmse`, `rmsve` and `rmsve-tvr`: the distance from the true values, under three weightings.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
-use super::definition::{Conditions, Definition, Meter, Reading, Scratch};
+use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
 use super::distances;
 use super::divergence::mark_diverged;
 use crate::error::refuse;
 use crate::experience::RunBank;
-use crate::problem::FeatureSet;
 use crate::truth::Truth;
 
 /// How the states are weighted.
@@ -56,14 +53,15 @@ impl Definition for ValueError {
     fn meter<'a>(
         &self,
         conditions: Conditions<'a>,
-        _features: &Arc<FeatureSet>,
+        _run: &RunStart,
     ) -> Result<Box<dyn Meter + 'a>> {
         let truth = conditions.task.problem.truth()?;
         Ok(Box::new(ValueDistance {
             states: &truth.states,
             values: truth.values()?,
             weights: self.weights(truth)?,
-            is_centred: *self == Self::Stationary,
+            // Differential values are defined only up to a constant.
+            is_centred: *self == Self::Stationary || conditions.task.problem.gamma.is_none(),
         }))
     }
 }

@@ -8,7 +8,7 @@ use crate::metrics::Metric;
 use crate::problem::{Problem, Task};
 use crate::protocol::{Mode, Protocol, Selection};
 use crate::scenario::{Length, ModeName, Name, Scenario, Select, Unit};
-use crate::{limits, text};
+use crate::{limits, text, warnings};
 
 const RUNS: u64 = 50;
 const POINTS: u64 = 100;
@@ -31,7 +31,7 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
     let length = common_length(scenario, situations)?;
     let mut protocol = Protocol {
         seed: scenario.seed,
-        runs: scenario.runs.unwrap_or(if problem.is_recorded() { 1 } else { RUNS }),
+        runs: scenario.runs.unwrap_or(if problem.recording.is_some() { 1 } else { RUNS }),
         length,
         every: interval(scenario, length)?,
         metrics,
@@ -40,12 +40,7 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
         selection: None,
     };
     if let Some(select) = &scenario.select {
-        let selection = selection(scenario, select, &protocol, task)?;
-        // Without a model, a choice is judged by what it was made for.
-        if scenario.metrics.is_empty() && problem.truth.is_none() {
-            protocol.metrics = vec![selection.objective];
-        }
-        protocol.selection = Some(selection);
+        protocol.selection = Some(selection(scenario, select, &protocol, task)?);
     }
     Ok(protocol)
 }
@@ -61,8 +56,7 @@ fn default_metric(problem: &Problem) -> Metric {
     match (&problem.truth, problem.gamma) {
         (Some(_), Some(_)) => Metric::RMSVE,
         (Some(_), None) => Metric::RMSVE_TVR,
-        (None, _) if problem.is_recorded() || problem.off_policy => Metric::TD_ERROR,
-        (None, _) => Metric::RETURN_ERROR,
+        (None, _) => Metric::HELD_OUT_ERROR,
     }
 }
 
@@ -87,17 +81,14 @@ fn common_length(scenario: &Scenario, situations: &[Situation]) -> Result<Length
 }
 
 fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
-    let description = problem.description();
     let Some(length) = scenario.length else { return recorded_length(scenario, problem) };
     let unit = length.unit;
     let place = scenario.place.key(&unit.to_string());
-    let recorded = match unit {
-        Unit::Steps => description.recorded_steps,
-        Unit::Episodes => description.recorded_episodes,
-    };
+    let recorded =
+        problem.recording.as_ref().map_or(u64::MAX, |recording| recording.length_in(unit));
     if unit == Unit::Episodes && !problem.is_episodic() {
         Err(place.refusal("this problem is continuing: no episode ever ends, so give `steps`"))
-    } else if problem.is_recorded() && length.count > recorded {
+    } else if length.count > recorded {
         Err(place.refusal(format_args!("the recording has only {recorded} {unit}")))
     } else {
         Ok(length)
@@ -107,7 +98,7 @@ fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
 /// The whole of a recording.
 fn recorded_length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
     let description = problem.description();
-    if !problem.is_recorded() {
+    if problem.recording.is_none() {
         return Err(scenario.place.refusal("say how long a run is, with `steps` or `episodes`"));
     }
     let mut needs_episodes = false;
@@ -115,10 +106,11 @@ fn recorded_length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
         && select.mode == ModeName::Online
     {
         // A delayed objective is credited an episode at a time.
-        let objective = select.objective.as_ref().map_or(Ok(Metric::RETURN_ERROR), find_metric)?;
+        let objective =
+            select.objective.as_ref().map_or(Ok(Metric::SMOOTHED_RETURN_ERROR), find_metric)?;
         needs_episodes = objective.is_delayed();
     }
-    Ok(if needs_episodes && description.recorded_episodes > 0 {
+    Ok(if needs_episodes && problem.is_episodic() {
         Length { unit: Unit::Episodes, count: description.recorded_episodes }
     } else {
         Length { unit: Unit::Steps, count: description.recorded_steps }
@@ -132,10 +124,15 @@ fn selection(
     task: &Task,
 ) -> Result<Selection> {
     let place = |key: &str| scenario.place.key("select").key(key);
+    let first = protocol.metrics[0];
     let objective = match (&select.objective, select.mode) {
         (Some(name), _) => find_metric(name)?,
-        (None, ModeName::Trials) if task.problem.truth.is_some() => protocol.metrics[0],
-        (None, _) => Metric::RETURN_ERROR,
+        // Online there is one stream, and its future is not yet known.
+        (None, ModeName::Online) => Metric::SMOOTHED_RETURN_ERROR,
+        (None, ModeName::Trials) if task.problem.truth.is_none() && first.caveat().is_some() => {
+            Metric::HELD_OUT_ERROR
+        }
+        (None, ModeName::Trials) => first,
     };
     let Length { unit, count } = protocol.length;
     let (mode, budget) = match select.mode {
@@ -150,8 +147,8 @@ fn selection(
         }
         ModeName::Online => {
             if select.budget.is_some() {
-                tracing::warn!(
-                    "select.budget has no effect online, where the run's length is the budget"
+                warnings::warn(
+                    "select.budget has no effect online, where the run's length is the budget",
                 );
             }
             let usual = if unit == Unit::Steps { SEGMENT_STEPS } else { 1 };
@@ -161,7 +158,9 @@ fn selection(
             (Mode::Online { segment }, count.div_ceil(segment))
         }
     };
-    let reference_runs = if mode == Mode::Trials && !task.problem.is_recorded() {
+    let recording = task.problem.recording.as_ref();
+    let has_one_stream = recording.is_some_and(|it| it.length_in(unit) == count);
+    let reference_runs = if mode == Mode::Trials && !has_one_stream {
         // The sweep is to cost no more than one strategy's searches.
         let affordable = protocol.runs.saturating_mul(budget) / select.candidates.len() as u64;
         affordable.max(protocol.runs).min(MOST_REFERENCE_RUNS)

@@ -43,7 +43,9 @@ pub(super) fn read(description: &Description<'_>, file: &Input) -> Result<Featur
     let (columns, mut rows) = read_rows(&table, &lookup)?;
     for remark in &columns.remarks {
         let column = &table.header()[remark.column];
-        tracing::warn!("{name}: the column `{column}` has no numbers, so it is no feature");
+        crate::warnings::warn(format_args!(
+            "{name}: the column `{column}` has no numbers, so it is no feature"
+        ));
     }
     if columns.state.is_none() && !description.state_names.get().is_empty() {
         return Err(format!("{name}: the states have names, so it needs a `state` column"));

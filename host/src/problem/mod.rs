@@ -3,7 +3,9 @@
 mod feature_file;
 mod features;
 mod lookup;
+mod memo;
 mod policy;
+mod recording;
 mod sampler;
 mod state_space;
 
@@ -11,7 +13,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use features::{FeatureSet, FeatureSource};
+use memo::Memo;
 use policy::Policies;
+pub use recording::Recording;
 pub use sampler::{ModelStream, Sampler};
 use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
@@ -30,6 +34,9 @@ pub struct Problem {
     pub max_episode_steps: Option<u64>,
     /// `None` without a model.
     pub truth: Option<Truth>,
+    /// `None` unless the experience is replayed.
+    pub recording: Option<Recording>,
+    pub memo: Memo,
     /// A row for each state; empty for a recording.
     pub target: Vec<f64>,
     pub behaviour: Vec<f64>,
@@ -45,7 +52,12 @@ impl Problem {
     ) -> Result<Self> {
         let description = environment.description();
         let max_episode_steps = scenario.max_episode_steps;
-        let terminates = can_terminate(description);
+        let is_recorded = description.recorded_steps > 0;
+        let recording = is_recorded.then(|| Recording::scan(&environment)).transpose()?;
+        let terminates = match &recording {
+            Some(recording) => recording.terminates,
+            None => can_terminate(description),
+        };
         let gamma = resolve_gamma(description, gamma, terminates, scenario)?;
 
         let policies = policy::resolve(description, scenario)
@@ -79,6 +91,8 @@ impl Problem {
             off_policy,
             max_episode_steps,
             truth,
+            recording,
+            memo: Memo::default(),
             target,
             behaviour,
             sampler,
@@ -89,14 +103,13 @@ impl Problem {
         self.environment.description()
     }
 
-    /// Whether episodes end, if only by truncation.
+    /// Whether episodes end, if only by truncation. Under average reward, a recording that is
+    /// truncated now and then is still of a continuing problem.
     pub fn is_episodic(&self) -> bool {
-        self.terminates || self.max_episode_steps.is_some()
-    }
-
-    /// Whether every run replays the same experience.
-    pub fn is_recorded(&self) -> bool {
-        self.description().recorded_steps > 0
+        let has_episodes = |recording: &Recording| !recording.episode_ends.is_empty();
+        let is_truncated =
+            self.max_episode_steps.is_some() || self.recording.as_ref().is_some_and(has_episodes);
+        self.terminates || (is_truncated && self.gamma.is_some())
     }
 
     pub fn truth(&self) -> Result<&Truth> {
@@ -108,7 +121,11 @@ impl Problem {
         }
     }
 
-    pub fn open(&self, seed: u64) -> Result<Stream<'_>> {
+    pub fn open(&self, StreamId { seed, first_step }: StreamId) -> Result<Stream<'_>> {
+        if let Some(recording) = self.recording.as_ref().filter(|_| first_step > 0) {
+            let transitions = recording.transitions(&self.environment)?;
+            return Ok(Stream::Recorded(&transitions[first_step as usize..]));
+        }
         let max_episode_steps = self.max_episode_steps.unwrap_or(u64::MAX);
         if let Some(sampler) = &self.sampler {
             return Ok(Stream::Model(sampler.open(seed, max_episode_steps)));
@@ -176,10 +193,26 @@ fn check_policies(
     off_policy.map_err(|error| scenario.place.key("policy").blame(error))
 }
 
+/// Which of a problem's streams to open.
+#[derive(Clone, Copy, Default)]
+pub struct StreamId {
+    pub seed: u64,
+    /// Where in a recording to start.
+    pub first_step: u64,
+}
+
+impl StreamId {
+    pub fn seeded(seed: u64) -> Self {
+        Self { seed, first_step: 0 }
+    }
+}
+
 /// One stream of experience.
 pub enum Stream<'a> {
     Model(ModelStream<'a>),
     Plugin(PluginStream<'a>),
+    /// What is left of a recording.
+    Recorded(&'a [Transition]),
 }
 
 impl Stream<'_> {
@@ -188,6 +221,7 @@ impl Stream<'_> {
         match self {
             Self::Model(stream) => Ok(stream.fill(out, episodes)),
             Self::Plugin(stream) => stream.fill(out, episodes),
+            Self::Recorded(remaining) => Ok(recording::fill(remaining, out, episodes)),
         }
     }
 }

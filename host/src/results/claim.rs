@@ -24,11 +24,12 @@ const FILES: [&str; 9] = [
 ];
 
 /// Its subfolders but for the figures', and how to tell its own files there.
-const FOLDERS: [(&str, IsOurs); 6] = [
+const FOLDERS: [(&str, IsOurs); 7] = [
     ("runs", store::is_runs),
     ("reference", store::is_runs),
     ("fresh", store::is_runs),
     ("damaged", store::is_runs),
+    ("warnings", store::is_warning),
     ("failures", |path| store::failed_key(path).is_some()),
     ("events", |path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

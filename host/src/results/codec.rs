@@ -226,6 +226,11 @@ impl Decoder {
         self.metadata().num_rows() as usize
     }
 
+    pub fn has_column(&self, name: &str) -> bool {
+        let schema = self.file.metadata().file_metadata().schema();
+        schema.get_fields().iter().any(|field| field.name() == name)
+    }
+
     pub fn has_note(&self, note: &KeyValue) -> bool {
         self.metadata().key_value_metadata().is_some_and(|notes| notes.contains(note))
     }

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 pub use claim::{check_claim, claim, overwrite, read_manifest};
 pub use figures::Figures;
+use itertools::Itertools;
 pub use ledger::{Ledger, Tally};
 pub use run_file::Detail;
 pub use run_set::RunSet;
@@ -78,6 +79,12 @@ impl Results {
 
     pub fn all_counts(&self) -> RunCounts {
         self.counts(self.configurations())
+    }
+
+    /// What was warned of while the scenario was read, and then while it ran.
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        let of_runs = self.store(Stage::Study).warnings()?;
+        Ok(self.manifest.warnings.iter().cloned().chain(of_runs).unique().collect())
     }
 
     /// Whether every run has been tried.

@@ -14,7 +14,7 @@ use crate::record::{Record, RunId, Scores, SearchRecord};
 /// How much of each run to read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
-    /// Without curves, weights or any other list.
+    /// Without curves, weights or the other long lists.
     Scores,
     Whole,
 }
@@ -133,6 +133,12 @@ fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCell
         add(&name, reals(&|record| record.scores.of(position).mean));
         add(&format!("{name}_final"), reals(&|record| record.scores.of(position).last));
         add(&format!("{name}_curve"), lists(&|record| record.scores.of(position).curve));
+        if manifest.has_recording() {
+            add(
+                &format!("{name}_replicates"),
+                lists(&|record| record.scores.of(position).replicates),
+            );
+        }
     }
     add("diverged_at", integers(&|record| record.diverged_at));
     add("reward_rate", reals(&|record| record.reward_rate));
@@ -200,7 +206,7 @@ impl Reader {
         let points = if self.detail == Detail::Whole { manifest.protocol.points() } else { 0 };
         let rows = (0..self.file.rows()).map(|_| Scores::with_capacity(metrics.len(), points));
         let mut rows = rows.collect_vec();
-        for metric in metrics {
+        for (position, metric) in metrics.iter().enumerate() {
             let name = metric.column_name();
             let means = self.file.reals(&name)?;
             let lasts = self.file.reals(&format!("{name}_final"))?;
@@ -208,6 +214,12 @@ impl Reader {
             for (scores, mean, last, curve) in itertools::izip!(&mut rows, means, lasts, curves) {
                 ensure!(curve.len() == points, "a curve has the wrong length");
                 scores.push(mean, last, curve);
+            }
+            let name = format!("{name}_replicates");
+            if self.file.has_column(&name) {
+                for (scores, replicates) in rows.iter_mut().zip(self.file.lists(&name)?) {
+                    scores.set_replicates(position, replicates);
+                }
             }
         }
         Ok(rows)

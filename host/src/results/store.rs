@@ -18,6 +18,7 @@ const SORT_BYTES: usize = 64 << 20;
 /// The new files that one pass of that sorting takes in.
 const FILES_AHEAD: usize = 4;
 const FAILURES: &str = "failures";
+const WARNINGS: &str = "warnings";
 
 /// The order in which runs are visited. Either way, a configuration's runs come in theirs.
 #[derive(Clone, Copy)]
@@ -177,6 +178,18 @@ impl<'a> Store<'a> {
         Ok(files::listed(&self.root.join(FAILURES))?.into_iter().filter_map(read).collect())
     }
 
+    /// Keeps a warning that was given during the runs. Shards that give the same one share a file.
+    pub fn note_warning(&self, text: &str) -> Result<()> {
+        let name = format!("{}.txt", files::hash(text.as_bytes()));
+        files::write_bytes(&self.root.join(WARNINGS).join(name), text)
+    }
+
+    pub(super) fn warnings(&self) -> Result<Vec<String>> {
+        let paths =
+            files::listed(&self.root.join(WARNINGS))?.into_iter().filter(|it| is_warning(it));
+        Ok(paths.filter_map(|path| std::fs::read_to_string(path).ok()).sorted().collect())
+    }
+
     fn failure_file(&self, configuration: usize) -> PathBuf {
         let key = self.manifest.configurations[configuration].key;
         self.root.join(FAILURES).join(format!("{key}.txt"))
@@ -185,7 +198,15 @@ impl<'a> Store<'a> {
 
 /// Whether a file is named as tdlab names its files of runs. Others are the user's.
 pub(super) fn is_runs(path: &Path) -> bool {
-    let hash = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".parquet"));
+    is_named_by_hash(path, ".parquet")
+}
+
+pub(super) fn is_warning(path: &Path) -> bool {
+    is_named_by_hash(path, ".txt")
+}
+
+fn is_named_by_hash(path: &Path, suffix: &str) -> bool {
+    let hash = path.file_name().and_then(|name| name.to_str()?.strip_suffix(suffix));
     hash.is_some_and(|hash| hash.len() == 32 && hash.bytes().all(|it| it.is_ascii_hexdigit()))
 }
 

@@ -11,7 +11,7 @@ use super::document::Document;
 use super::yaml::{Node, usual_key};
 use super::{Entry, FeatureKind, Length, ModeName, Name, Policy, Scenario, Select, Unit, sweep};
 use crate::plugins::{Kind, Plugin, Registry, Setting};
-use crate::{limits, text};
+use crate::{limits, text, warnings};
 
 /// The longest run: counts up to here are exact as floats.
 const MAX_LENGTH: u64 = 1_000_000_000_000_000;
@@ -190,7 +190,7 @@ fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Resu
         if axis.swept {
             return Err(overruled());
         } else if axis.given {
-            tracing::warn!("{}", overruled());
+            warnings::warn(overruled());
         }
         candidates = numbers(&among, axis.parameter)?;
     }

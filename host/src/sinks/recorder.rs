@@ -1,11 +1,14 @@
 //! Finished runs: counted at once towards the summary, and stored as Parquet a file at a time.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use tdlab_plugin_api::abi::WARNING;
 
 use crate::engine::{Event, Sink};
+use crate::plugins::loader::Message;
 use crate::results::{Ledger, Store};
 
 /// Files start small enough for their runs to be in the cache still, and grow with their number.
@@ -17,12 +20,15 @@ const LARGEST_FILE: usize = 32 << 20;
 const WAITS_IN_ELAPSED: u32 = 20;
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// A plugin may word each run's warning differently.
+const MOST_WARNINGS: usize = 20;
 
 pub struct Recorder<'a> {
     store: Store<'a>,
     ledger: &'a mut Ledger,
     waiting: Vec<Arc<Vec<Event>>>,
     bytes: usize,
+    warnings: HashSet<String>,
     began: Instant,
     written: Instant,
 }
@@ -35,6 +41,7 @@ impl<'a> Recorder<'a> {
             ledger,
             waiting: Vec::new(),
             bytes: 0,
+            warnings: HashSet::new(),
             began: Instant::now(),
             written: Instant::now(),
         })
@@ -53,6 +60,16 @@ impl Sink for Recorder<'_> {
                     let failure = &mut self.ledger.tallies[run.configuration].failure;
                     if failure.replace(reason.clone()).is_none() {
                         self.store.note_failure(run.configuration, reason)?;
+                    }
+                }
+                Event::PluginMessage {
+                    message: Message::Log { plugin, level: WARNING, text },
+                    ..
+                } => {
+                    let warning = format!("{plugin}: {text}");
+                    if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning.clone())
+                    {
+                        self.store.note_warning(&warning)?;
                     }
                 }
                 _ => {}

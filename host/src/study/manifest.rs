@@ -8,7 +8,7 @@ use crate::format::{Manifest, StoredConfiguration, StoredInput, StoredPlugin, St
 use crate::plan::{Plan, Situation};
 use crate::record::sampled_positions;
 
-pub(super) fn describe(plan: &Plan) -> Result<Manifest> {
+pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
     let columns = columns::of(plan);
     let configurations = plan.configurations.iter().map(|configuration| StoredConfiguration {
         key: configuration.key,
@@ -42,16 +42,20 @@ pub(super) fn describe(plan: &Plan) -> Result<Manifest> {
         studied: plan.studied,
         configurations: configurations.collect(),
         columns,
+        warnings,
         positions: Default::default(),
     })
 }
 
 fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem> {
     let problem = &situation.task.problem;
+    let protocol = &plan.protocol;
     let mut stored = StoredProblem {
         key: plan.problem_key(situation),
         environment: problem.environment.plugin.name.to_owned(),
-        recorded: problem.is_recorded(),
+        recorded: problem.recording.is_some(),
+        disjoint_runs: problem.recording.as_ref().map(|it| it.disjoint_runs(protocol.length)),
+        no_ranking: protocol.metrics[0].why_no_ranking(protocol.conditions(&situation.task))?,
         average_reward: problem.gamma.is_none(),
         states: Vec::new(),
         values: Vec::new(),

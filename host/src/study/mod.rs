@@ -19,7 +19,7 @@ use crate::plan::Plan;
 use crate::plugins::Registry;
 use crate::results::{self, Ledger, Results};
 use crate::scenario::{Document, Scenario};
-use crate::text;
+use crate::{text, warnings};
 
 /// A scenario that has passed every check, and the folder for its results.
 pub struct Study {
@@ -49,12 +49,18 @@ pub struct Backlog {
 impl Study {
     /// Plans a scenario, and writes nothing. The folder is `results/NAME` unless one is given.
     pub fn new(document: &Document, plugins: &Registry, folder: Option<&Path>) -> Result<Self> {
-        let plan = Plan::new(Scenario::read(document, plugins)?)?;
+        let (plan, warnings) = warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
+        let plan = plan?;
         let folder = match folder {
             Some(folder) => folder.to_owned(),
             None => Path::new("results").join(text::file_name(&plan.scenario.name)),
         };
-        Ok(Self { manifest: manifest::describe(&plan)?, plan, folder, claim: Claim::Extend })
+        Ok(Self {
+            manifest: manifest::describe(&plan, warnings)?,
+            plan,
+            folder,
+            claim: Claim::Extend,
+        })
     }
 
     /// The study that a results folder holds, if the same plugins and input files are at hand.

@@ -90,7 +90,18 @@ impl Chain {
             }
             forward.end_row();
         }
-        let is_narrow = size <= SMALL_CHAIN || reachable.breadth.pow(2) <= NARROW_RATIO * size;
+        Self::from_rows(forward, rewards, exits, reachable.breadth)
+    }
+
+    /// `breadth` is the most states that are the same number of steps from the start.
+    pub fn from_rows(
+        forward: SparseMatrix,
+        rewards: Vec<f64>,
+        exits: Vec<usize>,
+        breadth: usize,
+    ) -> Self {
+        let size = rewards.len();
+        let is_narrow = size <= SMALL_CHAIN || breadth.pow(2) <= NARROW_RATIO * size;
         Self { backward: forward.transposed(), forward, rewards, is_narrow, exits }
     }
 

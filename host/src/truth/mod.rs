@@ -1,6 +1,7 @@
 //! Exact values from a model. Nothing is solved until something asks for it.
 
 mod chain;
+mod counted;
 mod projection;
 mod solver;
 mod sparse;
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use chain::Chain;
 pub use chain::ReachableStates;
+pub use counted::{CountedValues, EdgeCount, SeenStates};
 pub use projection::Projection;
 use solver::LinearSystem;
 use tdlab_plugin_api::abi::Description;
@@ -183,7 +185,7 @@ impl Truth {
     fn stationary_of(&self, chain: &Chain) -> Result<Vec<f64>> {
         let recurrent = chain.recurrent_class()?;
         let pivot = self.pivot();
-        let unit: Vec<f64> = (0..chain.len()).map(|state| f64::from(state == pivot)).collect();
+        let unit = solver::unit(pivot, chain.len());
         let mut shares = LinearSystem::bordered(chain, pivot).solve_transposed(&unit)?;
         for (share, is_recurrent) in shares.iter_mut().zip(recurrent) {
             *share = if is_recurrent { share.max(0.0) } else { 0.0 };

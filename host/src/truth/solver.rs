@@ -230,3 +230,7 @@ pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub(super) fn max_norm(vector: &[f64]) -> f64 {
     vector.iter().fold(0.0, |largest, entry| entry.abs().max(largest))
 }
+
+pub(super) fn unit(position: usize, length: usize) -> Vec<f64> {
+    (0..length).map(|at| f64::from(at == position)).collect()
+}

@@ -36,24 +36,44 @@ impl SparseMatrix {
         self.row(row).iter().map(|&(column, value)| value * vector[column as usize]).sum()
     }
 
-    /// A counting sort of the entries by column.
-    pub fn transposed(&self) -> Self {
-        let mut offsets = vec![0; self.offsets.len()];
-        for &(column, _) in &self.entries {
-            offsets[column as usize + 1] += 1;
+    /// A counting sort of (row, column, value) by row, which keeps their order within one.
+    pub fn from_entries(size: usize, all: impl Iterator<Item = (u32, u32, f64)> + Clone) -> Self {
+        let mut offsets = vec![0; size + 1];
+        for (row, _, _) in all.clone() {
+            offsets[row as usize + 1] += 1;
         }
         for row in 1..offsets.len() {
             offsets[row] += offsets[row - 1];
         }
         let mut next_free = offsets.clone();
-        let mut entries = vec![(0, 0.0); self.entries.len()];
-        for row in 0..self.row_count() {
-            for &(column, value) in self.row(row) {
-                entries[next_free[column as usize]] = (row as u32, value);
-                next_free[column as usize] += 1;
-            }
+        let mut entries = vec![(0, 0.0); offsets[size]];
+        for (row, column, value) in all {
+            entries[next_free[row as usize]] = (column, value);
+            next_free[row as usize] += 1;
         }
         Self { offsets, entries }
+    }
+
+    pub fn transposed(&self) -> Self {
+        let swapped = |row: usize| {
+            self.row(row).iter().map(move |&(column, value)| (column, row as u32, value))
+        };
+        Self::from_entries(self.row_count(), (0..self.row_count()).flat_map(swapped))
+    }
+
+    /// The most rows that are the same number of steps from `root`.
+    pub fn breadth_from(&self, root: usize) -> usize {
+        let mut is_seen = vec![false; self.row_count()];
+        is_seen[root] = true;
+        let mut level = vec![root];
+        let mut breadth = 0;
+        while !level.is_empty() {
+            breadth = breadth.max(level.len());
+            let next =
+                level.iter().flat_map(|&row| self.row(row)).map(|&(column, _)| column as usize);
+            level = next.filter(|&row| !std::mem::replace(&mut is_seen[row], true)).collect();
+        }
+        breadth
     }
 
     /// Whether each row is one of `roots`, or can be reached from them.

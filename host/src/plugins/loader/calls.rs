@@ -9,6 +9,7 @@ use tdlab_plugin_api::abi::{self, Host, Level, Slice, Status, Text};
 use super::plugin::Plugin;
 use super::{crash, extensions};
 use crate::error::refusal;
+use crate::warnings::warn;
 
 pub(super) static HOST: LazyLock<Host> = LazyLock::new(|| Host {
     abi_version: abi::ABI_VERSION,
@@ -27,7 +28,9 @@ pub enum Message {
 impl Message {
     pub(crate) fn trace(&self) {
         match self {
-            Self::Log { plugin, level: abi::WARNING, text } => tracing::warn!("{plugin}: {text}"),
+            Self::Log { plugin, level: abi::WARNING, text } => {
+                warn(format_args!("{plugin}: {text}"))
+            }
             Self::Log { plugin, level: abi::INFO, text } => tracing::info!("{plugin}: {text}"),
             Self::Log { plugin, text, .. } => tracing::debug!("{plugin}: {text}"),
             Self::Diagnostic { name, values } => tracing::trace!("{name} = {values:?}"),
@@ -51,7 +54,8 @@ pub fn listen<R>(listener: impl Fn(Message) + 'static, work: impl FnOnce() -> R)
     result
 }
 
-fn deliver(message: Message) {
+/// Gives a message to this thread's listener, or else to the log.
+pub fn deliver(message: Message) {
     LISTENER.with_borrow(|listener| match listener {
         Some(listener) => listener(message),
         None => message.trace(),

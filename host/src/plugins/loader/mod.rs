@@ -23,7 +23,7 @@ use abi_stable::StableAbi;
 use abi_stable::type_layout::TypeLayout;
 use anyhow::{Context, Result, bail, ensure};
 pub use bank::Bank;
-pub use calls::{Message, listen};
+pub use calls::{Message, deliver, listen};
 pub use environment::{Environment, PluginStream};
 pub use features::CheckedFeatures;
 use itertools::Itertools;

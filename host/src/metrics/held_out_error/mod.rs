@@ -1,0 +1,185 @@
+//! `held-out-error`: `rmsve` without a model. The values to aim at are counted from experience
+//! that the learner has not learned from, so fitting its own experience's noise gains it nothing.
+//!
+//! A simulator gives each run a second stream for this. A recording has what the run has not yet
+//! reached.
+
+mod recorded;
+mod sample;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use recorded::{CountedRecording, PARTS};
+use sample::{Sample, Target};
+
+use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
+use super::value_error::ValueDistance;
+use crate::experience::RunBank;
+use crate::problem::{Problem, StreamId};
+use crate::scenario::Length;
+
+/// A recording must have this many independent parts, and this many steps, to rank by.
+const FEWEST_PARTS: usize = 4;
+const FEWEST_STEPS: u64 = 50;
+/// At most this share of the returns may rest on states that the experience says nothing of.
+const MOST_GUESSED: f64 = 0.1;
+/// At most this share of the target policy's actions may be missing from the experience.
+const MOST_UNCOVERED: f64 = 0.2;
+/// A simulator is checked for those on at most this many steps.
+const CHECKED_STEPS: u64 = 1 << 20;
+
+pub(super) struct HeldOutError;
+
+impl Definition for HeldOutError {
+    fn name(&self) -> &'static str {
+        "held-out-error"
+    }
+
+    fn check_problem(&self, _conditions: Conditions<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn why_no_ranking(&self, conditions: Conditions<'_>) -> Result<Option<String>> {
+        let problem = &conditions.task.problem;
+        if let Some(recording) = &problem.recording {
+            let counted = CountedRecording::of(problem, recording)?;
+            if counted.sample.part_count() < FEWEST_PARTS || recording.steps < FEWEST_STEPS {
+                return Ok(Some("the log is too short to hold any of it out".to_owned()));
+            }
+            let first_measurement = Length { count: conditions.every, ..conditions.length };
+            if counted.learned_parts(0..recording.steps_in(first_measurement)).is_none() {
+                let reason = "too little of the log is left after the first measurement to judge \
+                              it by; lower `measure.every`";
+                return Ok(Some(reason.to_owned()));
+            }
+        }
+        why_counts_mislead(conditions)
+    }
+
+    fn meter<'a>(&self, conditions: Conditions<'a>, run: &RunStart) -> Result<Box<dyn Meter + 'a>> {
+        let problem = &conditions.task.problem;
+        let is_centred = problem.gamma.is_none();
+        let Some(recording) = &problem.recording else {
+            let sample = simulate(problem, run.held_out_seed, conditions.length, u64::MAX)?;
+            return Ok(Box::new(SecondStream {
+                target: sample.whole_target(),
+                sample,
+                is_centred,
+            }));
+        };
+        Ok(Box::new(RestOfRecording {
+            counted: CountedRecording::of(problem, recording)?,
+            learned_steps: run.stream.first_step..run.stream.first_step,
+            // Shorter runs differ from one another, which shows their noise.
+            with_replicates: recording.disjoint_runs(conditions.length) < 2.0,
+            has_judged: false,
+            is_centred,
+            replicate: Reading::default(),
+        }))
+    }
+}
+
+/// Why the values that are counted from a run's worth of experience cannot be relied on.
+pub(super) fn why_counts_mislead(conditions: Conditions<'_>) -> Result<Option<String>> {
+    let problem = &conditions.task.problem;
+    let counted;
+    let simulated;
+    let sample = if let Some(recording) = &problem.recording {
+        counted = CountedRecording::of(problem, recording)?;
+        &counted.sample
+    } else {
+        simulated = simulate(problem, 0, conditions.length, CHECKED_STEPS)?;
+        &simulated
+    };
+    Ok(match &sample.whole {
+        None => Some("too few episodes terminate to tell any state's value".to_owned()),
+        Some(whole) if whole.uncovered_share > MOST_UNCOVERED => Some(format!(
+            "the experience lacks {:.0}% of what the target policy would do",
+            100.0 * whole.uncovered_share
+        )),
+        Some(whole) if whole.guessed_share > MOST_GUESSED => Some(format!(
+            "{:.0}% of the returns are cut off in states that the experience says nothing of",
+            100.0 * whole.guessed_share
+        )),
+        Some(_) => None,
+    })
+}
+
+fn simulate(problem: &Problem, seed: u64, length: Length, most_steps: u64) -> Result<Sample> {
+    let count = PARTS.min(length.count);
+    let end_of = |part: u64| length.count * part / count;
+    let part = |part| Length { unit: length.unit, count: end_of(part + 1) - end_of(part) };
+    let parts: Vec<Length> = (0..count).map(part).collect();
+    Sample::count(problem, StreamId::seeded(seed), &parts, most_steps)
+}
+
+fn distance<'a>(sample: &'a Sample, target: &'a Target, is_centred: bool) -> ValueDistance<'a> {
+    let Target { values, weights } = target;
+    ValueDistance { states: &sample.seen.states, values, weights, is_centred }
+}
+
+struct SecondStream {
+    sample: Sample,
+    target: Target,
+    is_centred: bool,
+}
+
+impl Meter for SecondStream {
+    fn read(
+        &mut self,
+        bank: &mut RunBank,
+        scratch: &mut Scratch,
+        reading: &mut Reading,
+    ) -> Result<()> {
+        distance(&self.sample, &self.target, self.is_centred).read(bank, scratch, reading)
+    }
+
+    fn own_steps(&self) -> u64 {
+        self.sample.steps
+    }
+}
+
+struct RestOfRecording {
+    counted: Arc<CountedRecording>,
+    learned_steps: std::ops::Range<u64>,
+    with_replicates: bool,
+    /// Whether some earlier time had enough held out to be judged.
+    has_judged: bool,
+    is_centred: bool,
+    replicate: Reading,
+}
+
+impl Meter for RestOfRecording {
+    fn after_learning(&mut self, steps: usize, _banks: &mut [RunBank]) {
+        self.learned_steps.end += steps as u64;
+    }
+
+    fn read(
+        &mut self,
+        bank: &mut RunBank,
+        scratch: &mut Scratch,
+        reading: &mut Reading,
+    ) -> Result<()> {
+        let learned = self.counted.learned_parts(self.learned_steps.clone());
+        self.has_judged |= learned.is_some();
+        let targets = match learned {
+            Some(learned) => self.counted.targets(learned, self.with_replicates),
+            None if self.has_judged => {
+                reading.sums.fill(0.0);
+                reading.counts.fill(0.0);
+                return Ok(());
+            }
+            // The run still gets a score, though nothing is ranked by it.
+            None => self.counted.targets(0..0, false),
+        };
+        let sample = &self.counted.sample;
+        distance(sample, &targets[0], self.is_centred).read(bank, scratch, reading)?;
+        for target in &targets[1..] {
+            self.replicate.prepare(bank.bank.lanes());
+            distance(sample, target, self.is_centred).read(bank, scratch, &mut self.replicate)?;
+            reading.replicates.extend(&self.replicate.sums);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Holding out the parts of a recording that a run has not yet learned from.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
+use tdlab_plugin_api::Generator;
+
+use super::sample::{PartWeight, Sample, Target};
+use crate::problem::{Problem, Recording, StreamId};
+use crate::scenario::{Length, Unit};
+
+pub(super) const PARTS: u64 = 40;
+/// Predictions are judged while at least one part in this many is held out.
+const FEWEST_HELD_OUT: usize = 10;
+/// What has been learned from counts so little that it only finishes returns that the rest cuts.
+const LEARNED_WEIGHT: f64 = 0.01;
+/// The reweightings of the parts, from which a score's noise is judged.
+const REPLICATES: usize = 20;
+/// The edges that may be solved for in all. A larger model gets fewer replicates and fewer cuts.
+const SOLVED_EDGES: usize = 4_000_000;
+const FEWEST_REPLICATES: usize = 8;
+const FEWEST_CUTS: usize = 3;
+
+pub(super) struct CountedRecording {
+    pub sample: Sample,
+    /// The number of steps up to the end of each part.
+    part_ends: Vec<u64>,
+    /// The held-out parts shrink by this many at a time.
+    parts_in_a_cut: usize,
+    /// For each replicate, a weight for each part: the Bayesian bootstrap (Rubin, 1981).
+    replicates: Vec<Vec<f64>>,
+    targets: Mutex<HashMap<Cut, Arc<[Target]>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Cut {
+    learned: Range<usize>,
+    with_replicates: bool,
+}
+
+impl CountedRecording {
+    pub fn of(problem: &Problem, recording: &Recording) -> Result<Arc<Self>> {
+        problem.memo.get_or_compute(|| Self::count(problem, recording))
+    }
+
+    fn count(problem: &Problem, recording: &Recording) -> Result<Self> {
+        let part_ends = part_ends(problem, recording);
+        let starts = [0].into_iter().chain(part_ends.iter().copied());
+        let lengths = starts.zip(&part_ends).map(|(start, end)| end - start);
+        let lengths = lengths.map(|count| Length { unit: Unit::Steps, count }).collect_vec();
+        let sample = Sample::count(problem, StreamId::default(), &lengths, u64::MAX)?;
+
+        let solves = SOLVED_EDGES / sample.seen.edge_count();
+        let replicates = (solves / FEWEST_CUTS).clamp(FEWEST_REPLICATES, REPLICATES);
+        let cuts = (solves / replicates).max(FEWEST_CUTS);
+        let mut generator = Generator::seed_from_u64(0);
+        let mut exponential = |_| -(1.0 - generator.random::<f64>()).ln();
+        let replicates = (0..replicates).map(|_| lengths.iter().map(&mut exponential).collect());
+        Ok(Self {
+            replicates: replicates.collect(),
+            parts_in_a_cut: lengths.len().div_ceil(cuts),
+            sample,
+            part_ends,
+            targets: Mutex::default(),
+        })
+    }
+
+    /// The parts that these steps touch, or more. `None` if that leaves too little to judge by.
+    pub fn learned_parts(&self, steps: Range<u64>) -> Option<Range<usize>> {
+        let parts = self.part_ends.len();
+        let first = self.part_ends.partition_point(|&end| end <= steps.start);
+        let touched = self.part_ends.partition_point(|&end| end < steps.end) + 1 - first;
+        let most = parts - parts.div_ceil(FEWEST_HELD_OUT);
+        let learned = touched.next_multiple_of(self.parts_in_a_cut).min(most);
+        (touched <= most).then(|| first..parts.min(first + learned))
+    }
+
+    /// The target from the other parts, and then its replicates if they are wanted.
+    pub fn targets(&self, learned: Range<usize>, with_replicates: bool) -> Arc<[Target]> {
+        let mut known = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let cut = Cut { learned: learned.clone(), with_replicates };
+        let targets = known.entry(cut).or_insert_with(|| {
+            let plain = vec![1.0; self.part_ends.len()];
+            let replicates = if with_replicates { &self.replicates[..] } else { &[] };
+            let all = [&plain].into_iter().chain(replicates);
+            all.map(|weights| self.target(&learned, weights)).collect()
+        });
+        targets.clone()
+    }
+
+    fn target(&self, learned: &Range<usize>, weights: &[f64]) -> Target {
+        let weight_of = |(part, &weight): (usize, &f64)| {
+            if learned.contains(&part) {
+                PartWeight { in_values: LEARNED_WEIGHT * weight, in_visits: 0.0 }
+            } else {
+                PartWeight { in_values: weight, in_visits: weight }
+            }
+        };
+        self.sample.target(&weights.iter().enumerate().map(weight_of).collect_vec())
+    }
+}
+
+/// About equal parts. They are whole episodes where there are enough, or where returns do not fade.
+fn part_ends(problem: &Problem, recording: &Recording) -> Vec<u64> {
+    let episode_ends = &recording.episode_ends;
+    let by_episodes = problem.gamma == Some(1.0) || episode_ends.len() as u64 >= PARTS;
+    let end_of = |part: u64| {
+        let step = (recording.steps * part).div_ceil(PARTS);
+        if by_episodes {
+            let episode = episode_ends.partition_point(|&end| end < step);
+            episode_ends.get(episode).copied().unwrap_or(recording.steps)
+        } else {
+            step
+        }
+    };
+    (1..=PARTS).map(end_of).dedup().collect()
+}
