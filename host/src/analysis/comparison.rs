@@ -1,175 +1,105 @@
-//! Entries side by side: scores, paired differences, and what a reader should be warned of.
+//! The entries of one folder or several, side by side on each problem.
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::outcome::{Outcome, outcomes};
-use super::standing::{Entry, rank};
+use super::contender::{Contender, contenders};
+use super::leaderboard::Leaderboard;
+use super::overall::overall_leaderboards;
+use super::problems::{ProblemNamer, compare_values};
+use super::reference::judging_runs;
+use super::remarks::Remarks;
+use super::scoring::Scorer;
 use crate::error::refuse;
 use crate::metrics::Metric;
-use crate::protocol::Mode;
-use crate::results::{Results, RunCounts};
+use crate::results::Results;
 use crate::text;
-
-const ENOUGH_RUNS: u64 = 30;
 
 pub struct Comparison {
     pub metric: Metric,
-    /// For each problem, its entries from best to worst.
-    pub problems: Vec<Vec<Entry>>,
-    /// How the figures were made.
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
+    /// Of strategies, over all the problems.
+    pub overall: Vec<Leaderboard>,
+    pub problems: Vec<Leaderboard>,
+    pub remarks: Remarks,
 }
 
 impl Comparison {
     pub fn new(folders: &[&Results], baseline: Option<&str>) -> Result<Self> {
-        folders.iter().try_for_each(|other| check_pairable(folders[0], other))?;
         let metric = folders[0].manifest.protocol.metrics[0];
-        let mut comparison =
-            Self { metric, problems: Vec::new(), notes: Vec::new(), warnings: Vec::new() };
-        let mut entries = Vec::new();
-        for results in folders {
-            comparison.warn_of_gaps(results);
-            entries.extend(outcomes(results)?.into_iter().map(|outcome| (*results, outcome)));
+        let groups = contenders_by_problem(folders)?;
+        if let Some(label) = baseline {
+            check_label(label, &groups)?;
         }
-        let key = |(results, outcome): &(&Results, Outcome)| {
-            results.manifest.problems[outcome.contest.problem].key.clone()
-        };
-        let mut by_problem = entries.into_iter().into_group_map_by(key);
-        for problem in &folders[0].manifest.problems {
-            if let Some(mut entries) = by_problem.remove(&problem.key) {
-                let shared = entries.iter().map(|it| it.1.label.clone()).duplicates().collect_vec();
-                for (results, outcome) in
-                    entries.iter_mut().filter(|it| shared.contains(&it.1.label))
-                {
-                    outcome.label = format!("{} ({})", outcome.label, results.folder.display());
-                }
-                comparison.explain(&entries, problem.recorded);
-                comparison.problems.push(rank(entries, metric, baseline)?);
-            }
+        let mut problems = Vec::new();
+        let mut names = HashSet::new();
+        for group in groups {
+            // Two files of features may have the same name.
+            let mut candidates = text::numbered(&group[0].problem.text, " #");
+            let name = candidates.find(|name| names.insert(name.clone())).unwrap_or_default();
+            drop(candidates);
+            problems.push(Leaderboard::new(name, group, metric, baseline)?);
         }
-        comparison.notes = comparison.notes.into_iter().unique().collect();
-        comparison.warnings = comparison.warnings.into_iter().unique().collect();
-        Ok(comparison)
+        let mut overall = Vec::new();
+        if folders.iter().all(|results| results.manifest.protocol.selection.is_some()) {
+            overall = overall_leaderboards(&problems, metric, baseline)?;
+        }
+        let remarks = Remarks::new(folders, &problems, &overall);
+        Ok(Self { metric, overall, problems, remarks })
     }
 
-    fn warn_of_gaps(&mut self, results: &Results) {
-        let tallies = &results.ledger.tallies[..results.manifest.studied];
-        let RunCounts { failed, missing, .. } = results.all_counts();
-        let diverged =
-            tallies.iter().filter(|tally| tally.diverged > 0).map(|tally| tally.diverged);
-        if let (runs @ 1.., configurations) = (diverged.clone().sum(), diverged.count() as u64) {
-            let (runs, configurations) =
-                (text::count(runs, "run"), text::count(configurations, "configuration"));
-            self.notes
-                .push(format!("{runs} diverged, in {configurations}; none of those can win."));
-        }
-        for (count, what) in
-            [(failed, "failed"), (missing, "missing")].into_iter().filter(|it| it.0 > 0)
-        {
-            let folder = results.folder.display();
-            self.warnings.push(format!(
-                "{} {what} in {folder}; `tdlab status` lists them.",
-                text::count(count, "run")
-            ));
-        }
+    /// Any overall answer, and then each problem's.
+    pub fn leaderboards(&self) -> impl Iterator<Item = &Leaderboard> {
+        self.overall.iter().chain(&self.problems)
     }
 
-    fn explain(&mut self, entries: &[(&Results, Outcome)], recorded: bool) {
-        let scored = || entries.iter().filter(|it| !it.1.scores.is_empty());
-        let picked = |is_fresh: bool| {
-            scored().any(|it| it.1.is_fresh == is_fresh && it.1.contest.configurations.len() > 1)
-        };
-        let unpaired = !scored().map(|it| it.1.is_fresh).all_equal();
-        let notes = [
-            (
-                picked(true),
-                "The best of each sweep was chosen on the study's runs, and is reported on fresh ones.",
-            ),
-            (
-                scored().any(|it| it.1.is_fresh && it.1.scores.contains(&f64::INFINITY)),
-                "A winner that diverged on a fresh run has no rank. Try settings further from divergence.",
-            ),
-            (
-                recorded,
-                "A logged trajectory has no fresh runs: every figure is from the one log, and flatters whatever was chosen on it.",
-            ),
-            (
-                entries.len() > 1 && !unpaired && !recorded,
-                "Differences are paired by stream. Their intervals are 95% for all together (Holm).",
-            ),
-            (
-                !unpaired && !scored().map(|it| it.1.scores.len()).all_equal(),
-                "A difference uses only the runs that both entries have.",
-            ),
-            (
-                unpaired,
-                "Fresh runs and a study's own are on different streams, so differences between the two are unpaired (Welch, with Holm).",
-            ),
-        ];
-        self.notes.extend(notes.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()));
-        if picked(false) && !recorded {
-            self.warnings.push("a winner has no fresh runs yet, so its score is from the runs that chose it, and is too good; `tdlab report` makes them.".to_owned());
-        }
-        if entries.len() > 1 || picked(false) || picked(true) {
-            self.warnings.extend(self.metric.caveat().map(str::to_owned));
-        }
-        let fewest = scored()
-            .map(|it| it.1.scores.iter().filter(|score| !score.is_nan()).count() as u64)
-            .min();
-        if let Some(runs) = fewest.filter(|&runs| runs < ENOUGH_RUNS && !recorded) {
-            self.warnings.push(format!(
-                "with {}, under {ENOUGH_RUNS}, intervals cannot be trusted; raise `runs`.",
-                text::count(runs, "run")
-            ));
-        }
-        let on_edge = entries
-            .iter()
-            .map(|(results, it)| (&it.label, it.contest.edges(results)))
-            .filter(|it| !it.1.is_empty());
-        let on_edge =
-            on_edge.map(|(label, edges)| format!("{label} ({})", edges.join(", "))).join(", ");
-        if !on_edge.is_empty() {
-            self.warnings.push(format!(
-                "a winner is on the edge of its grid, and a wider one may do better: {on_edge}."
-            ));
-        }
-        let budget = |(results, outcome): &(&Results, Outcome)| {
-            let protocol = &results.manifest.protocol;
-            let trials = protocol.selection.as_ref().filter(|it| it.mode == Mode::Trials);
-            let trials = trials
-                .map(|it| format!(" × {}", text::count(it.budget, "trial")))
-                .unwrap_or_default();
-            let configurations =
-                text::count(outcome.contest.configurations.len() as u64, "configuration");
-            format!("{configurations} × {}{trials}", text::count(protocol.runs, "run"))
-        };
-        if !entries.iter().map(budget).all_equal() {
-            let each = entries
-                .iter()
-                .unique_by(|it| budget(it))
-                .map(|it| format!("{} had {}", it.1.label, budget(it)))
-                .join("; ");
-            self.warnings.push(format!("the entries had unequal budgets: {each}."));
+    /// Whether any entry's winner was picked from several configurations.
+    pub fn has_sweep(&self) -> bool {
+        let mut contenders = self.problems.iter().flat_map(Leaderboard::contenders);
+        contenders.any(|contender| contender.tuning.is_sweep())
+    }
+}
+
+/// The problems are in the order of their values, whatever order the scenario gave.
+fn contenders_by_problem(folders: &[&Results]) -> Result<Vec<Vec<Contender>>> {
+    let namer = ProblemNamer::new(folders)?;
+    // Scores can be paired only if all are judged by the same runs of a reference sweep, or none is.
+    let reference_runs = folders.iter().map(|results| judging_runs(results)).min().unwrap_or(0);
+    let mut all = Vec::new();
+    for (folder, results) in folders.iter().enumerate() {
+        all.extend(contenders(folder, &Scorer::new(results, reference_runs), &namer)?);
+    }
+    let by_key = all.into_iter().into_group_map_by(|contender| contender.problem.key.clone());
+    let mut groups = by_key.into_values().collect_vec();
+    groups.sort_by(|a, b| {
+        let ours = &a[0].problem;
+        let theirs = &b[0].problem;
+        let by_name = (&ours.text, &ours.key).cmp(&(&theirs.text, &theirs.key));
+        compare_values(&ours.values, &theirs.values).then(by_name)
+    });
+    for group in &mut groups {
+        distinguish_labels(group, folders);
+    }
+    Ok(groups)
+}
+
+/// Adds its folder to each label that another folder has too.
+fn distinguish_labels(contenders: &mut [Contender], folders: &[&Results]) {
+    let labels = contenders.iter().map(|contender| contender.label.clone());
+    let shared: HashSet<String> = labels.duplicates().collect();
+    for contender in contenders {
+        if shared.contains(&contender.label) {
+            let folder = folders[contender.folder].folder.display();
+            contender.label = format!("{} ({folder})", contender.label);
         }
     }
 }
 
-fn check_pairable(first: &Results, other: &Results) -> Result<()> {
-    let (ours, theirs) = (&first.manifest, &other.manifest);
-    let [a, b] = [ours, theirs]
-        .map(|it| it.problems.iter().map(|problem| &problem.key).sorted().collect_vec());
-    if a != b || ours.protocol.metrics[0] != theirs.protocol.metrics[0] {
-        let ignored = ["learner", "strategy", "select", "runs", "features", "sinks"];
-        let cause = ours
-            .differences(theirs, &ignored)
-            .unwrap_or("an input file or the environment's plugin".to_owned());
-        refuse!(
-            "{} and {} cannot be paired: their problems differ in {cause}",
-            first.folder.display(),
-            other.folder.display()
-        );
+fn check_label(label: &str, groups: &[Vec<Contender>]) -> Result<()> {
+    let labels = groups.iter().flatten().map(|contender| contender.label.as_str());
+    if !labels.clone().contains(&label) {
+        refuse!("no entry is labelled `{label}`; {}", text::suggestion(label, labels.unique()));
     }
     Ok(())
 }

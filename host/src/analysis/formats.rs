@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
 
 use super::comparison::Comparison;
-use super::contest::run_counts;
-use super::standing::{Entry, Judgement, Standing};
-use super::statistics::LEVEL;
+use super::headline::headline;
+use super::leaderboard::{Leaderboard, Standing, Verdict};
 use super::table::{self, Table};
-use crate::results::exports::Csv;
-use crate::text::{self, rounded};
+use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
+use super::{markup, rows};
+use crate::metrics::Metric;
+use crate::text::rounded;
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -25,155 +25,103 @@ pub enum Format {
 impl Comparison {
     pub fn render(&self, format: Format) -> Result<String> {
         let tables = |render: fn(&Table) -> String| self.tables().iter().map(render).join("\n");
-        let remarks =
-            |render: fn(&str) -> String| self.remarks().map(|remark| render(&remark)).join("");
+        let remarks = |render: fn(String) -> String| self.remarks.lines().map(render).join("");
         Ok(match format {
-            Format::Table => tables(Table::to_terminal) + "\n" + &remarks(table::wrapped),
+            Format::Table => {
+                let notes = remarks(|line| table::paragraph(&line));
+                let parts = [tables(Table::to_terminal), notes, self.overall_answer()];
+                parts.iter().filter(|part| !part.is_empty()).join("\n")
+            }
             Format::Markdown => {
-                tables(Table::to_markdown)
-                    + "\n"
-                    + &remarks(|it| format!("- {}\n", table::markdown(it)))
+                let items = remarks(|line| format!("- {}\n", markup::markdown(&line)));
+                format!("{}\n{items}", tables(Table::to_markdown))
             }
             Format::Latex => {
-                tables(Table::to_latex) + &remarks(|it| format!("% {}\n", table::latex(it)))
+                let comments = remarks(|line| format!("% {}\n", markup::latex(&line)));
+                tables(Table::to_latex) + &comments
             }
-            Format::Csv => self.to_csv()?,
-            Format::Json => {
-                let entries = self.standings().collect_vec();
-                format!(
-                    "{:#}\n",
-                    json!({"metric": self.metric.name(), "entries": entries, "notes": self.notes, "warnings": self.warnings})
-                )
-            }
+            Format::Csv => rows::to_csv(self)?,
+            Format::Json => rows::to_json(self),
         })
     }
 
-    /// The notes, and then the warnings.
-    pub fn remarks(&self) -> impl Iterator<Item = String> {
-        self.notes
-            .iter()
-            .cloned()
-            .chain(self.warnings.iter().map(|warning| format!("Warning: {warning}")))
-    }
-
-    /// A sentence for each problem.
+    /// The answer overall, if there is one, and then on each problem.
     pub fn headlines(&self) -> impl Iterator<Item = String> {
-        self.problems.iter().map(|entries| headline(entries))
+        self.leaderboards().map(|board| headline(board, self.metric))
     }
 
-    fn standings(&self) -> impl Iterator<Item = &Standing> {
-        self.problems.iter().flatten().map(|entry| &entry.standing)
+    /// For a terminal, where the last lines are the first to be seen.
+    fn overall_answer(&self) -> String {
+        let against_best = self.overall.iter().filter(|board| board.baseline().verdict != Verdict::Baseline);
+        against_best.map(|board| table::paragraph(&headline(board, self.metric))).join("")
     }
 
-    /// One for each problem.
     pub fn tables(&self) -> Vec<Table> {
-        let table = |entries: &Vec<Entry>| {
-            let (first, compared) = (&entries[0].standing, entries.len() > 1);
-            let header = [
-                "rank",
-                "entry",
-                self.metric.name(),
-                "95% interval",
-                "difference",
-                "95% interval",
-                "verdict",
-                "runs",
-            ];
-            let keep = |cells: [String; 8]| {
-                (0..)
-                    .zip(cells)
-                    .filter(|it| compared || !(4..7).contains(&it.0))
-                    .map(|it| it.1)
-                    .collect()
-            };
-            let against =
-                if compared { format!(", against {}", first.baseline) } else { String::new() };
-            Table {
-                title: format!("Mean {} on {}{against}", self.metric, first.problem),
-                header: keep(header.map(str::to_owned)),
-                rows: entries.iter().map(|entry| keep(cells(entry))).collect(),
-            }
-        };
-        self.problems.iter().map(table).collect()
-    }
-
-    fn to_csv(&self) -> Result<String> {
-        let mut bytes = Vec::new();
-        let mut csv = Csv::new(&mut bytes);
-        for (position, standing) in self.standings().enumerate() {
-            let Json::Object(mut fields) = json!(standing) else { unreachable!("a structure") };
-            // JSON has no infinity, and would lose the mark of divergence.
-            fields["mean"] = text::exact(standing.mean).into();
-            if position == 0 {
-                csv.row(&fields.keys().collect_vec(), &[""; 0])?;
-            }
-            let cell = |value: &Json| {
-                value.as_str().map(str::to_owned).or(value.as_f64().map(text::exact))
-            };
-            csv.row(
-                &fields.values().map(|value| cell(value).unwrap_or_default()).collect_vec(),
-                &[""; 0],
-            )?;
+        let mut tables = Vec::new();
+        for board in self.leaderboards() {
+            tables.push(means_table(board, self.metric));
+            tables.extend(medians_table(board, self.metric));
         }
-        csv.finish()?;
-        Ok(String::from_utf8(bytes)?)
+        tables
     }
 }
 
-fn headline(entries: &[Entry]) -> String {
-    let Entry { standing: Standing { problem, metric, mean, rank, .. }, outcome, estimate } =
-        &entries[0];
-    if rank.is_none() {
-        return format!(
-            "On {problem}, nothing wins: each entry, or the best of its sweep, diverged, failed or has not run."
-        );
+fn place(board: &Leaderboard) -> String {
+    match board.pooled_problems {
+        Some(settings) => format!("{}, across {settings} settings", board.problem),
+        None => format!("on {}", board.problem),
     }
-    // The lowest of several means is too low, unless its interval is wide enough to hold for any.
-    let ranked = entries.iter().filter(|it| it.standing.rank.is_some()).count();
-    let (low, high) = estimate.interval(LEVEL / ranked as f64);
-    let interval = match (interval(low, high, 4), ranked) {
-        (interval, _) if interval.is_empty() => interval,
-        (interval, 1) => format!(", 95% interval {interval}"),
-        (interval, _) => {
-            format!(", 95% interval {interval} after allowing for the choice among {ranked}")
+}
+
+fn means_table(board: &Leaderboard, metric: Metric) -> Table {
+    let has_rivals = board.standings.len() > 1;
+    let mut title = format!("Mean {metric} {}", place(board));
+    let mut header = vec!["rank", "entry", metric.name(), "95% interval"];
+    if has_rivals {
+        title += &format!(", against {}", board.baseline().contender.label);
+        header.extend(["difference", "95% interval", "verdict"]);
+    }
+    header.push("runs");
+
+    let mut table = Table::new(title, &header);
+    for standing in &board.standings {
+        let Standing { contender, contrast, .. } = standing;
+        let mut cells = vec![
+            wording::rank(standing.rank),
+            contender.title(),
+            rounded(standing.mean, SCORE_DIGITS),
+            wording::interval(standing.interval, SCORE_DIGITS),
+        ];
+        if has_rivals {
+            cells.push(wording::difference(contrast.difference));
+            cells.push(wording::interval(contrast.interval, ROUGH_DIGITS));
+            cells.push(standing.verdict.to_string());
         }
-    };
-    let rivals = |phrase: &str, verdict: Judgement| {
-        let standings = entries.iter().map(|it| &it.standing);
-        let labels = standings.filter(|it| it.verdict == verdict).map(|it| &it.label).join(", ");
-        if labels.is_empty() { labels } else { format!(" It is {phrase} {labels}.") }
-    };
-    format!(
-        "On {problem}, {} has the lowest mean {metric}: {}{interval}.{}{}",
-        outcome.title(),
-        rounded(*mean, 4),
-        rivals("not distinguished from", Judgement::NotDistinguished),
-        rivals("better than", Judgement::Worse),
-    )
-}
-
-fn interval(low: f64, high: f64, digits: usize) -> String {
-    if low.is_nan() {
-        String::new()
-    } else {
-        format!("[{}, {}]", rounded(low, digits), rounded(high, digits))
+        cells.push(wording::run_counts(contender.counts, contender.blown_up));
+        table.rows.push(cells);
     }
+    table
 }
 
-fn cells(Entry { standing: it, outcome, .. }: &Entry) -> [String; 8] {
-    let sign = if it.difference > 0.0 { "+" } else { "" };
-    [
-        it.rank.map_or("-".to_owned(), |rank| rank.to_string()),
-        outcome.title(),
-        rounded(it.mean, 4),
-        interval(it.low, it.high, 4),
-        if it.difference.is_nan() {
-            String::new()
-        } else {
-            format!("{sign}{}", rounded(it.difference, 2))
-        },
-        interval(it.difference_low, it.difference_high, 2),
-        <&str>::from(it.verdict).to_owned(),
-        run_counts(it.runs, it.diverged, it.failed, it.missing),
-    ]
+/// Only if some entry's mean misleads.
+fn medians_table(board: &Leaderboard, metric: Metric) -> Option<Table> {
+    let misleading = board.ranked().iter().filter(|standing| standing.mean_misleads(metric));
+    let labels = misleading.map(|standing| standing.contender.label.clone()).collect_vec();
+    if labels.is_empty() {
+        return None;
+    }
+    const MOST_NAMES: usize = 4;
+    let names = wording::list(&labels, MOST_NAMES);
+    let title = format!("A few runs sway the mean of {names} {}", place(board));
+    let won = format!("runs won against {}", board.baseline().contender.label);
+    let mut table = Table::new(title, &["entry", "mean", "median", &won]);
+    for standing in board.ranked() {
+        table.rows.push(vec![
+            standing.contender.title(),
+            rounded(standing.mean, SCORE_DIGITS),
+            rounded(standing.median, SCORE_DIGITS),
+            wording::percent(100.0 * standing.contrast.share_won, 0),
+        ]);
+    }
+    Some(table.without_constant(&won))
 }

@@ -1,46 +1,66 @@
 //! From stored runs to an answer, and how sure it is. `docs/statistics.md` gives the methods.
+//!
+//! Each entry's sweep on a problem has a winner (`tuning`), whose runs give a sample of scores
+//! (`scoring`). That makes it a `contender`, which is ranked against the others on the same problem
+//! (`problems`, `leaderboard`). A `comparison` is all the leaderboards, and `formats` writes it.
 
+mod average;
+mod blow_up;
 mod comparison;
-mod contest;
+mod contender;
 mod formats;
-mod outcome;
-mod searches;
-mod standing;
+mod headline;
+mod leaderboard;
+mod markup;
+mod overall;
+mod problems;
+mod ranking;
+mod reference;
+mod remarks;
+mod rows;
+mod runners_up;
+mod scoring;
 mod statistics;
+mod strategies;
 mod table;
+mod ties;
+mod tuning;
+mod wording;
 
 use anyhow::Result;
+pub use average::{Average, Mean};
 pub use comparison::Comparison;
-pub use contest::{Contest, due_fresh_runs, ranking};
+pub use contender::Contender;
 pub use formats::Format;
-pub use outcome::{Average, Outcome};
-pub use searches::{Reference, search_groups};
+pub use leaderboard::Leaderboard;
+pub use problems::problem_columns;
+pub use ranking::ranking;
+pub use reference::{ReferenceSweep, searches_by_reference};
+pub use strategies::{Quartiles, StrategyResults, setting_name, strategy_name};
 pub use table::Table;
+pub use tuning::{Tuning, due_fresh_runs};
 
 use crate::files;
 use crate::results::Results;
 
 /// What one results folder says.
-pub struct Verdict {
+pub struct Analysis {
     pub comparison: Comparison,
-    /// With strategies, how each one did.
-    pub searches: Option<Table>,
+    pub strategies: Option<StrategyResults>,
 }
 
-impl Verdict {
+impl Analysis {
     pub fn of(results: &Results) -> Result<Self> {
-        let searches =
-            results.manifest.protocol.selection.as_ref().map(|it| searches::table(results, it));
-        Ok(Self { comparison: Comparison::new(&[results], None)?, searches })
+        let comparison = Comparison::new(&[results], None)?;
+        let strategies = StrategyResults::of(results)?;
+        Ok(Self { comparison, strategies })
     }
 
     pub fn export(&self, results: &Results) -> Result<()> {
-        if let Some(selection) = &results.manifest.protocol.selection {
-            searches::export(results, selection)?;
+        if let Some(strategies) = &self.strategies {
+            strategies.export(results)?;
         }
-        files::write_bytes(
-            &results.folder.join("comparison.csv"),
-            self.comparison.render(Format::Csv)?,
-        )
+        let csv = self.comparison.render(Format::Csv)?;
+        files::write_bytes(&results.folder.join("comparison.csv"), csv)
     }
 }

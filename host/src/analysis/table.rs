@@ -2,9 +2,20 @@
 
 use itertools::Itertools;
 
-use crate::text::{printable, wrap};
+use super::markup::{latex, markdown};
+use crate::text::wrap;
 
+/// The terminal's columns.
 const WIDTH: usize = 100;
+const WIDE_GAP: &str = "  ";
+/// A table of more columns than this gives up its wide gaps before it wraps a cell.
+const MANY_COLUMNS: usize = 8;
+/// Text narrower than this is wrapped almost as reluctantly as numbers: only as if it were
+/// `SHORT_TEXT_HANDICAP` wider.
+const SHORT_TEXT: usize = 18;
+const SHORT_TEXT_HANDICAP: usize = 6;
+/// Something longer in brackets is a list, and not an interval.
+const LONGEST_INTERVAL: usize = 25;
 
 pub struct Table {
     pub title: String,
@@ -12,135 +23,131 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-impl Table {
-    pub fn is_numeric(&self, column: usize) -> bool {
-        let is_number = |cell: &str| {
-            cell.trim_end_matches('%').parse::<f64>().is_ok()
-                || cell.starts_with('[') && cell.len() < 26
-        };
-        self.rows
-            .iter()
-            .map(|row| row[column].as_str())
-            .all(|cell| ["", "-"].contains(&cell) || is_number(cell))
+/// How one column is set in a terminal.
+struct ColumnLayout {
+    width: usize,
+    is_numeric: bool,
+    is_short: bool,
+}
+
+impl ColumnLayout {
+    /// The column with the most is the next to be narrowed.
+    fn slack(&self) -> usize {
+        if self.is_numeric {
+            self.width
+        } else if self.is_short {
+            self.width + SHORT_TEXT_HANDICAP
+        } else {
+            2 * self.width
+        }
     }
 
-    /// Leaves out a column that says the same in every row.
-    pub fn without_constant(mut self, column: usize) -> Self {
-        if self.rows.iter().map(|row| &row[column]).all_equal() {
-            self.rows.iter_mut().chain([&mut self.header]).for_each(|row| _ = row.remove(column));
+    fn pad(&self, text: &str) -> String {
+        let width = self.width;
+        if self.is_numeric { format!("{text:>width$}") } else { format!("{text:width$}") }
+    }
+}
+
+impl Table {
+    pub fn new(title: String, header: &[&str]) -> Self {
+        Self { title, header: header.iter().map(ToString::to_string).collect(), rows: Vec::new() }
+    }
+
+    pub fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().all(|row| looks_numeric(&row[column]))
+    }
+
+    /// Leaves out the column with this heading, if it says the same in every row.
+    pub fn without_constant(mut self, heading: &str) -> Self {
+        if let Some(column) = self.header.iter().position(|name| name == heading)
+            && self.rows.iter().map(|row| &row[column]).all_equal()
+        {
+            self.header.remove(column);
+            for row in &mut self.rows {
+                row.remove(column);
+            }
         }
         self
     }
 
-    /// Fits 100 columns, by wrapping the widest text first and numbers last.
+    /// Fits the terminal, by wrapping the widest text first and numbers last.
     pub fn to_terminal(&self) -> String {
-        let (rows, columns) =
-            (|| [&self.header].into_iter().chain(&self.rows), 0..self.header.len());
-        let numeric = columns.clone().map(|at| self.is_numeric(at)).collect_vec();
-        let widest =
-            |at: usize| rows().map(|row| row[at].chars().count()).max().unwrap_or(0).min(WIDTH);
-        let mut widths = columns.clone().map(widest).collect_vec();
-        let is_short = widths.iter().map(|&width| width < 18).collect_vec();
-        let gap = if widths.iter().sum::<usize>() + 2 * widths.len() > WIDTH + 2 && widths.len() > 8
-        {
-            " "
-        } else {
-            "  "
-        };
-        while widths.iter().sum::<usize>() + gap.len() * (widths.len() - 1) > WIDTH {
-            let slack = |&at: &usize| {
-                if numeric[at] {
-                    widths[at]
-                } else if is_short[at] {
-                    widths[at] + 6
-                } else {
-                    2 * widths[at]
-                }
-            };
-            match columns.clone().max_by_key(slack) {
-                Some(at) if widths[at] > 1 => widths[at] -= 1,
+        let mut columns = (0..self.header.len()).map(|column| self.layout(column)).collect_vec();
+        let is_crowded = columns.len() > MANY_COLUMNS && total_width(&columns, WIDE_GAP) > WIDTH;
+        let gap = if is_crowded { " " } else { WIDE_GAP };
+        while total_width(&columns, gap) > WIDTH {
+            match columns.iter_mut().max_by_key(|column| column.slack()) {
+                Some(column) if column.width > 1 => column.width -= 1,
                 _ => break,
             }
         }
-        let mut table = wrapped(&self.title) + "\n";
-        for row in rows() {
-            let cells =
-                row.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect_vec();
-            for line in 0..cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(0) {
-                let part = |at: usize| {
-                    let (text, width) = (cells[at].lines().nth(line).unwrap_or(""), widths[at]);
-                    if numeric[at] { format!("{text:>width$}") } else { format!("{text:width$}") }
-                };
-                table += &format!("{}\n", columns.clone().map(part).join(gap).trim_end());
-            }
-        }
-        table
+        let rows: String = self.all_rows().map(|row| terminal_row(row, &columns, gap)).collect();
+        format!("{}\n{rows}", paragraph(&self.title))
     }
 
     pub fn to_markdown(&self) -> String {
-        let line = |cells: &Vec<String>| {
-            format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "))
-        };
-        let rule = (0..self.header.len())
-            .map(|at| if self.is_numeric(at) { "---:" } else { "---" })
-            .join(" | ");
-        format!(
-            "{}\n\n{}| {rule} |\n{}",
-            markdown(&self.title),
-            line(&self.header),
-            self.rows.iter().map(line).join("")
-        )
+        let line = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "));
+        let alignment = |column| if self.is_numeric(column) { "---:" } else { "---" };
+        let title = markdown(&self.title);
+        let header = line(&self.header);
+        let rule = (0..self.header.len()).map(alignment).join(" | ");
+        let rows: String = self.rows.iter().map(line).collect();
+        format!("{title}\n\n{header}| {rule} |\n{rows}")
     }
 
     /// Needs the `booktabs` package.
     pub fn to_latex(&self) -> String {
-        let line = |cells: &Vec<String>| {
-            format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "))
-        };
-        let alignment: String =
-            (0..self.header.len()).map(|at| if self.is_numeric(at) { 'r' } else { 'l' }).collect();
-        let (title, header, rows) =
-            (latex(&self.title), line(&self.header), self.rows.iter().map(line).join(""));
+        let line = |cells: &Vec<String>| format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "));
+        let alignment = |column| if self.is_numeric(column) { 'r' } else { 'l' };
+        let title = latex(&self.title);
+        let columns: String = (0..self.header.len()).map(alignment).collect();
+        let header = line(&self.header);
+        let rows: String = self.rows.iter().map(line).collect();
         format!(
-            "% {title}\n\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{header}\\midrule\n{rows}\\bottomrule\n\\end{{tabular}}\n"
+            "% {title}\n\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\\midrule\n{rows}\\bottomrule\n\\end{{tabular}}\n"
         )
+    }
+
+    /// With the header.
+    fn all_rows(&self) -> impl Iterator<Item = &Vec<String>> {
+        std::iter::once(&self.header).chain(&self.rows)
+    }
+
+    fn layout(&self, column: usize) -> ColumnLayout {
+        let widest = self.all_rows().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        ColumnLayout {
+            width: widest.min(WIDTH),
+            is_numeric: self.is_numeric(column),
+            is_short: widest < SHORT_TEXT,
+        }
     }
 }
 
-/// A paragraph as wide as a table.
-pub(super) fn wrapped(text: &str) -> String {
+fn looks_numeric(cell: &str) -> bool {
+    let is_blank = matches!(cell, "" | "-" | "never");
+    let is_interval = cell.starts_with('[') && cell.len() <= LONGEST_INTERVAL;
+    is_blank || is_interval || cell.trim_end_matches('%').parse::<f64>().is_ok()
+}
+
+fn total_width(columns: &[ColumnLayout], gap: &str) -> usize {
+    let cells: usize = columns.iter().map(|column| column.width).sum();
+    cells + gap.len() * (columns.len() - 1)
+}
+
+/// As many lines as its tallest cell needs.
+fn terminal_row(row: &[String], columns: &[ColumnLayout], gap: &str) -> String {
+    let cells = row.iter().zip(columns).map(|(cell, column)| wrap(cell, column.width)).collect_vec();
+    let height = cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(0);
+    let mut text = String::new();
+    for line in 0..height {
+        let part = |(cell, column): (&String, &ColumnLayout)| column.pad(cell.lines().nth(line).unwrap_or(""));
+        text += cells.iter().zip(columns).map(part).join(gap).trim_end();
+        text.push('\n');
+    }
+    text
+}
+
+/// Text wrapped to the width of a table.
+pub(super) fn paragraph(text: &str) -> String {
     wrap(text, WIDTH) + "\n"
-}
-
-pub(super) fn markdown(text: &str) -> String {
-    // A bracket starts a link only if a parenthesis follows it, so intervals can stay readable.
-    let escape = |it: char| match it {
-        '<' => "&lt;".to_owned(),
-        '&' => "&amp;".to_owned(),
-        '\\' | '`' | '*' | '_' | '|' | '~' | '$' => format!("\\{it}"),
-        _ => it.to_string(),
-    };
-    printable(text).chars().map(escape).join("").replace("](", "]\\(")
-}
-
-pub(super) fn latex(text: &str) -> String {
-    let escape = |it: char| match it {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{it}"),
-        '\\' => "\\textbackslash{}".to_owned(),
-        '~' => "\\textasciitilde{}".to_owned(),
-        '^' => "\\textasciicircum{}".to_owned(),
-        '<' => "\\textless{}".to_owned(),
-        '>' => "\\textgreater{}".to_owned(),
-        '|' => "\\textbar{}".to_owned(),
-        'α' | 'β' | 'γ' | 'δ' | 'ε' | 'η' | 'κ' | 'λ' | 'ρ' => {
-            let names =
-                ["alpha", "beta", "gamma", "delta", "epsilon", "eta", "kappa", "lambda", "rho"];
-            format!(
-                "$\\{}$",
-                names["αβγδεηκλρ".chars().position(|letter| letter == it).unwrap_or(0)]
-            )
-        }
-        _ => it.to_string(),
-    };
-    printable(text).chars().map(escape).join("")
 }

@@ -21,7 +21,7 @@ pub(super) fn compare(folders: &[PathBuf], baseline: Option<&str>, format: Forma
         folders.iter().unique().map(|folder| Results::open(folder)).try_collect()?;
     let comparison = Comparison::new(&all.iter().collect_vec(), baseline)?;
     if format == Format::Csv {
-        comparison.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        comparison.remarks.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     }
     print(comparison.render(format)?)
 }

@@ -39,11 +39,19 @@ pub enum Role {
 impl Role {
     pub const ALL: [Self; 5] =
         [Self::Scenario, Self::Environment, Self::Features, Self::Learner, Self::Strategy];
-    /// Those whose parameters make a problem.
-    pub const OF_PROBLEM: [Self; 2] = [Self::Scenario, Self::Environment];
-    /// Those that a winner is picked over.
-    pub const OF_METHOD: [Self; 3] = [Self::Features, Self::Learner, Self::Strategy];
-    /// Those that strategies must agree on to be set side by side.
-    pub const OF_SETTING: [Self; 4] =
-        [Self::Scenario, Self::Environment, Self::Features, Self::Learner];
+
+    /// Those whose parameters make a problem. A strategy has to cope with whatever learner it is
+    /// given, so under one the learner's settings are conditions, and are not tuned.
+    pub fn of_problem(has_strategy: bool) -> &'static [Self] {
+        if has_strategy {
+            &[Self::Scenario, Self::Environment, Self::Features, Self::Learner]
+        } else {
+            &[Self::Scenario, Self::Environment, Self::Features]
+        }
+    }
+
+    /// The one whose parameters a winner is picked over.
+    pub fn tuned(has_strategy: bool) -> Self {
+        if has_strategy { Self::Strategy } else { Self::Learner }
+    }
 }

@@ -122,9 +122,8 @@ impl Plan {
     /// Whether some entry has several configurations on one problem, so that a winner is picked.
     pub fn has_contest(&self) -> bool {
         let Scenario { learners, strategies, .. } = &self.scenario;
-        let mut sizes = learners.iter().chain(strategies).map(Entry::size);
-        sizes.any(|size| size > 1.0)
-            || self.scenario.features.as_ref().is_some_and(|it| it.size() > 1.0)
+        let tuned = if strategies.is_empty() { learners } else { strategies };
+        tuned.iter().any(|entry| entry.size() > 1.0)
     }
 }
 

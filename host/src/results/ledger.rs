@@ -1,4 +1,4 @@
-//! Which runs are done, and each configuration's totals: a bit for a run, and no more.
+//! Which runs are done, and each configuration's totals.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,31 @@ use super::run_set::RunSet;
 use super::store::Store;
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
+
+/// A study of more runs than this leaves their scores on the disk, so that its memory is bounded.
+const MOST_KEPT_SCORES: u64 = 4_000_000;
+
+/// What one configuration's runs came to, by their number, which is what pairs them with another's.
+#[derive(Clone, Default)]
+pub struct RunScores {
+    /// Of the first metric: infinite where the run diverged, and NaN where it is not there.
+    pub scores: Vec<f64>,
+    /// With a strategy, the position of the candidate that each search chose.
+    pub choices: Vec<Option<usize>>,
+}
+
+impl RunScores {
+    pub fn add(&mut self, manifest: &Manifest, record: &Record) {
+        let runs = manifest.runs(record.id.configuration) as usize;
+        let run = record.id.run as usize;
+        self.scores.resize(runs, f64::NAN);
+        self.scores[run] = record.scores.of(0).mean;
+        if let (Some(search), Some(selection)) = (&record.search, &manifest.protocol.selection) {
+            self.choices.resize(runs, None);
+            self.choices[run] = Some(selection.position(search.selected));
+        }
+    }
+}
 
 /// One metric over the runs that did not diverge.
 #[derive(Clone, Default)]
@@ -27,6 +52,8 @@ pub struct Tally {
     /// Why a run of it failed, if one did.
     pub failure: Option<String>,
     metrics: Vec<MetricTotals>,
+    /// Empty unless the ledger [keeps scores](Ledger::keeps_scores).
+    pub by_run: RunScores,
     /// With a strategy: how often each candidate was chosen, and the sums of what it cost.
     pub chosen: Vec<u64>,
     pub trials: u64,
@@ -75,6 +102,13 @@ impl Ledger {
         Self { done: RunSet::new(manifest), tallies, files: HashSet::new(), is_untidy: false }
     }
 
+    /// Whether the tallies hold each run's score. With a strategy they always do: searches are
+    /// judged by those of the reference sweep, and cost far more to make than to keep.
+    pub fn keeps_scores(manifest: &Manifest) -> bool {
+        let runs = manifest.studied as u64 * manifest.protocol.runs;
+        runs <= MOST_KEPT_SCORES || manifest.protocol.selection.is_some()
+    }
+
     pub fn load(folder: &Path, manifest: &Manifest, stages: &[Stage]) -> Result<Self> {
         let mut ledger = Self::empty(manifest);
         for &stage in stages {
@@ -117,6 +151,9 @@ impl Ledger {
         let protocol = &manifest.protocol;
         let tally = &mut self.tallies[record.id.configuration];
         tally.runs += 1;
+        if Self::keeps_scores(manifest) {
+            tally.by_run.add(manifest, record);
+        }
         if record.diverged_at.is_some() {
             tally.diverged += 1;
         } else {

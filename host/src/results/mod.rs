@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 pub use claim::{check_claim, claim, overwrite, read_manifest};
 pub use figures::Figures;
-pub use ledger::{Ledger, Tally};
+pub use ledger::{Ledger, RunScores, Tally};
 pub use run_file::Detail;
 pub use run_set::RunSet;
 pub use store::{Order, Store};

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::stages::{self, Resources};
-use crate::analysis::{self, Format, Verdict};
+use crate::analysis::{self, Analysis, Format};
 use crate::plan::Plan;
 use crate::record::Stage;
 use crate::results::{Results, Store};
@@ -14,7 +14,7 @@ const RANKED_ROWS: usize = 10;
 /// What a study found. Its files are written.
 pub struct Conclusion {
     results: Results,
-    verdict: Verdict,
+    analysis: Analysis,
     failed_fresh_runs: u64,
 }
 
@@ -39,25 +39,25 @@ impl Conclusion {
             Some(plan) if results.is_complete() => stages::run_winners(plan, &results, resources)?,
             _ => 0,
         };
-        let verdict = Verdict::of(&results)?;
-        verdict.export(&results)?;
-        report::write(&results, &verdict)?;
-        Ok(Self { results, verdict, failed_fresh_runs })
+        let analysis = Analysis::of(&results)?;
+        analysis.export(&results)?;
+        report::write(&results, &analysis)?;
+        Ok(Self { results, analysis, failed_fresh_runs })
     }
 
     /// The verdict, as tables for a terminal.
     pub fn to_terminal(&self) -> Result<String> {
-        let mut tables = Vec::new();
-        if let Some(searches) = &self.verdict.searches {
-            tables.push(searches.to_terminal());
-        } else if self.results.manifest.has_contest {
-            let ranking = analysis::ranking(&self.results, RANKED_ROWS);
-            tables.push(ranking.without_constant(1).to_terminal());
+        let Analysis { comparison, strategies } = &self.analysis;
+        let mut parts = Vec::new();
+        if let Some(strategies) = strategies {
+            parts.push(strategies.table(&self.results).to_terminal());
+        } else if comparison.has_sweep() {
+            let ranking = analysis::ranking(&self.results, comparison, RANKED_ROWS)?;
+            parts.push(ranking.without_constant("label").to_terminal());
         }
-        let comparison = self.verdict.comparison.render(Format::Table)?;
-        tables.push(format!("{}\n", comparison.trim_end()));
+        parts.push(comparison.render(Format::Table)?);
         let report = self.results.folder.join("report.html");
-        Ok(format!("{}\nReport: {}\n", tables.join("\n"), report.display()))
+        Ok(format!("{}\nReport: {}\n", parts.join("\n"), report.display()))
     }
 
     /// An error if any run failed or is missing.

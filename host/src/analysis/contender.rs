@@ -1,0 +1,170 @@
+//! An entry on one problem: its winner, and how that did run by run.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::average::Average;
+use super::blow_up::{blow_up_limit, count_blown_up, early_size};
+use super::problems::{ProblemName, ProblemNamer};
+use super::reference::trials_to_near_best;
+use super::runners_up::runners_up;
+use super::scoring::Scorer;
+use super::statistics::Sample;
+use super::tuning::{Tuning, tuned_settings, tunings};
+use crate::format::Manifest;
+use crate::record::{Record, Stage};
+use crate::results::{Detail, Order, Results, RunCounts, RunScores};
+
+#[derive(Default)]
+pub struct Contender {
+    /// Its position among the folders that are compared.
+    pub folder: usize,
+    pub problem: ProblemName,
+    pub label: String,
+    /// The winner's swept parameters.
+    pub settings: String,
+    /// The same of each configuration that cannot be told from the winner.
+    pub runners_up: Vec<String>,
+    pub tuning: Tuning,
+    pub sample: Sample,
+    /// Done and diverged are of the runs behind the sample; failed and missing, of the whole sweep.
+    pub counts: RunCounts,
+    pub blown_up: u64,
+    pub blow_up_limit: f64,
+    /// For a search by trials. Infinite if it never gets there.
+    pub trials_to_near_best: Option<f64>,
+    /// For each metric.
+    pub curves: Vec<Average>,
+    /// The final predictions for the manifest's sample of states.
+    pub values: Average,
+}
+
+impl Contender {
+    /// Its label and its winner's settings.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.label, self.settings).trim_end().to_owned()
+    }
+
+    pub(super) fn can_be_ranked(&self) -> bool {
+        self.tuning.winner.is_some()
+            && self.counts.diverged == 0
+            && self.sample.estimate().mean.is_finite()
+    }
+}
+
+/// What is read of the runs of the configuration that stands for an entry.
+#[derive(Default)]
+struct Readings {
+    is_fresh: bool,
+    runs: RunScores,
+    early_sizes: Vec<f64>,
+    curves: Vec<Average>,
+    values: Average,
+}
+
+impl Readings {
+    fn add_scores(&mut self, manifest: &Manifest, record: &Record) {
+        self.runs.add(manifest, record);
+        self.early_sizes.push(early_size(record.scores.of(0).curve));
+        self.curves.resize_with(manifest.protocol.metrics.len(), Average::default);
+        for (metric, curve) in self.curves.iter_mut().enumerate() {
+            curve.add(record.scores.of(metric).curve.iter().copied());
+        }
+    }
+}
+
+/// One folder's, in the scenario's order.
+pub(super) fn contenders(
+    folder: usize,
+    scorer: &Scorer<'_>,
+    namer: &ProblemNamer,
+) -> Result<Vec<Contender>> {
+    let results = scorer.results;
+    let manifest = &results.manifest;
+    let tunings = tunings(results);
+    let has_sweep = tunings.iter().any(Tuning::is_sweep);
+    // With nothing to pick from, even a diverged configuration has a curve worth seeing.
+    let shown = |tuning: &Tuning| if has_sweep { tuning.winner } else { Some(tuning.configurations[0]) };
+    let mut readings = read_runs(results, tunings.iter().filter_map(shown), has_sweep)?;
+    let runners_up = runners_up(scorer, &tunings)?;
+    let trials = trials_to_near_best(results)?;
+
+    let mut contenders = Vec::new();
+    for tuning in tunings {
+        let first = tuning.configurations[0];
+        let shown = shown(&tuning);
+        let mut contender = Contender {
+            folder,
+            problem: namer.name(manifest, first),
+            label: manifest.configurations[first].label.clone(),
+            counts: results.counts(tuning.configurations.iter().copied()),
+            blow_up_limit: f64::NAN,
+            tuning,
+            ..Contender::default()
+        };
+        if let Some(shown) = shown {
+            let settings = |&configuration: &usize| tuned_settings(manifest, configuration);
+            contender.settings = settings(&shown);
+            contender.runners_up = runners_up.get(&shown).into_iter().flatten().map(settings).collect();
+            contender.trials_to_near_best = trials.get(&shown).copied();
+            score(&mut contender, scorer, shown, readings.remove(&shown).unwrap_or_default());
+        }
+        contenders.push(contender);
+    }
+    Ok(contenders)
+}
+
+/// After a sweep, fresh runs are read where there are any. Otherwise the study's own are.
+fn read_runs(
+    results: &Results,
+    configurations: impl Iterator<Item = usize>,
+    has_sweep: bool,
+) -> Result<HashMap<usize, Readings>> {
+    let manifest = &results.manifest;
+    let mut all: HashMap<usize, Readings> =
+        configurations.map(|configuration| (configuration, Readings::default())).collect();
+    if manifest.has_contest {
+        results.store(Stage::Fresh).for_each(Order::ByRun, Detail::Whole, |record| {
+            let Some(readings) = all.get_mut(&record.id.configuration) else { return Ok(()) };
+            // A folder from 0.1.0 may have fresh runs without a sweep. Only they have its values.
+            readings.values.add(record.values.iter().copied());
+            if has_sweep {
+                readings.is_fresh = true;
+                readings.add_scores(manifest, record);
+            }
+            Ok(())
+        })?;
+    }
+    if all.values().any(|readings| !readings.is_fresh) {
+        results.store(Stage::Study).for_each(Order::ByRun, Detail::Whole, |record| {
+            if let Some(readings) = all.get_mut(&record.id.configuration)
+                && !readings.is_fresh
+            {
+                readings.values.add(record.values.iter().copied());
+                readings.add_scores(manifest, record);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(all)
+}
+
+fn score(contender: &mut Contender, scorer: &Scorer<'_>, configuration: usize, readings: Readings) {
+    let manifest = &scorer.results.manifest;
+    let problem = &manifest.problems[manifest.configurations[configuration].problem];
+    let stage = if readings.is_fresh { Stage::Fresh } else { Stage::Study };
+    let scores = &readings.runs.scores;
+    let absent = scores.iter().filter(|score| score.is_nan()).count() as u64;
+
+    contender.sample = scorer.sample(configuration, &readings.runs, stage);
+    contender.counts.done = scores.len() as u64 - absent;
+    contender.counts.diverged = scores.iter().filter(|score| score.is_infinite()).count() as u64;
+    if readings.is_fresh {
+        contender.counts.missing += absent;
+    }
+    contender.blow_up_limit = blow_up_limit(&readings.early_sizes, problem);
+    contender.blown_up = count_blown_up(scores, manifest.protocol.metrics[0], contender.blow_up_limit);
+    contender.curves = readings.curves;
+    contender.values = readings.values;
+}

@@ -1,0 +1,149 @@
+//! What is ranked apart: each environment, discount and set of features, and under a strategy each
+//! setting of the learner.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde_json::Value as Json;
+
+use crate::error::refuse;
+use crate::format::{Manifest, Role};
+use crate::results::Results;
+
+/// The metrics that mean the same whatever the features. The others are measured in the features'
+/// own terms, and the poorest features often do best by them.
+const FREE_OF_FEATURES: [&str; 5] =
+    ["rmse", "rmsve", "rmsve-tvr", "reward-rate-error", "return-error"];
+
+/// The swept columns that make different problems.
+pub fn problem_columns(manifest: &Manifest) -> Vec<usize> {
+    let roles = Role::of_problem(manifest.protocol.selection.is_some());
+    manifest.swept().filter(|&column| roles.contains(&manifest.columns[column].role)).collect()
+}
+
+/// Orders lists of parameters' values: numbers by size, and the rest by their text.
+pub(super) fn compare_values(ours: &[Json], theirs: &[Json]) -> Ordering {
+    let compare = |(a, b): (&Json, &Json)| match (a.as_f64(), b.as_f64()) {
+        (Some(a), Some(b)) => a.total_cmp(&b),
+        (None, None) => a.to_string().cmp(&b.to_string()),
+        (a, b) => a.is_some().cmp(&b.is_some()),
+    };
+    let first_difference = ours.iter().zip(theirs).map(compare).find(|order| order.is_ne());
+    first_difference.unwrap_or(ours.len().cmp(&theirs.len()))
+}
+
+/// The problem that a configuration is on.
+#[derive(Clone, Default)]
+pub struct ProblemName {
+    /// Equal for the configurations that are ranked together, in whichever folder.
+    pub key: String,
+    /// Such as `random-walk states=5 alpha=0.2`.
+    pub text: String,
+    /// The values in `text`, to sort by.
+    pub values: Vec<Json>,
+}
+
+/// Tells problems apart, in one folder or across several.
+pub(super) struct ProblemNamer {
+    /// Whether each folder has one set of features, and the metric can rank them together.
+    pools_features: bool,
+    folders_differ_in_features: bool,
+    /// The learner's parameters that any folder sweeps under a strategy.
+    conditions: HashSet<String>,
+}
+
+impl ProblemNamer {
+    /// Refuses folders whose runs cannot be paired.
+    pub fn new(folders: &[&Results]) -> Result<Self> {
+        let mut conditions = HashSet::new();
+        let mut sweeps_features = false;
+        for results in folders {
+            check_pairable(folders[0], results)?;
+            for column in problem_columns(&results.manifest) {
+                let column = &results.manifest.columns[column];
+                sweeps_features |= column.role == Role::Features;
+                if column.role == Role::Learner {
+                    conditions.insert(column.parameter.clone());
+                }
+            }
+        }
+        let metric = folders[0].manifest.protocol.metrics[0];
+        let mut features = folders.iter().map(|results| &results.manifest.scenario["features"]);
+        Ok(Self {
+            pools_features: !sweeps_features && FREE_OF_FEATURES.contains(&metric.name()),
+            folders_differ_in_features: !features.all_equal(),
+            conditions,
+        })
+    }
+
+    pub fn name(&self, manifest: &Manifest, configuration: usize) -> ProblemName {
+        let stored = &manifest.configurations[configuration];
+        let problem = &manifest.problems[stored.problem];
+        let mut key = vec![problem.key.clone()];
+        let mut words = vec![problem.environment.clone()];
+        let mut values = Vec::new();
+        if !self.pools_features {
+            let kind = manifest.scenario["features"]["use"].as_str().unwrap_or("default");
+            key.push(kind.to_owned());
+            if self.folders_differ_in_features {
+                words.push(format!("features={kind}"));
+            }
+        }
+        for (position, column) in manifest.columns.iter().enumerate() {
+            let value = &stored.values[position];
+            let is_feature = column.role == Role::Features && !self.pools_features;
+            let is_condition = column.role == Role::Learner
+                && stored.strategy.is_some()
+                && self.conditions.contains(&column.parameter);
+            let is_shown = match column.role {
+                Role::Scenario | Role::Environment => column.swept,
+                Role::Features => is_feature && (column.swept || self.folders_differ_in_features),
+                Role::Learner | Role::Strategy => is_condition,
+            };
+            if value.is_null() {
+                continue;
+            }
+            if is_feature || is_condition {
+                key.push(format!("{}={}", column.parameter, identity(manifest, value)));
+            }
+            if is_shown {
+                words.push(manifest.assignment(configuration, position));
+                values.push(value.clone());
+            }
+        }
+        key.sort();
+        ProblemName { key: key.join(" "), text: words.join(" "), values }
+    }
+}
+
+/// A value as text, with the hash of the input file that it names, if it names one.
+fn identity(manifest: &Manifest, value: &Json) -> String {
+    let Some(name) = value.as_str() else { return value.to_string() };
+    let file = std::path::Path::new(name).file_name();
+    let inputs = manifest.inputs.iter();
+    let named = inputs.filter(|input| std::path::Path::new(&input.path).file_name() == file);
+    format!("{name} {}", named.map(|input| &input.hash).join(" "))
+}
+
+fn check_pairable(first: &Results, other: &Results) -> Result<()> {
+    fn problem_keys(manifest: &Manifest) -> HashSet<&str> {
+        manifest.problems.iter().map(|problem| problem.key.as_str()).collect()
+    }
+    let ours = &first.manifest;
+    let theirs = &other.manifest;
+    if problem_keys(ours) == problem_keys(theirs)
+        && ours.protocol.metrics[0] == theirs.protocol.metrics[0]
+    {
+        return Ok(());
+    }
+    let ignored = ["learner", "strategy", "select", "runs", "features", "sinks"];
+    let cause = ours.differences(theirs, &ignored);
+    refuse!(
+        "{} and {} cannot be paired: their problems differ in {}",
+        first.folder.display(),
+        other.folder.display(),
+        cause.as_deref().unwrap_or("an input file or the environment's plugin")
+    )
+}

@@ -1,0 +1,268 @@
+//! What each strategy chose and what that cost: `strategies.csv`, and its table.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::problems::compare_values;
+use super::reference::{
+    NEAR_BEST, ReferenceSweep, judging_runs, searches_by_reference, trials_to_near_best,
+};
+use super::scoring::Scorer;
+use super::statistics::{MeanEstimate, Sample};
+use super::table::Table;
+use super::ties::sort_and_rank;
+use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
+use crate::format::{Manifest, Role};
+use crate::protocol::{Mode, Selection};
+use crate::record::Stage;
+use crate::results::Results;
+use crate::results::exports::write_csv;
+use crate::text::{exact, rounded};
+
+/// The middle half of some searches' choices.
+#[derive(Clone, Copy)]
+pub struct Quartiles {
+    pub lower: f64,
+    pub median: f64,
+    pub upper: f64,
+}
+
+impl Quartiles {
+    /// `votes` has the number of searches that chose each candidate.
+    pub fn of_votes(candidates: &[f64], votes: &[u64]) -> Self {
+        let total = votes.iter().sum::<u64>() as f64;
+        let quantile = |share: f64| {
+            let mut so_far = 0;
+            for (&candidate, &votes) in candidates.iter().zip(votes) {
+                so_far += votes;
+                if so_far as f64 >= share * total {
+                    return candidate;
+                }
+            }
+            f64::NAN
+        };
+        Self { lower: quantile(0.25), median: quantile(0.5), upper: quantile(0.75) }
+    }
+
+    /// "8", or "8 (6-11)".
+    fn to_text(self) -> String {
+        if self.lower.is_nan() || self.lower == self.upper {
+            return short(self.median);
+        }
+        format!("{} ({}-{})", short(self.median), short(self.lower), short(self.upper))
+    }
+}
+
+/// A candidate, without the many digits that a logarithmic range gives it.
+fn short(candidate: f64) -> String {
+    let forms = [exact(candidate), rounded(candidate, SCORE_DIGITS)];
+    forms.into_iter().min_by_key(String::len).unwrap_or_default()
+}
+
+/// One configuration's searches. NaN is a value that there is none of.
+struct SearchSummary {
+    configuration: usize,
+    most_frequent_choice: f64,
+    choices: Quartiles,
+    /// The reference sweep's best candidate, and the share of searches that chose one as good.
+    best: f64,
+    chose_best: f64,
+    score: f64,
+    regret: f64,
+    regret_stderr: f64,
+    trials_to_near_best: Option<f64>,
+    /// The mean cost of one search.
+    trials: f64,
+    steps: f64,
+    seconds: f64,
+}
+
+pub struct StrategyResults {
+    selection: Selection,
+    /// By setting, and then from best to worst.
+    summaries: Vec<SearchSummary>,
+}
+
+impl StrategyResults {
+    /// `None` if the study has no strategies.
+    pub(super) fn of(results: &Results) -> Result<Option<Self>> {
+        let manifest = &results.manifest;
+        let Some(selection) = &manifest.protocol.selection else { return Ok(None) };
+        let metric = manifest.protocol.metrics[0];
+        let scorer = Scorer::new(results, judging_runs(results));
+        let trials = trials_to_near_best(results)?;
+        let values = |configuration: usize| &manifest.configurations[configuration].values;
+        let name = |summary: &SearchSummary| strategy_name(manifest, summary.configuration);
+
+        let mut groups = searches_by_reference(results).into_iter().collect_vec();
+        groups.sort_by(|&(a, _), &(b, _)| compare_values(values(a), values(b)));
+        let mut summaries = Vec::new();
+        for (first, configurations) in groups {
+            let sweep = ReferenceSweep::new(results, first);
+            let mut group = Vec::new();
+            for configuration in configurations {
+                let mut summary = summarise(&scorer, selection, &sweep, configuration);
+                summary.trials_to_near_best = trials.get(&configuration).copied();
+                group.push(summary);
+            }
+            sort_and_rank(&mut group, |summary| metric.loss(summary.score), |a, b| name(a).cmp(&name(b)));
+            summaries.extend(group);
+        }
+        Ok(Some(Self { selection: selection.clone(), summaries }))
+    }
+
+    pub fn table(&self, results: &Results) -> Table {
+        let manifest = &results.manifest;
+        let metric = manifest.protocol.metrics[0];
+        let near = format!("to {NEAR_BEST}%");
+        let header = [
+            "setting", "strategy", "chose", "best", metric.name(), "regret", "stderr", "hit", &near,
+            "trials", "seconds",
+        ];
+        let mut table = Table::new(self.title(), &header);
+        for summary in &self.summaries {
+            table.rows.push(vec![
+                setting_name(manifest, summary.configuration),
+                strategy_name(manifest, summary.configuration),
+                summary.choices.to_text(),
+                short(summary.best),
+                rounded(summary.score, SCORE_DIGITS),
+                wording::percent(summary.regret, 2),
+                wording::percent(summary.regret_stderr, 2),
+                wording::percent(100.0 * summary.chose_best, 0),
+                wording::trials_needed(summary.trials_to_near_best),
+                format!("{:.0}", summary.trials),
+                rounded(summary.seconds, ROUGH_DIGITS),
+            ]);
+        }
+        if self.selection.mode != Mode::Trials {
+            table = table.without_constant(&near);
+        }
+        table.without_constant("setting")
+    }
+
+    fn title(&self) -> String {
+        let Selection { parameter, objective, mode, .. } = &self.selection;
+        let mut manner = "online";
+        let mut needed = String::new();
+        if *mode == Mode::Trials {
+            manner = "by trials";
+            needed = format!("the trials needed to get within {NEAR_BEST}% of it, ");
+        }
+        format!(
+            "Choosing {parameter} {manner} with {objective}: the median choice (and its quartiles), \
+             the regret against a sweep of every {parameter}, how often it hit the best, {needed}and \
+             the cost of one search"
+        )
+    }
+
+    pub(super) fn export(&self, results: &Results) -> Result<()> {
+        let names = ["label", "strategy"];
+        write_csv(&results.folder.join("strategies.csv"), |csv| {
+            for (position, summary) in self.summaries.iter().enumerate() {
+                let fields = summary.fields();
+                if position == 0 {
+                    csv.row(&results.heading(&names), &fields.map(|(name, _)| name))?;
+                }
+                let identity = results.identify(summary.configuration, &names);
+                csv.row(&identity, &fields.map(|(_, value)| exact(value)))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl SearchSummary {
+    /// Each with the name of its column.
+    fn fields(&self) -> [(&'static str, f64); 13] {
+        [
+            ("choice", self.most_frequent_choice),
+            ("best", self.best),
+            ("error", self.score),
+            ("regret", self.regret),
+            ("regret_stderr", self.regret_stderr),
+            ("chose_best", self.chose_best),
+            ("trials", self.trials),
+            ("steps", self.steps),
+            ("seconds", self.seconds),
+            ("choice_median", self.choices.median),
+            ("choice_low", self.choices.lower),
+            ("choice_high", self.choices.upper),
+            ("trials_to_1_percent", self.trials_to_near_best.unwrap_or(f64::NAN)),
+        ]
+    }
+}
+
+fn summarise(
+    scorer: &Scorer<'_>,
+    selection: &Selection,
+    sweep: &ReferenceSweep<'_>,
+    configuration: usize,
+) -> SearchSummary {
+    let tally = &scorer.results.ledger.tallies[configuration];
+    let searches = tally.runs as f64;
+    let sample = scorer.sample(configuration, &tally.by_run, Stage::Study);
+    let score = sample.estimate().mean;
+    let value = |candidate: Option<usize>| candidate.map_or(f64::NAN, |at| selection.candidates[at]);
+    let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
+    let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
+    let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
+    SearchSummary {
+        configuration,
+        most_frequent_choice: value(most_frequent),
+        choices: Quartiles::of_votes(&selection.candidates, &tally.chosen),
+        best: value(sweep.best),
+        chose_best: if sweep.best.is_some() { hits / searches } else { f64::NAN },
+        score,
+        regret: sweep.regret(score),
+        regret_stderr: regret_stderr(&sample, sweep),
+        trials_to_near_best: None,
+        trials: tally.trials as f64 / searches,
+        steps: tally.steps as f64 / searches,
+        seconds: tally.seconds / searches,
+    }
+}
+
+/// Regret is a ratio of two means on the same streams. To first order it errs as the mean of
+/// `score − ratio × best` does, over the size of the best.
+fn regret_stderr(sample: &Sample, sweep: &ReferenceSweep<'_>) -> f64 {
+    let Some(best) = sweep.best else { return f64::NAN };
+    let ratio = sample.estimate().mean / sweep.mean(best);
+    let scaled_best = sweep.scores(best).iter().map(|score| ratio * score).collect_vec();
+    let error = if sample.by_reference_run.is_empty() {
+        sample.noise.estimate(&residuals(&sample.scores, &scaled_best)).error
+    } else {
+        let of_sweep = sample.noise.estimate(&residuals(&sample.by_reference_run, &scaled_best));
+        sample.noise.estimate(&sample.scores).with_noise_of(of_sweep).error
+    };
+    100.0 * error / sweep.mean(best).abs()
+}
+
+/// What each stream adds to the error of the difference of two means. Either may have more runs.
+fn residuals(ours: &[f64], theirs: &[f64]) -> Vec<f64> {
+    let streams = ours.len().max(theirs.len());
+    let mut residuals = vec![0.0; streams];
+    for (scores, sign) in [(ours, 1.0), (theirs, -1.0)] {
+        let mean = MeanEstimate::of(scores).mean;
+        let runs = scores.iter().filter(|score| !score.is_nan()).count();
+        for (residual, score) in residuals.iter_mut().zip(scores) {
+            if !score.is_nan() {
+                *residual += sign * (score - mean) * streams as f64 / runs as f64;
+            }
+        }
+    }
+    residuals
+}
+
+/// The conditions of a search, such as `alpha=0.2`, or the learner's name if none is swept.
+pub fn setting_name(manifest: &Manifest, configuration: usize) -> String {
+    let setting = manifest.describe(configuration, Role::of_problem(true));
+    if setting.is_empty() { manifest.configurations[configuration].learner.clone() } else { setting }
+}
+
+/// Its label and its own swept parameters.
+pub fn strategy_name(manifest: &Manifest, configuration: usize) -> String {
+    let label = &manifest.configurations[configuration].label;
+    let settings = manifest.describe(configuration, &[Role::Strategy]);
+    format!("{label} {settings}").trim_end().to_owned()
+}

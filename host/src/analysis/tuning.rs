@@ -1,0 +1,144 @@
+//! Picking the winner of each entry's sweep.
+
+use itertools::Itertools;
+
+use super::problems::{compare_values, problem_columns};
+use super::reference::judging_runs;
+use super::ties::sort_and_rank;
+use crate::format::{Manifest, Role};
+use crate::results::Results;
+
+/// A grid of fewer values has nothing but edges.
+const FEWEST_VALUES_WITH_A_MIDDLE: usize = 3;
+
+/// One entry's configurations on one problem.
+#[derive(Default)]
+pub struct Tuning {
+    /// In the scenario's order.
+    pub configurations: Vec<usize>,
+    /// `None` if each of them diverged, failed or has not run.
+    pub winner: Option<usize>,
+}
+
+/// In the scenario's order.
+pub(super) fn tunings(results: &Results) -> Vec<Tuning> {
+    let manifest = &results.manifest;
+    let columns = problem_columns(manifest);
+    let groups = (0..manifest.studied).into_group_map_by(|&configuration| {
+        let stored = &manifest.configurations[configuration];
+        let values = columns.iter().map(|&column| &stored.values[column]).collect_vec();
+        (stored.problem, &stored.label, values)
+    });
+    let is_by_reference = judging_runs(results) > 0;
+    let mut tunings = Vec::new();
+    for configurations in groups.into_values() {
+        let ranked = rank_configurations(results, &configurations, is_by_reference);
+        let winner = ranked[0].rank.map(|_| ranked[0].configuration);
+        tunings.push(Tuning { configurations, winner });
+    }
+    tunings.sort_by_key(|tuning| tuning.configurations[0]);
+    tunings
+}
+
+/// The winners that are to be reported on fresh runs. If any entry has a sweep, all are, so that
+/// they stay paired.
+pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
+    let manifest = &results.manifest;
+    let tunings = tunings(results);
+    if !tunings.iter().any(Tuning::is_sweep) {
+        return Vec::new();
+    }
+    let is_recorded =
+        |winner: usize| manifest.problems[manifest.configurations[winner].problem].recorded;
+    let winners = tunings.iter().filter_map(|tuning| tuning.winner);
+    winners.filter(|&winner| !is_recorded(winner)).collect()
+}
+
+pub(super) struct RankedConfiguration {
+    pub configuration: usize,
+    /// `None` if it cannot win.
+    pub rank: Option<usize>,
+    loss: f64,
+}
+
+/// From best to worst on the study's runs. Of those that tie, the least values come first.
+pub(super) fn rank_configurations(
+    results: &Results,
+    configurations: &[usize],
+    is_by_reference: bool,
+) -> Vec<RankedConfiguration> {
+    let stored = &results.manifest.configurations;
+    let unranked = |&configuration: &usize| {
+        let loss = loss(results, configuration, is_by_reference);
+        RankedConfiguration { configuration, rank: None, loss }
+    };
+    let mut ranked = configurations.iter().map(unranked).collect_vec();
+    let tie_break = |a: &RankedConfiguration, b: &RankedConfiguration| {
+        let ours = &stored[a.configuration];
+        let theirs = &stored[b.configuration];
+        ours.label.cmp(&theirs.label).then_with(|| compare_values(&ours.values, &theirs.values))
+    };
+    let ranks = sort_and_rank(&mut ranked, |row| row.loss, tie_break);
+    for (row, rank) in ranked.iter_mut().zip(ranks) {
+        row.rank = rank;
+    }
+    ranked
+}
+
+/// What a winner has least of. It is not finite if the configuration cannot win.
+fn loss(results: &Results, configuration: usize, is_by_reference: bool) -> f64 {
+    let tallies = &results.ledger.tallies;
+    let tally = &tallies[configuration];
+    let mut score = tally.mean(0);
+    if !score.is_finite() || results.counts([configuration]).failed > 0 {
+        return f64::INFINITY;
+    }
+    if let Some(first) = results.manifest.configurations[configuration].reference
+        && is_by_reference
+    {
+        let chosen = tally.chosen.iter().zip(&tallies[first..]).filter(|&(&votes, _)| votes > 0);
+        let total: f64 = chosen.map(|(&votes, candidate)| votes as f64 * candidate.mean(0)).sum();
+        score = total / tally.runs as f64;
+    }
+    results.manifest.protocol.metrics[0].loss(score)
+}
+
+/// The swept parameters that a winner is picked over, such as `alpha=0.1 lambda=0.9`.
+pub(super) fn tuned_settings(manifest: &Manifest, configuration: usize) -> String {
+    manifest.describe(configuration, &[Role::tuned(manifest.protocol.selection.is_some())])
+}
+
+impl Tuning {
+    pub fn is_sweep(&self) -> bool {
+        self.configurations.len() > 1
+    }
+
+    /// The swept columns in which its configurations differ.
+    pub fn varied_columns(&self, manifest: &Manifest) -> Vec<usize> {
+        let varies = |&column: &usize| {
+            let value = |&configuration: &usize| &manifest.configurations[configuration].values[column];
+            !self.configurations.iter().map(value).all_equal()
+        };
+        manifest.swept().filter(varies).collect()
+    }
+
+    /// The winner's settings that are the least or the greatest tried, where more could be.
+    pub(super) fn edges(&self, manifest: &Manifest) -> Vec<String> {
+        let Some(winner) = self.winner else { return Vec::new() };
+        let columns = self.varied_columns(manifest).into_iter();
+        let on_edge = columns.filter(|&column| self.is_on_edge(manifest, winner, column));
+        on_edge.map(|column| manifest.assignment(winner, column)).collect()
+    }
+
+    fn is_on_edge(&self, manifest: &Manifest, winner: usize, column: usize) -> bool {
+        let value = |configuration: usize| manifest.configurations[configuration].values[column].as_f64();
+        let Some(winning) = value(winner) else { return false };
+        let mut tried = self.configurations.iter().copied().filter_map(value).collect_vec();
+        tried.sort_by(f64::total_cmp);
+        tried.dedup();
+        let is_outermost = winning == tried[0] || winning == tried[tried.len() - 1];
+        // Beyond a bound of the parameter itself there is nothing to try.
+        let is_at_bound = manifest.columns[column].bounds.contains(&Some(winning));
+        tried.len() >= FEWEST_VALUES_WITH_A_MIDDLE && is_outermost && !is_at_bound
+    }
+}
