@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Subcommand;
 use itertools::Itertools;
-use tdlab_plugin_api::abi::{self, Parameter};
+use strum::VariantArray;
+use tdlab_plugin_api::abi::{self, Citation, Parameter};
 
 use super::print;
 use crate::analysis::Table;
@@ -59,7 +60,15 @@ impl Command {
             Self::New(new) => new.execute(program, places),
             Self::Check { path, assignments, time_limit } => {
                 let time_limit = Duration::from_secs(time_limit.into());
-                check::all(&path, places, &assignments, time_limit, &mut std::io::stdout())
+                let program = std::env::current_exe()?;
+                check::all(
+                    &program,
+                    &path,
+                    places,
+                    &assignments,
+                    time_limit,
+                    &mut std::io::stdout(),
+                )
             }
             Self::CheckOne { answer, library, check, plugin, assignments } => {
                 check::one(&answer, &library, &check, &plugin, &assignments)
@@ -82,10 +91,10 @@ fn list(registry: &Registry) -> Result<()> {
 }
 
 fn show(registry: &Registry, name: &str, markdown: bool) -> Result<()> {
-    let features = FeatureKind::ALL.iter().find(|kind| kind.0 == text::hyphenated(name));
+    let features = FeatureKind::VARIANTS.iter().find(|kind| kind.name() == text::hyphenated(name));
     let (heading, parameters) = match (registry.find(None, name), features) {
         (Ok(plugin), _) => (heading(plugin), plugin.parameters),
-        (Err(_), Some((name, kind))) => (format!("{name} (features)\n"), kind.parameters()),
+        (Err(_), Some(kind)) => (format!("{kind} (features)\n"), kind.parameters()),
         (Err(error), None) => return Err(error),
     };
     let header = ["parameter", "default", "allowed", "meaning"].map(str::to_owned).to_vec();
@@ -112,7 +121,10 @@ fn heading(plugin: &Plugin) -> String {
     } else {
         String::new()
     };
-    format!("{name} {version} ({kind})\n{summary}.\n{suits}From {}\n", file.display())
+    let source = plugin.extension::<Citation>().map_or(String::new(), |citation| {
+        format!("Source: {}.\n", text::printable(citation.text.get()))
+    });
+    format!("{name} {version} ({kind})\n{summary}.\n{suits}{source}From {}\n", file.display())
 }
 
 fn describe(parameter: &Parameter) -> Vec<String> {

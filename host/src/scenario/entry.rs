@@ -5,13 +5,18 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Map, Value as Json};
+use strum::{Display, IntoStaticStr, VariantArray};
 use tdlab_plugin_api::abi::{self, Parameter};
 
-use super::document::Cursor;
+use super::cursor::Cursor;
+use super::place::Place;
+use super::sweep;
 use super::yaml::Node;
-use super::{Place, sweep};
 use crate::plugins::{Plugin, Setting};
 use crate::text::printable;
+
+/// The bound of every whole-number parameter of features.
+const LARGEST_COUNT: u32 = 100_000_000;
 
 /// Something that `use:` can name.
 pub trait Declared: Copy {
@@ -29,7 +34,8 @@ impl Declared for &'static Plugin {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FeatureKind {
     Tabular,
     Aggregation,
@@ -40,44 +46,38 @@ pub enum FeatureKind {
 }
 
 impl FeatureKind {
-    pub const ALL: [(&str, Self); 6] = [
-        ("tabular", Self::Tabular),
-        ("aggregation", Self::Aggregation),
-        ("tiles", Self::Tiles),
-        ("fourier", Self::Fourier),
-        ("random-binary", Self::RandomBinary),
-        ("file", Self::File),
-    ];
+    fn declare_parameters(self) -> Vec<Parameter> {
+        let count = |name, help, default: u32| {
+            Parameter::new(name, help, abi::INTEGER).between(1, LARGEST_COUNT).default(default)
+        };
+        match self {
+            Self::Tabular => vec![],
+            Self::Aggregation => vec![count("groups", "Groups along each coordinate.", 10)],
+            Self::Tiles => vec![
+                count("tilings", "Tilings, each offset from the last.", 8),
+                count("tiles", "Tiles of one tiling along each coordinate.", 8),
+            ],
+            Self::Fourier => vec![count("count", "Frequencies along each coordinate, from 0.", 8)],
+            Self::RandomBinary => vec![
+                count("count", "The number of features.", 6),
+                count("active", "The features that are 1 in each state.", 3),
+            ],
+            Self::File => {
+                let help = "A CSV file with a row for each state.";
+                vec![Parameter::new("file", help, abi::TEXT_FILE)]
+            }
+        }
+    }
 }
 
 impl Declared for FeatureKind {
     fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+        self.into()
     }
 
     fn parameters(self) -> &'static [Parameter] {
-        static PARAMETERS: LazyLock<[Vec<Parameter>; 6]> = LazyLock::new(|| {
-            let count = |name, help, default: u32| {
-                Parameter::new(name, help, abi::INTEGER).between(1, 100_000_000).default(default)
-            };
-            [
-                vec![],
-                vec![count("groups", "Groups along each coordinate.", 10)],
-                vec![
-                    count("tilings", "Tilings, each offset from the last.", 8),
-                    count("tiles", "Tiles of one tiling along each coordinate.", 8),
-                ],
-                vec![count("count", "Frequencies along each coordinate, from 0.", 8)],
-                vec![
-                    count("count", "The number of features.", 6),
-                    count("active", "The features that are 1 in each state.", 3),
-                ],
-                vec![Parameter::new(
-                    "file",
-                    "A CSV file with a row for each state.",
-                    abi::TEXT_FILE,
-                )],
-            ]
+        static PARAMETERS: LazyLock<Vec<Vec<Parameter>>> = LazyLock::new(|| {
+            FeatureKind::VARIANTS.iter().map(|kind| kind.declare_parameters()).collect()
         });
         &PARAMETERS[self as usize]
     }
@@ -85,18 +85,21 @@ impl Declared for FeatureKind {
 
 #[derive(Clone)]
 pub struct Entry<T> {
-    pub what: T,
+    pub declared: T,
     pub label: Option<String>,
     /// One for each declared parameter, in that order.
     pub axes: Vec<Axis>,
     pub place: Place,
 }
 
+/// One parameter of an entry, and the values that it takes.
 #[derive(Clone)]
 pub struct Axis {
     pub parameter: &'static Parameter,
     pub values: Vec<Setting>,
+    /// Whether the scenario sets it.
     pub given: bool,
+    /// Whether it is written as a list or a range.
     pub swept: bool,
 }
 
@@ -113,34 +116,29 @@ impl<T: Declared> Entry<T> {
         selected: Option<&str>,
         find: impl Fn(&Cursor<'_>) -> Result<T>,
     ) -> Result<Vec<Self>> {
-        let split = |item: &'_ Cursor<'_>| match item.node {
-            Node::Map(_) => match item.pairs()?.iter().find(|(key, _)| *key == "use") {
-                Some((_, name)) => find(name),
-                None => Err(item.place.refusal("say which one with `use: NAME`")),
-            },
-            _ => find(item),
-        };
         let items = list.items();
-        let kinds: Vec<T> = items.iter().map(split).try_collect()?;
+        let kinds: Vec<T> = items.iter().map(|item| find(&name_in(item)?)).try_collect()?;
         if kinds.is_empty() {
             return Err(list.invalid("a name, `{use: NAME, ...}` or a list of them"));
         }
-        let anyone_takes =
-            |key: &str| kinds.iter().flat_map(|it| it.parameters()).any(|it| it.name.get() == key);
+        let any_entry_takes = |key: &str| {
+            let mut parameters = kinds.iter().flat_map(|kind| kind.parameters());
+            parameters.any(|parameter| parameter.name.get() == key)
+        };
         items
             .iter()
             .zip(&kinds)
-            .map(|(item, &what)| Self::read(item, what, selected, anyone_takes))
+            .map(|(item, &declared)| Self::read(item, declared, selected, any_entry_takes))
             .collect()
     }
 
     fn read(
         item: &Cursor<'_>,
-        what: T,
+        declared: T,
         selected: Option<&str>,
-        anyone_takes: impl Fn(&str) -> bool,
+        any_entry_takes: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let mut entry = Self::with_defaults(what, item.place.clone());
+        let mut entry = Self::with_defaults(declared, item.place.clone());
         let pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
         for (key, value) in pairs {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
@@ -150,38 +148,50 @@ impl<T: Declared> Entry<T> {
                 (_, Some(_)) if *value.node == Node::Null && value.place.is_assigned() => {}
                 (_, Some(axis)) => {
                     axis.values = sweep::values(&value, axis.parameter)?;
-                    (axis.given, axis.swept) = (true, sweep::is_sweep(&value, axis.parameter));
+                    axis.given = true;
+                    axis.swept = sweep::is_sweep(&value, axis.parameter);
                 }
-                _ if value.place.is_broadcast() && anyone_takes(key) => {}
+                _ if value.place.is_broadcast() && any_entry_takes(key) => {}
                 _ => {
-                    return Err(
-                        value.unknown_key(key, entry.axes.iter().map(Axis::name).chain(["label"]))
-                    );
+                    let known = entry.axes.iter().map(Axis::name).chain(["label"]);
+                    return Err(value.unknown_key(key, known));
                 }
             }
         }
-        let missing = |axis: &&Axis| axis.parameter.has(abi::REQUIRED) && !axis.given;
-        match entry.axes.iter().filter(missing).find(|axis| Some(axis.name()) != selected) {
-            Some(axis) => {
-                let (name, key, help) = (what.name(), axis.name(), axis.parameter.help.get());
-                Err(item.place.refusal(format_args!("{name} needs `{key}`: {help}")))
-            }
-            None => Ok(entry),
-        }
+        entry.check_required(selected)?;
+        Ok(entry)
     }
 
-    fn with_defaults(what: T, place: Place) -> Self {
+    fn check_required(&self, selected: Option<&str>) -> Result<()> {
+        for axis in &self.axes {
+            let key = axis.name();
+            if axis.parameter.has(abi::REQUIRED) && !axis.given && Some(key) != selected {
+                let help = axis.parameter.help.get();
+                return Err(self
+                    .place
+                    .refusal(format_args!("{} needs `{key}`: {help}", self.name())));
+            }
+        }
+        Ok(())
+    }
+
+    fn with_defaults(declared: T, place: Place) -> Self {
         let axis = |parameter: &'static Parameter| Axis {
             parameter,
             values: vec![Setting::default_of(parameter)],
             given: false,
             swept: false,
         };
-        Self { what, label: None, axes: what.parameters().iter().map(axis).collect(), place }
+        Self {
+            declared,
+            label: None,
+            axes: declared.parameters().iter().map(axis).collect(),
+            place,
+        }
     }
 
     pub fn name(&self) -> &'static str {
-        self.what.name()
+        self.declared.name()
     }
 
     /// The number of points in the sweep.
@@ -197,7 +207,9 @@ impl<T: Declared> Entry<T> {
     /// The entry with its defaults written out, but for the parameter `selected`.
     pub fn to_json(&self, selected: Option<&str>) -> Json {
         let mut map = Map::from_iter([("use".to_owned(), self.name().into())]);
-        map.extend(self.label.as_deref().map(|label| ("label".to_owned(), label.into())));
+        if let Some(label) = &self.label {
+            map.insert("label".to_owned(), label.as_str().into());
+        }
         for axis in self.axes.iter().filter(|axis| Some(axis.name()) != selected) {
             let value = match axis.values.as_slice() {
                 [Setting::Unset] => continue,
@@ -207,5 +219,16 @@ impl<T: Declared> Entry<T> {
             map.insert(axis.name().to_owned(), value);
         }
         map.into()
+    }
+}
+
+/// The value of an entry's `use`, or the entry itself if it is a bare name.
+fn name_in<'a>(entry: &Cursor<'a>) -> Result<Cursor<'a>> {
+    if !matches!(entry.node, Node::Map(_)) {
+        return Ok(entry.clone());
+    }
+    match entry.pairs()?.into_iter().find(|(key, _)| *key == "use") {
+        Some((_, name)) => Ok(name),
+        None => Err(entry.place.refusal("say which one with `use: NAME`")),
     }
 }

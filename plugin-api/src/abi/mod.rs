@@ -3,13 +3,17 @@
 //! These structures are frozen: ABI 1 grows only through [`Extension`]s. `docs/abi.md` has the
 //! rules, and `include/tdlab.h` is generated from these files.
 
+mod call;
 mod environment;
+mod extension;
 mod learner;
 mod parameter;
 mod strategy;
 mod view;
 
+pub use call::*;
 pub use environment::*;
+pub use extension::*;
 pub use learner::*;
 pub use parameter::*;
 pub use strategy::*;
@@ -26,40 +30,13 @@ pub const ENTRY_SYMBOL: &str = "tdlab_library";
 /// Called once, after loading. The host and the library both stay valid until the process ends.
 pub type Entry = unsafe extern "C" fn(host: *const Host) -> *const Library;
 
-/// How a call went. Before returning anything but `OK`, log the reason at level `ERROR`.
-pub type Status = u32;
-/// The call did its work.
-pub const OK: Status = 0;
-/// The user asked for something that the plugin cannot do.
-pub const REFUSED: Status = 1;
-/// The plugin has a fault. The host will do nothing more with the instance but destroy it.
-pub const FAILED: Status = 2;
-
-/// The importance of a log line.
-pub type Level = u32;
-/// The reason for a `REFUSED` or `FAILED` status.
-pub const ERROR: Level = 1;
-/// Shown by default.
-pub const WARNING: Level = 2;
-/// Shown with `-v`.
-pub const INFO: Level = 3;
-/// Shown with `-vv`.
-pub const DEBUG: Level = 4;
-
-/// Something that only its maker looks into. Only pointers to it are passed.
-#[repr(C)]
-#[derive(StableAbi)]
-pub struct Opaque {
-    _private: u8,
-}
-
-/// An optional addition to the ABI. Whoever does not know the name ignores it.
+/// An addition to the ABI. Whoever does not know the name ignores it, and never reads its data.
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct Extension {
     /// A name with a revision, such as `example.org/snapshots/1`.
     pub name: Text<'static>,
-    /// A structure that the name determines.
+    /// What the name determines: an `Envelope`, for the names that start with `tdlab/`.
     pub data: *const Opaque,
 }
 
@@ -94,6 +71,7 @@ pub struct Library {
 }
 
 /// One plugin. Exactly one of its three tables is not null, and no function in that table is.
+/// Only a plugin that an extension defines has no table.
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct Plugin {
