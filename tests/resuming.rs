@@ -291,11 +291,25 @@ fn a_folder_of_format_1_opens_whole() {
         }
     }
     lab.write("o/manifest.json", data("format-1/manifest.json")).tdlab("report o").ok();
-    for file in ["summary.csv", "selections.csv", "strategies.csv", "weights.csv", "curves.csv"] {
+    for file in ["summary.csv", "selections.csv", "weights.csv", "curves.csv"] {
         assert_eq!(lab.read(&format!("o/{file}")), data(&format!("format-1/{file}")), "{file}");
     }
-    let means = |text: String| Rows::parse(&text).numbers("mean");
-    assert_eq!(means(lab.read("o/comparison.csv")), means(data("format-1/comparison.csv")));
+    let sound = |text: String| Rows::parse(&text).with("alpha", 0.4);
+    let (now, then) = (sound(lab.read("o/strategies.csv")), sound(data("format-1/strategies.csv")));
+    for column in ["choice", "best", "error", "regret", "chose_best", "trials", "steps", "seconds"]
+    {
+        assert_close(&now.numbers(column), &then.numbers(column), 1e-12);
+    }
+    let compared = Rows::parse(&lab.read("o/comparison.csv"));
+    assert_eq!(
+        compared.with("problem", "random-walk alpha=0.4").numbers("mean"),
+        now.numbers("error")
+    );
+    assert_eq!(
+        compared.with("problem", "random-walk alpha=1e60").texts("verdict"),
+        ["diverged"; 2]
+    );
+    assert!(lab.path("o/figures/values.svg").exists());
     lab.write("o/manifest.json", "{\"format\": 2}")
         .tdlab("status o")
         .fails(2, &["format 2", "upgrade"]);

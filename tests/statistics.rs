@@ -61,34 +61,35 @@ fn differences_are_paired_and_corrected_by_holms_method() {
 
 #[test]
 fn fresh_runs_give_honest_intervals_for_the_winner_of_equal_settings() {
-    // An episode passes 40 states in turn. Each pays ±1 or nothing, and with γ = 0 and α = 1 its
-    // weight is that reward. Setting k has a feature for state k alone, so the settings are equal
-    // in the mean and independent: each scores 1/√40 with chance 1/2, and otherwise 0.
+    // An episode has 40 stages after its start. At each it draws a height of ±1 or 0, and is paid
+    // the change in height. So the n-step return from the start is the height at stage n, and with
+    // α = 1 that becomes the start's weight. Only the start has a feature, so the settings of n are
+    // equal in the mean and independent: each has an error of 1 there with chance 1/2.
+    const STAGES: i32 = 40;
     let lab = Lab::new();
-    let moves = |state| {
-        [(0.25, 1), (0.25, -1), (0.5, 0)].map(|(chance, reward)| {
-            format!("{state},0,{chance},{},{reward},{}\n", state + 1, state == 39)
-        })
-    };
-    lab.write(
-        "m.csv",
-        "state,action,probability,next_state,reward,terminated\n".to_owned()
-            + &(0..40).flat_map(moves).collect::<String>(),
-    );
-    let files = Vec::from_iter((0..40).map(|setting| format!("{setting}.csv")));
-    for (setting, file) in files.iter().enumerate() {
-        lab.write(
-            file,
-            String::from_iter((0..40).map(|state| if state == setting { "1\n" } else { "0\n" })),
-        );
+    let state = |stage: i32, height: i32| if stage == 0 { 0 } else { 3 * stage - 1 + height };
+    let mut model = "state,action,probability,next_state,reward,terminated\n".to_owned();
+    for (stage, height) in std::iter::once((0, 0)).chain(itertools::iproduct!(1..=STAGES, -1..=1)) {
+        let from = state(stage, height);
+        if stage == STAGES {
+            model += &format!("{from},0,1,0,{},true\n", -height);
+            continue;
+        }
+        for (chance, next) in [(0.25, -1), (0.5, 0), (0.25, 1)] {
+            let to = state(stage + 1, next);
+            model += &format!("{from},0,{chance},{to},{},false\n", next - height);
+        }
     }
-    let (truth, repeats, mut fresh, mut own) = (0.5 / 40_f64.sqrt(), 150, 0, 0);
+    lab.write("m.csv", model).write("f.csv", "1\n".to_owned() + &"0\n".repeat(3 * STAGES as usize));
+    // The other stages are predicted as 0, and so have a mean squared error of 1/2 each.
+    let truth = (20.0_f64 / 41.0).sqrt().midpoint((21.0_f64 / 41.0).sqrt());
+    let (repeats, mut fresh, mut own) = (150, 0, 0);
     for seed in 0..repeats {
-        let study = lab.run(&format!("{{seed: {seed}, runs: 50, episodes: 1, gamma: 0, environment: {{use: finite-mdp, file: m.csv}}, features: {{use: file, file: {files:?}}}, learner: {{use: td-lambda, alpha: 1}}}}"));
+        let study = lab.run(&format!("{{seed: {seed}, runs: 50, episodes: 1, gamma: 1, environment: {{use: finite-mdp, file: m.csv}}, features: {{use: file, file: f.csv}}, learner: {{use: n-step-td, alpha: 1, n: {{from: 1, to: {STAGES}}}}}}}"));
         let reported = study.table("comparison.csv");
         fresh += i32::from((reported.number("low")..reported.number("high")).contains(&truth));
         let winner =
-            study.summary().with("file", reported.texts("settings")[0].split_once('=').unwrap().1);
+            study.summary().with("n", reported.texts("settings")[0].trim_start_matches("n="));
         own += i32::from((winner.number("mean") - truth).abs() < 2.01 * winner.number("stderr"));
     }
     println!("of {repeats}, fresh intervals covered {fresh} and the winners' own {own}");

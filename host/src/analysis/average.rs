@@ -40,7 +40,8 @@ impl RunningMean {
     fn add(&mut self, value: f64) {
         self.count += 1.0;
         let change = value - self.mean;
-        self.mean = if change.is_finite() { self.mean + change / self.count } else { f64::INFINITY };
+        self.mean =
+            if change.is_finite() { self.mean + change / self.count } else { f64::INFINITY };
         self.squares += change * (value - self.mean);
     }
 

@@ -85,7 +85,8 @@ pub(super) fn contenders(
     let tunings = tunings(results);
     let has_sweep = tunings.iter().any(Tuning::is_sweep);
     // With nothing to pick from, even a diverged configuration has a curve worth seeing.
-    let shown = |tuning: &Tuning| if has_sweep { tuning.winner } else { Some(tuning.configurations[0]) };
+    let shown =
+        |tuning: &Tuning| if has_sweep { tuning.winner } else { Some(tuning.configurations[0]) };
     let mut readings = read_runs(results, tunings.iter().filter_map(shown), has_sweep)?;
     let runners_up = runners_up(scorer, &tunings)?;
     let trials = trials_to_near_best(results)?;
@@ -104,9 +105,10 @@ pub(super) fn contenders(
             ..Contender::default()
         };
         if let Some(shown) = shown {
-            let settings = |&configuration: &usize| tuned_settings(manifest, configuration);
-            contender.settings = settings(&shown);
-            contender.runners_up = runners_up.get(&shown).into_iter().flatten().map(settings).collect();
+            contender.settings = tuned_settings(manifest, shown);
+            let settings = |&runner_up: &usize| tuned_settings(manifest, runner_up);
+            contender.runners_up =
+                runners_up.get(&shown).into_iter().flatten().map(settings).collect();
             contender.trials_to_near_best = trials.get(&shown).copied();
             score(&mut contender, scorer, shown, readings.remove(&shown).unwrap_or_default());
         }
@@ -164,7 +166,8 @@ fn score(contender: &mut Contender, scorer: &Scorer<'_>, configuration: usize, r
         contender.counts.missing += absent;
     }
     contender.blow_up_limit = blow_up_limit(&readings.early_sizes, problem);
-    contender.blown_up = count_blown_up(scores, manifest.protocol.metrics[0], contender.blow_up_limit);
+    contender.blown_up =
+        count_blown_up(scores, manifest.protocol.metrics[0], contender.blow_up_limit);
     contender.curves = readings.curves;
     contender.values = readings.values;
 }

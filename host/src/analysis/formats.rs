@@ -52,7 +52,8 @@ impl Comparison {
 
     /// For a terminal, where the last lines are the first to be seen.
     fn overall_answer(&self) -> String {
-        let against_best = self.overall.iter().filter(|board| board.baseline().verdict != Verdict::Baseline);
+        let against_best =
+            self.overall.iter().filter(|board| board.baseline().verdict != Verdict::Baseline);
         against_best.map(|board| table::paragraph(&headline(board, self.metric))).join("")
     }
 

@@ -77,7 +77,8 @@ fn rivals(board: &Leaderboard, metric: Metric) -> Vec<String> {
     ];
     let mut sentences = Vec::new();
     for (verdict, relation) in relations {
-        let names = board.standings.iter().filter(|rival| rival.verdict == verdict).map(name).collect_vec();
+        let names =
+            board.standings.iter().filter(|rival| rival.verdict == verdict).map(name).collect_vec();
         if !names.is_empty() {
             sentences.push(format!("{subject} {relation} {}.", wording::list(&names, MOST_NAMES)));
         }
@@ -122,7 +123,9 @@ fn cost(board: &Leaderboard) -> Option<String> {
         return None;
     }
     costs.sort_by(|(ours, _), (theirs, _)| ours.total_cmp(theirs));
-    let cost = |&(trials, label): &(f64, &String)| format!("{label} {}", wording::trials_needed(Some(trials)));
+    let cost = |&(trials, label): &(f64, &String)| {
+        format!("{label} {}", wording::trials_needed(Some(trials)))
+    };
     let costs = wording::list(&costs.iter().map(cost).collect_vec(), MOST_NAMES);
     let scope = if board.pooled_problems.is_some() { " at every setting" } else { "" };
     Some(format!("Trials to get within {NEAR_BEST}% of the best{scope}: {costs}."))

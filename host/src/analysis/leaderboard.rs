@@ -86,8 +86,10 @@ impl Leaderboard {
         baseline: Option<&str>,
     ) -> Result<Self> {
         let standings = ranked_standings(contenders, metric);
-        let named = standings.iter().position(|standing| Some(&*standing.contender.label) == baseline);
-        let mut board = Self { problem, pooled_problems: None, standings, baseline: named.unwrap_or(0) };
+        let named =
+            standings.iter().position(|standing| Some(&*standing.contender.label) == baseline);
+        let mut board =
+            Self { problem, pooled_problems: None, standings, baseline: named.unwrap_or(0) };
         if named.is_some() && board.baseline().rank.is_none() {
             let Standing { contender, verdict, .. } = board.baseline();
             refuse!(
@@ -127,7 +129,8 @@ impl Leaderboard {
         let baseline = self.baseline;
         let ranked = self.ranked().len();
         let rivals = (0..ranked).filter(|&rival| rival != baseline).collect_vec();
-        let differences = rivals.iter().map(|&rival| self.difference(rival, baseline)).collect_vec();
+        let differences =
+            rivals.iter().map(|&rival| self.difference(rival, baseline)).collect_vec();
         let mut p_values = differences.iter().map(Difference::p_value).collect_vec();
         if !is_baseline_named {
             // The best is known only after looking, so every pair counts as a comparison made.
@@ -135,7 +138,8 @@ impl Leaderboard {
             p_values.extend(other_pairs.map(|(&a, &b)| self.difference(b, a).p_value()));
         }
         let baseline_rank = self.baseline().rank;
-        for (rival, difference, corrected) in itertools::izip!(rivals, differences, holm(&p_values)) {
+        for (rival, difference, corrected) in itertools::izip!(rivals, differences, holm(&p_values))
+        {
             let standing = &mut self.standings[rival];
             standing.contrast = Contrast {
                 difference: difference.mean(),

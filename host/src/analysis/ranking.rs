@@ -22,7 +22,8 @@ pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Resul
     let mut shown = Vec::new();
     for board in comparison.problems.iter().take(most) {
         let tunings = board.contenders().map(|contender| &contender.tuning);
-        let configurations = tunings.flat_map(|tuning| &tuning.configurations).copied().collect_vec();
+        let configurations =
+            tunings.flat_map(|tuning| &tuning.configurations).copied().collect_vec();
         shown.extend(rank_configurations(results, &configurations, false).into_iter().take(share));
     }
     let blown_up = blown_up_runs(results, comparison, &shown)?;
@@ -78,7 +79,8 @@ fn blown_up_runs(
         let reach = (tally.standard_error(0) * tally.runs as f64).max(0.0);
         metric.loss(tally.mean(0)) + reach > limits[configuration]
     };
-    let suspects: BTreeSet<usize> = shown.iter().map(|row| row.configuration).filter(may_have_any).collect();
+    let suspects: BTreeSet<usize> =
+        shown.iter().map(|row| row.configuration).filter(may_have_any).collect();
     let mut counts = BTreeMap::new();
     visit_study_runs(results, &suspects, |configuration, runs| {
         counts.insert(configuration, count_blown_up(&runs.scores, metric, limits[configuration]));

@@ -22,7 +22,11 @@ pub struct Remarks {
 }
 
 impl Remarks {
-    pub(super) fn new(folders: &[&Results], problems: &[Leaderboard], overall: &[Leaderboard]) -> Self {
+    pub(super) fn new(
+        folders: &[&Results],
+        problems: &[Leaderboard],
+        overall: &[Leaderboard],
+    ) -> Self {
         let mut remarks = Self::default();
         remarks.note_runners_up(problems);
         for results in folders {
@@ -40,7 +44,8 @@ impl Remarks {
             remarks.warn_of_unequal_budgets(board, folders);
         }
         if !overall.is_empty() {
-            remarks.note("The overall mean weights the settings so that 1% counts the same at each.");
+            remarks
+                .note("The overall mean weights the settings so that 1% counts the same at each.");
             if problems.iter().any(|board| board.ranked().is_empty()) {
                 remarks.note("It leaves out the settings at which nothing has a rank.");
             }
@@ -67,10 +72,15 @@ impl Remarks {
     fn note_runners_up(&mut self, problems: &[Leaderboard]) {
         let mut notes = Vec::new();
         for board in problems {
-            let place = if problems.len() > 1 { format!(" on {}", board.problem) } else { String::new() };
-            for contender in board.contenders().filter(|contender| !contender.runners_up.is_empty()) {
+            let place =
+                if problems.len() > 1 { format!(" on {}", board.problem) } else { String::new() };
+            for contender in board.contenders().filter(|contender| !contender.runners_up.is_empty())
+            {
                 let names = wording::list(&contender.runners_up, MOST_RUNNERS_UP_NAMED);
-                notes.push(format!("The study's runs cannot tell {}{place} from {names}.", contender.title()));
+                notes.push(format!(
+                    "The study's runs cannot tell {}{place} from {names}.",
+                    contender.title()
+                ));
             }
         }
         let unnoted = notes.len().saturating_sub(MOST_SWEEPS_NOTED);
@@ -159,7 +169,9 @@ impl Remarks {
         let fewest = scored(board).map(|contender| contender.sample.runs()).min();
         if let Some(runs) = fewest.filter(|&runs| runs < ENOUGH_RUNS) {
             let runs = text::count(runs as u64, "run");
-            self.warn(format!("with {runs}, under {ENOUGH_RUNS}, intervals cannot be trusted; raise `runs`."));
+            self.warn(format!(
+                "with {runs}, under {ENOUGH_RUNS}, intervals cannot be trusted; raise `runs`."
+            ));
         }
     }
 
@@ -173,7 +185,9 @@ impl Remarks {
         }
         if !on_edge.is_empty() {
             let winners = on_edge.join(", ");
-            self.warn(format!("a winner is on the edge of its grid, and a wider one may do better: {winners}."));
+            self.warn(format!(
+                "a winner is on the edge of its grid, and a wider one may do better: {winners}."
+            ));
         }
     }
 
@@ -181,7 +195,8 @@ impl Remarks {
         let budget = |contender: &&Contender| budget(folders[contender.folder], contender);
         let examples = board.contenders().unique_by(budget).collect_vec();
         if examples.len() > 1 {
-            let describe = |contender: &&Contender| format!("{} had {}", contender.label, budget(contender));
+            let describe =
+                |contender: &&Contender| format!("{} had {}", contender.label, budget(contender));
             let each = examples.iter().map(describe).join("; ");
             self.warn(format!("the entries had unequal budgets: {each}."));
         }
@@ -203,7 +218,8 @@ fn is_recorded(folders: &[&Results], contender: &Contender) -> bool {
 fn budget(results: &Results, contender: &Contender) -> String {
     let protocol = &results.manifest.protocol;
     let configurations = contender.tuning.configurations.len() as u64;
-    let mut factors = vec![text::count(configurations, "configuration"), text::count(protocol.runs, "run")];
+    let mut factors =
+        vec![text::count(configurations, "configuration"), text::count(protocol.runs, "run")];
     if let Some(selection) = &protocol.selection
         && selection.mode == Mode::Trials
     {

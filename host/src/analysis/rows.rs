@@ -98,7 +98,9 @@ pub(super) fn to_csv(comparison: &Comparison) -> Result<String> {
 }
 
 pub(super) fn to_json(comparison: &Comparison) -> String {
-    let entry = |row: Row<'_>| -> Json { row.iter().map(|(name, field)| (*name, field.to_json())).collect() };
+    let entry = |row: Row<'_>| -> Json {
+        row.iter().map(|(name, field)| (*name, field.to_json())).collect()
+    };
     let document = json!({
         "metric": comparison.metric.name(),
         "entries": rows(comparison).map(entry).collect_vec(),

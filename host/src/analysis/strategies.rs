@@ -105,7 +105,11 @@ impl StrategyResults {
                 summary.trials_to_near_best = trials.get(&configuration).copied();
                 group.push(summary);
             }
-            sort_and_rank(&mut group, |summary| metric.loss(summary.score), |a, b| name(a).cmp(&name(b)));
+            sort_and_rank(
+                &mut group,
+                |summary| metric.loss(summary.score),
+                |a, b| name(a).cmp(&name(b)),
+            );
             summaries.extend(group);
         }
         Ok(Some(Self { selection: selection.clone(), summaries }))
@@ -116,8 +120,17 @@ impl StrategyResults {
         let metric = manifest.protocol.metrics[0];
         let near = format!("to {NEAR_BEST}%");
         let header = [
-            "setting", "strategy", "chose", "best", metric.name(), "regret", "stderr", "hit", &near,
-            "trials", "seconds",
+            "setting",
+            "strategy",
+            "chose",
+            "best",
+            metric.name(),
+            "regret",
+            "stderr",
+            "hit",
+            &near,
+            "trials",
+            "seconds",
         ];
         let mut table = Table::new(self.title(), &header);
         for summary in &self.summaries {
@@ -203,7 +216,8 @@ fn summarise(
     let searches = tally.runs as f64;
     let sample = scorer.sample(configuration, &tally.by_run, Stage::Study);
     let score = sample.estimate().mean;
-    let value = |candidate: Option<usize>| candidate.map_or(f64::NAN, |at| selection.candidates[at]);
+    let value =
+        |candidate: Option<usize>| candidate.map_or(f64::NAN, |at| selection.candidates[at]);
     let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
     let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
     let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
@@ -257,7 +271,11 @@ fn residuals(ours: &[f64], theirs: &[f64]) -> Vec<f64> {
 /// The conditions of a search, such as `alpha=0.2`, or the learner's name if none is swept.
 pub fn setting_name(manifest: &Manifest, configuration: usize) -> String {
     let setting = manifest.describe(configuration, Role::of_problem(true));
-    if setting.is_empty() { manifest.configurations[configuration].learner.clone() } else { setting }
+    if setting.is_empty() {
+        manifest.configurations[configuration].learner.clone()
+    } else {
+        setting
+    }
 }
 
 /// Its label and its own swept parameters.

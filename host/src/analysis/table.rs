@@ -86,7 +86,9 @@ impl Table {
     }
 
     pub fn to_markdown(&self) -> String {
-        let line = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "));
+        let line = |cells: &Vec<String>| {
+            format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "))
+        };
         let alignment = |column| if self.is_numeric(column) { "---:" } else { "---" };
         let title = markdown(&self.title);
         let header = line(&self.header);
@@ -97,7 +99,9 @@ impl Table {
 
     /// Needs the `booktabs` package.
     pub fn to_latex(&self) -> String {
-        let line = |cells: &Vec<String>| format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "));
+        let line = |cells: &Vec<String>| {
+            format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "))
+        };
         let alignment = |column| if self.is_numeric(column) { 'r' } else { 'l' };
         let title = latex(&self.title);
         let columns: String = (0..self.header.len()).map(alignment).collect();
@@ -136,11 +140,14 @@ fn total_width(columns: &[ColumnLayout], gap: &str) -> usize {
 
 /// As many lines as its tallest cell needs.
 fn terminal_row(row: &[String], columns: &[ColumnLayout], gap: &str) -> String {
-    let cells = row.iter().zip(columns).map(|(cell, column)| wrap(cell, column.width)).collect_vec();
+    let cells =
+        row.iter().zip(columns).map(|(cell, column)| wrap(cell, column.width)).collect_vec();
     let height = cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(0);
     let mut text = String::new();
     for line in 0..height {
-        let part = |(cell, column): (&String, &ColumnLayout)| column.pad(cell.lines().nth(line).unwrap_or(""));
+        let part = |(cell, column): (&String, &ColumnLayout)| {
+            column.pad(cell.lines().nth(line).unwrap_or(""))
+        };
         text += cells.iter().zip(columns).map(part).join(gap).trim_end();
         text.push('\n');
     }

@@ -116,7 +116,8 @@ impl Tuning {
     /// The swept columns in which its configurations differ.
     pub fn varied_columns(&self, manifest: &Manifest) -> Vec<usize> {
         let varies = |&column: &usize| {
-            let value = |&configuration: &usize| &manifest.configurations[configuration].values[column];
+            let value =
+                |&configuration: &usize| &manifest.configurations[configuration].values[column];
             !self.configurations.iter().map(value).all_equal()
         };
         manifest.swept().filter(varies).collect()
@@ -131,7 +132,8 @@ impl Tuning {
     }
 
     fn is_on_edge(&self, manifest: &Manifest, winner: usize, column: usize) -> bool {
-        let value = |configuration: usize| manifest.configurations[configuration].values[column].as_f64();
+        let value =
+            |configuration: usize| manifest.configurations[configuration].values[column].as_f64();
         let Some(winning) = value(winner) else { return false };
         let mut tried = self.configurations.iter().copied().filter_map(value).collect_vec();
         tried.sort_by(f64::total_cmp);

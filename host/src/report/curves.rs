@@ -2,106 +2,100 @@
 
 use itertools::Itertools;
 
-use super::figure::{Axis, Figure, Kind, Point, Series};
-use crate::analysis::Outcome;
-use crate::metrics::Metric;
+use super::drawn::DrawnProblem;
+use super::figure::{Figure, Plot, Point, Series, XAxis};
+use crate::analysis::{Contender, Mean};
+use crate::format::StoredProblem;
+use crate::protocol::Protocol;
 use crate::results::Results;
 
 const MOST_POINTS: usize = 400;
+/// Its place in the palette.
 const BLACK: usize = 6;
 
-/// The entries that have runs to show, each with its colour.
-fn shown<'a>(outcomes: &[&'a Outcome]) -> impl Iterator<Item = (usize, &'a Outcome)> {
-    outcomes.iter().copied().enumerate().filter(|(_, outcome)| !outcome.curves.is_empty())
+/// A series for each entry that has points to show.
+fn series_of_each(
+    problem: &DrawnProblem<'_>,
+    points: impl Fn(&Contender) -> Vec<Point>,
+) -> Vec<Series> {
+    let mut all = Vec::new();
+    for (colour, contender) in problem.contenders.iter().enumerate() {
+        let series = Series::new(contender.title(), colour, points(contender));
+        if !series.points.is_empty() {
+            all.push(series);
+        }
+    }
+    all
 }
 
-pub fn learning(results: &Results, outcomes: &[&Outcome]) -> Vec<Figure> {
+/// One for each metric.
+pub fn learning(results: &Results, problem: &DrawnProblem<'_>) -> Vec<Figure> {
     let protocol = &results.manifest.protocol;
-    let runs = if outcomes.iter().any(|it| it.is_fresh) {
-        "fresh runs of each entry's winner"
-    } else {
-        "runs"
-    };
-    let figure = |(at, metric): (usize, &Metric)| {
-        let series = |(colour, outcome): (usize, &Outcome)| {
-            let points =
-                outcome.curves.get(at).into_iter().flat_map(|curve| curve.points()).enumerate();
-            let points = points
-                .map(|(point, value)| Point::with_error(protocol.time_of(point) as f64, value));
-            Series::new(
-                outcome.title(),
-                colour,
-                points.step_by(protocol.points().div_ceil(MOST_POINTS)),
-            )
-        };
-        Figure {
+    let is_fresh = problem.contenders.iter().any(|contender| contender.sample.is_fresh);
+    let runs = if is_fresh { "fresh runs of each entry's winner" } else { "runs" };
+    let mut figures = Vec::new();
+    for (position, metric) in protocol.metrics.iter().enumerate() {
+        figures.push(Figure {
             name: format!("curves-{metric}"),
             caption: format!(
                 "{metric} on {}: the mean over {runs}, with a band of one standard error.",
-                outcomes[0].problem
+                problem.name
             ),
-            x: Axis::linear(protocol.length.unit.to_string()),
+            x: XAxis::linear(protocol.length.unit.to_string()),
             y: metric.to_string(),
-            kind: Kind::Curves,
+            kind: Plot::Curves,
             family: None,
-            series: shown(outcomes).map(series).collect(),
-        }
-    };
-    protocol
-        .metrics
-        .iter()
-        .enumerate()
-        .map(figure)
-        .filter(|it| it.points().next().is_some())
-        .collect()
+            series: series_of_each(problem, |contender| {
+                learning_curve(protocol, contender, position)
+            }),
+        });
+    }
+    figures
 }
 
-pub fn values(results: &Results, outcomes: &[&Outcome]) -> Option<Figure> {
-    let problem = &results.manifest.problems[outcomes[0].contest.problem];
-    let states = || problem.states.iter().map(|&state| f64::from(state));
-    let series = |(colour, outcome): (usize, &Outcome)| {
-        let learned = outcome.values.points().collect_vec();
-        let excess = learned
-            .iter()
-            .zip(&problem.values)
-            .map(|(learned, truth)| learned.0 - truth)
-            .sum::<f64>();
-        let offset = if problem.average_reward && excess.is_finite() {
-            excess / learned.len() as f64
-        } else {
-            0.0
-        };
-        let points = states()
-            .zip(learned)
-            .map(|(state, (value, error))| Point::with_error(state, (value - offset, error)));
-        Series::new(outcome.title(), colour, points)
-    };
-    let mut series =
-        shown(outcomes).map(series).filter(|series| !series.points.is_empty()).collect_vec();
-    series.first()?;
-    series.push(
-        Series::new(
-            "true values",
-            BLACK,
-            states().zip(&problem.values).map(|(x, &y)| Point::bare(x, y)),
-        )
-        .dashed(),
-    );
-    let shifted = if problem.average_reward {
-        " Differential values have no fixed level, so each is shifted onto the truth."
-    } else {
-        ""
-    };
+fn learning_curve(protocol: &Protocol, contender: &Contender, metric: usize) -> Vec<Point> {
+    let Some(curve) = contender.curves.get(metric) else { return Vec::new() };
+    let point = |(time, mean): (u64, Mean)| Point::with_error(time as f64, mean);
+    let stride = protocol.points().div_ceil(MOST_POINTS);
+    protocol.times().zip(curve.means()).step_by(stride).map(point).collect()
+}
+
+/// `None` if no predictions were kept.
+pub fn values(results: &Results, problem: &DrawnProblem<'_>) -> Option<Figure> {
+    let manifest = &results.manifest;
+    let configuration = problem.contenders[0].tuning.configurations[0];
+    let stored = &manifest.problems[manifest.configurations[configuration].problem];
+    let mut series = series_of_each(problem, |contender| learned_values(stored, contender));
+    if series.is_empty() {
+        return None;
+    }
+    let truth = stored.states.iter().zip(&stored.values);
+    let truth = truth.map(|(&state, &value)| Point::bare(state.into(), value));
+    series.push(Series::new("true values", BLACK, truth).dashed());
+
+    let mut caption =
+        format!("Values on {} at the end of a run, averaged over up to 100 runs.", problem.name);
+    if stored.average_reward {
+        caption += " Differential values have no fixed level, so each is shifted onto the truth.";
+    }
     Some(Figure {
         name: "values".to_owned(),
-        caption: format!(
-            "Values on {} at the end of a run, averaged over up to 100 runs.{shifted}",
-            outcomes[0].problem
-        ),
-        x: Axis::linear("state"),
+        caption,
+        x: XAxis::linear("state"),
         y: "value".to_owned(),
-        kind: Kind::Curves,
+        kind: Plot::Curves,
         family: None,
         series,
     })
+}
+
+fn learned_values(problem: &StoredProblem, contender: &Contender) -> Vec<Point> {
+    let learned = contender.values.means().collect_vec();
+    let excesses = learned.iter().zip(&problem.values).map(|(mean, truth)| mean.value - truth);
+    let mean_excess = excesses.sum::<f64>() / learned.len() as f64;
+    let offset = if problem.average_reward && mean_excess.is_finite() { mean_excess } else { 0.0 };
+    let point = |(&state, mean): (&u32, Mean)| {
+        Point::with_error(state.into(), Mean { value: mean.value - offset, ..mean })
+    };
+    problem.states.iter().zip(learned).map(point).collect()
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 
-use super::figure::{Axis, Figure, Kind};
+use super::figure::{Figure, XAxis};
+use crate::metrics::Better;
 
 /// The ticks that a linear axis aims at, and the most that it takes for the sake of round numbers.
 const TICKS: f64 = 6.0;
@@ -48,7 +49,7 @@ impl Scale {
         Self { low: -0.5, high: count as f64 - 0.5, is_log: false, ticks }
     }
 
-    pub fn horizontal(axis: &Axis, values: impl Iterator<Item = f64>) -> Self {
+    pub fn horizontal(axis: &XAxis, values: impl Iterator<Item = f64>) -> Self {
         if !axis.categories.is_empty() {
             return Self::cells(axis.categories.len());
         }
@@ -70,13 +71,13 @@ impl Scale {
         let (Some(&least), Some(&most)) = (sorted.first(), sorted.last()) else {
             return Self::spanning(0.0, 1.0, false);
         };
-        let is_sweep = figure.kind != Kind::Curves && least > 0.0;
-        let is_log = if is_sweep {
+        let ranks_errors = figure.kind.better() == Some(Better::Less) && least > 0.0;
+        let is_log = if ranks_errors {
             quantile(&sorted, 0.5) > LOG_SWEEP_RATIO * least
         } else {
             least > 0.0 && most > LOG_RATIO * least
         };
-        let top = if is_sweep { sweep_top(&sorted, is_log) } else { f64::INFINITY };
+        let top = if ranks_errors { sweep_top(&sorted, is_log) } else { f64::INFINITY };
 
         // Error bars widen the range, but not below 0 for numbers that never are, nor far down a
         // log axis.
@@ -85,7 +86,7 @@ impl Scale {
         };
         let mut low = least;
         let mut high = most;
-        if figure.kind != Kind::HeatMap {
+        if !figure.kind.is_heat_map() {
             let shown = figure.points().filter(|point| point.y <= top);
             for end in shown.flat_map(|point| [point.low, point.high]) {
                 if widens(end) {

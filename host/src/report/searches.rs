@@ -5,220 +5,215 @@ use std::collections::HashMap;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
-use crate::analysis::{Average, Reference, search_groups};
-use crate::format::Role;
-use crate::protocol::{Mode, Selection};
-use crate::record::Stage;
+use super::figure::{Figure, MOST_SERIES, Plot, Point, Series, XAxis};
+use crate::analysis::{
+    Average, Mean, Quartiles, ReferenceSweep, searches_by_reference, setting_name, strategy_name,
+};
+use crate::protocol::{Mode, Protocol, Selection};
+use crate::record::{SearchRecord, Stage};
 use crate::results::{Detail, Order, Results};
 
-const MOST_GROUPS: usize = 6;
+const MOST_SETTINGS: usize = 6;
 const MOST_MARKS: usize = 200;
+
+/// The strategies at one setting of the learner.
+struct Panel<'a> {
+    setting: String,
+    sweep: ReferenceSweep<'a>,
+    strategies: Vec<Paths>,
+}
 
 /// One configuration's searches, over its runs.
 #[derive(Default)]
 struct Paths {
+    name: String,
     /// At each mark, how many runs recommended each candidate.
-    votes: Vec<Vec<u32>>,
-    /// At each mark, the error of the recommendation.
-    errors: Average,
+    votes: Vec<Vec<u64>>,
+    /// At each mark, of the recommendation.
+    scores: Average,
+    regrets: Average,
+    /// Each candidate's share of the budget, in per cent.
     allocation: Average,
 }
 
-pub fn figures(results: &Results) -> Result<Vec<Figure>> {
-    let (manifest, Some(selection)) = (&results.manifest, &results.manifest.protocol.selection)
-    else {
-        return Ok(Vec::new());
-    };
-    let groups = search_groups(results).into_iter().take(MOST_GROUPS).collect_vec();
-    let marks = selection.marks(&manifest.protocol);
-    let stride = marks.len().div_ceil(MOST_MARKS);
-    let shown = groups
-        .iter()
-        .flat_map(|(first, all)| all.iter().take(MOST_SERIES).map(move |&index| (index, *first)));
-    let errors_of = |first| {
-        Reference::new(results, first, selection).tallies.iter().map(|it| it.mean(0)).collect_vec()
-    };
-    let mut paths: HashMap<_, _> =
-        shown.map(|(index, first)| (index, (errors_of(first), Paths::default()))).collect();
-    results.store(Stage::Study).for_each(Order::ByRun, Detail::Whole, |record| {
-        if let Some(((errors, paths), search)) =
-            paths.get_mut(&record.id.configuration).zip(record.search.as_ref())
-        {
-            let chosen = search.path.iter().step_by(stride).map(|&value| selection.position(value));
-            paths.votes.resize(chosen.len(), vec![0; errors.len()]);
-            paths
-                .votes
-                .iter_mut()
-                .zip(chosen.clone())
-                .for_each(|(votes, candidate)| votes[candidate] += 1);
-            paths.errors.add(chosen.map(|candidate| errors[candidate]));
-            paths
-                .allocation
-                .add(search.allocation.iter().map(|trials| 100.0 * trials / search.trials as f64));
-        }
-        Ok(())
-    })?;
+/// The budgets at which recommendations are drawn: every `stride`th of those that are stored.
+struct Marks {
+    budgets: Vec<f64>,
+    stride: usize,
+    axis: XAxis,
+}
 
-    let marks = marks.into_iter().step_by(stride).map(|mark| mark as f64).collect_vec();
-    let mut figures = vec![reference_figure(results, selection, &groups)];
-    for (first, all) in &groups {
-        let paths =
-            all.iter().filter_map(|index| Some((*index, &paths.get(index)?.1))).collect_vec();
-        figures.extend(group_figures(
-            results,
-            selection,
-            &Reference::new(results, *first, selection),
-            &marks,
-            &paths,
-        ));
+impl Marks {
+    fn new(protocol: &Protocol, selection: &Selection) -> Self {
+        let all = selection.marks(protocol);
+        let stride = all.len().div_ceil(MOST_MARKS);
+        let budgets = all.iter().step_by(stride).map(|&mark| mark as f64).collect();
+        let unit = match selection.mode {
+            Mode::Trials => "trials".to_owned(),
+            Mode::Online { .. } => protocol.length.unit.to_string(),
+        };
+        Self { budgets, stride, axis: XAxis::linear(unit) }
     }
-    figures.retain(|figure| figure.points().next().is_some());
+}
+
+impl Paths {
+    fn add(
+        &mut self,
+        search: &SearchRecord,
+        selection: &Selection,
+        sweep: &ReferenceSweep<'_>,
+        marks: &Marks,
+    ) {
+        let values = search.path.iter().step_by(marks.stride);
+        let path = values.map(|&value| selection.position(value)).collect_vec();
+        self.votes.resize(path.len(), vec![0; selection.candidates.len()]);
+        for (votes, &candidate) in self.votes.iter_mut().zip(&path) {
+            votes[candidate] += 1;
+        }
+        let scores = path.iter().map(|&candidate| sweep.mean(candidate));
+        self.regrets.add(scores.clone().map(|score| sweep.regret(score)));
+        self.scores.add(scores);
+        let share = |trials: &f64| 100.0 * trials / search.trials as f64;
+        self.allocation.add(search.allocation.iter().map(share));
+    }
+
+    fn median_recommendations(&self, selection: &Selection, marks: &Marks) -> Vec<Point> {
+        let point = |(&x, votes): (&f64, &Vec<u64>)| {
+            let Quartiles { lower, median, upper } =
+                Quartiles::of_votes(&selection.candidates, votes);
+            Point { x, y: median, low: lower, high: upper }
+        };
+        marks.budgets.iter().zip(&self.votes).map(point).collect()
+    }
+}
+
+pub fn figures(results: &Results) -> Result<Vec<Figure>> {
+    let protocol = &results.manifest.protocol;
+    let Some(selection) = &protocol.selection else { return Ok(Vec::new()) };
+    let marks = Marks::new(protocol, selection);
+    let panels = read_panels(results, selection, &marks)?;
+    let mut figures = vec![reference_figure(protocol, selection, &panels)];
+    for panel in &panels {
+        figures.extend(panel.figures(protocol, selection, &marks));
+    }
     Ok(figures)
 }
 
-fn setting(results: &Results, configuration: usize) -> String {
-    let setting = results.manifest.describe(configuration, &Role::OF_SETTING);
-    if setting.is_empty() {
-        results.manifest.configurations[configuration].learner.clone()
-    } else {
-        setting
+fn read_panels<'a>(
+    results: &'a Results,
+    selection: &Selection,
+    marks: &Marks,
+) -> Result<Vec<Panel<'a>>> {
+    let manifest = &results.manifest;
+    let mut panels = Vec::new();
+    let mut places = HashMap::new();
+    for (first, configurations) in searches_by_reference(results).into_iter().take(MOST_SETTINGS) {
+        let mut strategies = Vec::new();
+        for &configuration in configurations.iter().take(MOST_SERIES) {
+            places.insert(configuration, (panels.len(), strategies.len()));
+            strategies
+                .push(Paths { name: strategy_name(manifest, configuration), ..Paths::default() });
+        }
+        let setting = setting_name(manifest, configurations[0]);
+        panels.push(Panel { setting, sweep: ReferenceSweep::new(results, first), strategies });
     }
+    results.store(Stage::Study).for_each(Order::ByRun, Detail::Whole, |record| {
+        if let Some(&(panel, strategy)) = places.get(&record.id.configuration)
+            && let Some(search) = &record.search
+        {
+            let Panel { sweep, strategies, .. } = &mut panels[panel];
+            strategies[strategy].add(search, selection, sweep, marks);
+        }
+        Ok(())
+    })?;
+    Ok(panels)
 }
 
-fn reference_figure(
-    results: &Results,
-    selection: &Selection,
-    groups: &[(usize, Vec<usize>)],
-) -> Figure {
-    let series = |(colour, (first, all)): (usize, &(usize, Vec<usize>))| {
-        let tallies =
-            selection.candidates.iter().zip(Reference::new(results, *first, selection).tallies);
-        Series::new(
-            setting(results, all[0]),
-            colour,
-            tallies.map(|(&x, it)| Point::with_error(x, (it.mean(0), it.standard_error(0)))),
-        )
-    };
-    let name = &selection.parameter;
+fn reference_figure(protocol: &Protocol, selection: &Selection, panels: &[Panel<'_>]) -> Figure {
+    let metric = protocol.metrics[0];
+    let parameter = &selection.parameter;
+    let mut series = Vec::new();
+    for (colour, panel) in panels.iter().enumerate() {
+        let estimates = panel.sweep.means.iter();
+        let means = estimates.map(|estimate| Mean { value: estimate.mean, error: estimate.error });
+        series.push(Series::new(&panel.setting, colour, points(&selection.candidates, means)));
+    }
     Figure {
-        name: format!("error-against-{name}"),
+        name: format!("error-against-{parameter}"),
         caption: format!(
-            "Every {name} held fixed: the sweep that regret is measured against. Bars are one standard error."
+            "Every {parameter} held fixed: the sweep that regret is measured against. Bars are one standard error."
         ),
-        x: Axis::for_values(name, &selection.candidates),
-        y: format!("mean {}", results.manifest.protocol.metrics[0]),
-        kind: Kind::Sweep,
+        x: XAxis::for_values(parameter, &selection.candidates),
+        y: format!("mean {metric}"),
+        kind: Plot::Sweep(metric.better()),
         family: None,
-        series: groups.iter().enumerate().map(series).collect(),
+        series,
     }
 }
 
-fn group_figures(
-    results: &Results,
-    selection: &Selection,
-    reference: &Reference<'_>,
-    marks: &[f64],
-    paths: &[(usize, &Paths)],
-) -> Vec<Figure> {
-    let (protocol, name, setting) =
-        (&results.manifest.protocol, &selection.parameter, setting(results, paths[0].0));
-    let budget = Axis::linear(if selection.mode != Mode::Trials {
-        protocol.length.unit.to_string()
-    } else {
-        "trials".to_owned()
-    });
-    let figure =
-        |stem: &str, caption: &str, x: &Axis, y: String, points: &dyn Fn(&Paths) -> Vec<Point>| {
-            let series = |(colour, &(index, paths)): (usize, &(usize, &Paths))| {
-                let label = format!(
-                    "{} {}",
-                    results.manifest.configurations[index].label,
-                    results.manifest.describe(index, &[Role::Strategy])
-                );
-                Series::new(label.trim_end(), colour, points(paths))
-            };
-            let series = paths
-                .iter()
-                .enumerate()
-                .map(series)
-                .filter(|series| !series.points.is_empty())
-                .collect();
-            let (name, caption) =
-                (format!("{stem}-{setting}"), format!("With {setting}: {caption}"));
-            Figure { name, caption, x: x.clone(), y, kind: Kind::Curves, family: None, series }
-        };
-    let quartiles = |(&x, votes): (&f64, &Vec<u32>)| {
-        let total = f64::from(votes.iter().sum::<u32>());
-        let [low, y, high] = [0.25, 0.5, 0.75].map(|share| {
-            let mut so_far = votes
-                .iter()
-                .scan(0.0, |sum, &count| Some(*sum + f64::from(count)).inspect(|it| *sum = *it));
-            selection.candidates[so_far.position(|sum| sum >= share * total).unwrap_or(0)]
-        });
-        Point { x, y, low, high }
-    };
-    let errors = |paths: &Paths| {
-        marks
-            .iter()
-            .zip(paths.errors.points())
-            .map(|(&x, it)| Point::with_error(x, it))
-            .collect_vec()
-    };
-    let regret = |it: Point| Point {
-        y: reference.regret(it.y),
-        low: reference.regret(it.low),
-        high: reference.regret(it.high),
-        ..it
-    };
-    let shares = |paths: &Paths| {
-        selection
-            .candidates
-            .iter()
-            .zip(paths.allocation.points())
-            .map(|(&x, it)| Point::with_error(x, it))
-            .collect()
-    };
-    let (metric, candidates) = (protocol.metrics[0], Axis::for_values(name, &selection.candidates));
-    let mut figures = vec![
-        figure(
+impl Panel<'_> {
+    fn figures(&self, protocol: &Protocol, selection: &Selection, marks: &Marks) -> Vec<Figure> {
+        let parameter = &selection.parameter;
+        let mut figures = vec![self.figure(
             "path",
             "the median recommendation, with a band between the quartiles.",
-            &budget,
-            format!("recommended {name}"),
-            &|it| marks.iter().zip(&it.votes).map(quartiles).collect(),
-        ),
-        figure(
+            &marks.axis,
+            format!("recommended {parameter}"),
+            |paths| paths.median_recommendations(selection, marks),
+        )];
+        // Online, the learning curves already show what following the recommendation gives.
+        if selection.mode == Mode::Trials {
+            figures.push(self.figure(
+                "error",
+                "the score of the recommendation, with a band of one standard error.",
+                &marks.axis,
+                format!("mean {}", protocol.metrics[0]),
+                |paths| points(&marks.budgets, paths.scores.means()),
+            ));
+            figures.push(self.figure(
+                "regret",
+                "how far it falls short of the best candidate's, with a band of one standard error.",
+                &marks.axis,
+                "regret, %".to_owned(),
+                |paths| points(&marks.budgets, paths.regrets.means()),
+            ));
+        }
+        figures.push(self.figure(
             "allocation",
             "where the budget went.",
-            &candidates,
+            &XAxis::for_values(parameter, &selection.candidates),
             "share of the budget, %".to_owned(),
-            &shares,
-        ),
-    ];
-    // Online, the learning curves already show what following the recommendation gives.
-    if selection.mode == Mode::Trials {
-        let band = "with a band of one standard error.";
-        figures.insert(
-            1,
-            figure(
-                "error",
-                &format!("the error of the recommendation, {band}"),
-                &budget,
-                format!("mean {metric}"),
-                &errors,
-            ),
-        );
-        figures.insert(
-            2,
-            figure(
-                "regret",
-                &format!("its excess over the best candidate's, {band}"),
-                &budget,
-                "regret, %".to_owned(),
-                &|it| errors(it).into_iter().map(regret).collect(),
-            ),
-        );
+            |paths| points(&selection.candidates, paths.allocation.means()),
+        ));
+        figures
     }
-    figures
+
+    /// A line for each strategy.
+    fn figure(
+        &self,
+        stem: &str,
+        caption: &str,
+        x: &XAxis,
+        y: String,
+        line: impl Fn(&Paths) -> Vec<Point>,
+    ) -> Figure {
+        let mut series = Vec::new();
+        for (colour, paths) in self.strategies.iter().enumerate() {
+            series.push(Series::new(&paths.name, colour, line(paths)));
+        }
+        series.retain(|series| !series.points.is_empty());
+        Figure {
+            name: format!("{stem}-{}", self.setting),
+            caption: format!("With {}: {caption}", self.setting),
+            x: x.clone(),
+            y,
+            kind: Plot::Curves,
+            family: None,
+            series,
+        }
+    }
+}
+
+fn points(xs: &[f64], means: impl Iterator<Item = Mean>) -> Vec<Point> {
+    xs.iter().zip(means).map(|(&x, mean)| Point::with_error(x, mean)).collect()
 }

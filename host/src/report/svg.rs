@@ -9,8 +9,9 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use serde::Serialize;
 
-use super::figure::{Figure, Kind, Point, Series};
+use super::figure::{Figure, Point, Series};
 use super::scale::Scale;
+use crate::metrics::Better;
 use crate::text::{self, printable, rounded};
 
 /// Twice the size that it is shown at, because plotters rounds to whole units.
@@ -110,11 +111,8 @@ pub fn draw(figure: &Figure) -> Result<Drawing> {
     let hints = {
         let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
         area.fill(&WHITE)?;
-        let hints = if figure.kind == Kind::HeatMap {
-            heat_map(figure, &area)
-        } else {
-            lines(figure, &area)
-        }?;
+        let hints =
+            if figure.kind.is_heat_map() { heat_map(figure, &area) } else { lines(figure, &area) }?;
         area.present()?;
         hints
     };
@@ -260,7 +258,7 @@ impl<'a, 'b> Canvas<'a, 'b> {
 
     fn draw_series(&mut self, series: &Series, colour: RGBColor) -> Result<()> {
         let count = series.points.len();
-        let has_markers = count == 1 || (self.figure.kind == Kind::Sweep && count <= MOST_MARKERS);
+        let has_markers = count == 1 || (self.figure.kind.is_sweep() && count <= MOST_MARKERS);
         self.draw_errors(series, colour, has_markers)?;
         for piece in self.clipped(&series.points) {
             self.draw_line(piece, colour, series.is_dashed)?;
@@ -399,7 +397,7 @@ fn lines(figure: &Figure, area: &Area<'_>) -> Result<Vec<Hint>> {
         y = canvas.write_label(y, &series.label, most_lines)?;
     }
     let is_off_scale = |point: &Point| point.y.is_finite() && canvas.is_above_top(point);
-    let is_cut = figure.kind == Kind::Sweep && figure.points().any(is_off_scale);
+    let is_cut = figure.kind.is_sweep() && figure.points().any(is_off_scale);
     canvas.explain_marks(y + 10, is_cut)?;
     Ok(canvas.hints)
 }
@@ -430,7 +428,7 @@ fn heat_map(figure: &Figure, area: &Area<'_>) -> Result<Vec<Hint>> {
     let mut canvas = Canvas::new(figure, area, x_axis, y_axis)?;
 
     let colour_scale = Scale::vertical(figure);
-    let best = figure.points().map(|point| point.y).fold(f64::INFINITY, f64::min);
+    let best = figure.best_score();
     for (row, series) in figure.series.iter().enumerate() {
         let row = row as f64;
         for point in &series.points {
@@ -439,14 +437,14 @@ fn heat_map(figure: &Figure, area: &Area<'_>) -> Result<Vec<Hint>> {
             let (left, bottom) = canvas.pixel(column - 0.5, row - 0.5);
             let (right, top) = canvas.pixel(column + 0.5, row + 0.5);
             let fill = if point.y.is_finite() {
-                heat_colour(colour_scale.share(point.y))
+                heat_colour(figure, colour_scale.share(point.y))
             } else {
                 DIVERGED_CELL_COLOUR
             };
             area.draw(&Rectangle::new([(left, bottom), (right, top)], fill.filled()))?;
             if point.y.is_infinite() {
                 canvas.draw_cross(centre, MARK_COLOUR)?;
-            } else if point.y == best {
+            } else if Some(point.y) == best {
                 canvas.draw_ring(centre)?;
             }
             let radius = (x - left).min(bottom - y);
@@ -463,7 +461,8 @@ fn heat_map_legend(canvas: &Canvas<'_, '_>, colour_scale: &Scale) -> Result<()> 
     let bottom = top + COLOUR_BAR_HEIGHT;
     for y in (top..bottom).step_by(COLOUR_BAR_STRIPE as usize) {
         let middle = y + COLOUR_BAR_STRIPE / 2;
-        let fill = heat_colour(f64::from(bottom - middle) / f64::from(COLOUR_BAR_HEIGHT));
+        let fill =
+            heat_colour(canvas.figure, f64::from(bottom - middle) / f64::from(COLOUR_BAR_HEIGHT));
         // Stripes overlap by a pixel, so that no seam shows.
         let corners = [(left, y), (left + SAMPLE_WIDTH, y + COLOUR_BAR_STRIPE + 1)];
         canvas.area.draw(&Rectangle::new(corners, fill.filled()))?;
@@ -477,9 +476,10 @@ fn heat_map_legend(canvas: &Canvas<'_, '_>, colour_scale: &Scale) -> Result<()> 
     canvas.explain_marks(next, false)
 }
 
-/// Pale for the low end of the scale, and dark for the high.
-fn heat_colour(share: f64) -> RGBColor {
-    ViridisRGB::get_color(1.0 - share.clamp(0.0, 1.0))
+/// Pale for the better end of the scale, and dark for the worse.
+fn heat_colour(figure: &Figure, share: f64) -> RGBColor {
+    let paleness = if figure.kind.better() == Some(Better::More) { share } else { 1.0 - share };
+    ViridisRGB::get_color(paleness.clamp(0.0, 1.0))
 }
 
 fn cell_label(label: &str) -> String {

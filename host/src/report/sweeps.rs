@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::figure::{Axis, Figure, Kind, MOST_SERIES, Point, Series};
-use crate::analysis::{Contest, Outcome};
-use crate::format::Role;
+use super::drawn::DrawnProblem;
+use super::figure::{Figure, MOST_SERIES, Plot, Point, Series, XAxis};
+use crate::analysis::{Contender, Mean, Tuning, problem_columns};
+use crate::format::Manifest;
+use crate::metrics::Metric;
 use crate::results::Results;
 
 /// The entries, and the parameters of each, that get a figure for every pair of parameters.
@@ -12,238 +14,214 @@ const PAIRED_ENTRIES: usize = 4;
 const PAIRED_PARAMETERS: usize = 3;
 const MOST_CELLS: usize = 2500;
 
+const BARS: &str = "Bars are one standard error.";
+
 /// A swept column, as an axis.
-struct Sweep<'a> {
+struct SweptAxis<'a> {
     results: &'a Results,
     column: usize,
-    axis: Axis,
+    axis: XAxis,
     /// Increasing.
     values: Vec<f64>,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> SweptAxis<'a> {
     fn new(results: &'a Results, column: usize, configurations: &[usize]) -> Self {
-        let rows = configurations.iter().map(|&index| &results.manifest.configurations[index]);
-        let (rows, name) = (
-            rows.filter(|row| !row.values[column].is_null()),
-            &results.manifest.columns[column].name,
-        );
+        let manifest = &results.manifest;
+        let name = &manifest.columns[column].name;
+        let stored = configurations.iter().map(|&index| &manifest.configurations[index]);
+        let stored = stored.filter(|stored| !stored.values[column].is_null());
         let numbers: Option<Vec<f64>> =
-            rows.clone().map(|row| row.values[column].as_f64()).collect();
-        let (values, axis) = match numbers
-            .map(|it| it.into_iter().sorted_by(f64::total_cmp).dedup().collect_vec())
-        {
-            Some(values) => (values.clone(), Axis::for_values(name, &values)),
-            None => {
-                let categories = rows.map(|row| row.show(column)).unique().collect_vec();
-                (
-                    (0..categories.len()).map(|it| it as f64).collect(),
-                    Axis { categories, ..Axis::linear(name) },
-                )
-            }
-        };
-        Self { results, column, axis, values }
+            stored.clone().map(|stored| stored.values[column].as_f64()).collect();
+        if let Some(mut values) = numbers {
+            values.sort_by(f64::total_cmp);
+            values.dedup();
+            return Self { results, column, axis: XAxis::for_values(name, &values), values };
+        }
+        let categories = stored.map(|stored| stored.show(column)).unique().collect_vec();
+        let values = (0..categories.len()).map(|position| position as f64).collect();
+        Self { results, column, axis: XAxis { categories, ..XAxis::linear(name) }, values }
     }
 
+    fn name(&self) -> &str {
+        &self.axis.label
+    }
+
+    fn metric(&self) -> Metric {
+        self.results.manifest.protocol.metrics[0]
+    }
+
+    /// `None` if the parameter does not apply to it.
     fn x(&self, configuration: usize) -> Option<f64> {
-        let row = &self.results.manifest.configurations[configuration];
-        match &self.axis.categories[..] {
-            [] => row.values[self.column].as_f64(),
-            names => {
-                names.iter().position(|name| *name == row.show(self.column)).map(|it| it as f64)
-            }
+        let stored = &self.results.manifest.configurations[configuration];
+        if self.axis.categories.is_empty() {
+            return stored.values[self.column].as_f64();
         }
+        let shown = stored.show(self.column);
+        let position = self.axis.categories.iter().position(|name| *name == shown)?;
+        Some(position as f64)
     }
 
     /// The best of these configurations at each value.
-    fn points(&self, configurations: impl IntoIterator<Item = usize>) -> Vec<Point> {
-        let point = |index: usize| {
-            let tally = &self.results.ledger.tallies[index];
-            Some(Point::with_error(self.x(index)?, (tally.mean(0), tally.standard_error(0))))
-                .filter(|it| !it.y.is_nan())
-        };
-        let points = configurations.into_iter().filter_map(point);
+    fn best_points(&self, configurations: &[usize]) -> Vec<Point> {
+        let mut points = Vec::new();
+        for &configuration in configurations {
+            let tally = &self.results.ledger.tallies[configuration];
+            let mean = Mean { value: tally.mean(0), error: tally.standard_error(0) };
+            if let Some(x) = self.x(configuration)
+                && !mean.value.is_nan()
+            {
+                points.push(Point::with_error(x, mean));
+            }
+        }
+        let loss = |point: &Point| self.metric().loss(point.y);
+        points.sort_by(|a, b| a.x.total_cmp(&b.x).then(loss(a).total_cmp(&loss(b))));
+        points.dedup_by_key(|point| point.x);
         points
-            .sorted_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)))
-            .dedup_by(|a, b| a.x == b.x)
-            .collect()
     }
 
     fn figure(&self, name: String, caption: String, series: Vec<Series>) -> Figure {
-        let y = format!("mean {}", self.results.manifest.protocol.metrics[0]);
-        Figure { name, caption, x: self.axis.clone(), y, kind: Kind::Sweep, family: None, series }
+        Figure {
+            name,
+            caption,
+            x: self.axis.clone(),
+            y: format!("mean {}", self.metric()),
+            kind: Plot::Sweep(self.metric().better()),
+            family: None,
+            series,
+        }
     }
 }
 
-/// The configurations that differ from the winner only in the columns `free`.
-fn through_winner(results: &Results, contest: &Contest, free: &[usize]) -> Vec<usize> {
-    let values = |index: usize| &results.manifest.configurations[index].values;
-    let held = results.manifest.swept().filter(|column| !free.contains(column)).collect_vec();
-    let winner = values(contest.winner.unwrap_or(contest.configurations[0]));
-    contest
-        .configurations
-        .iter()
-        .copied()
-        .filter(|&it| held.iter().all(|&at| values(it)[at] == winner[at]))
-        .collect()
-}
-
-/// The swept columns that make different problems.
-fn of_problems(results: &Results) -> impl Iterator<Item = usize> {
-    results
-        .manifest
-        .swept()
-        .filter(|&at| Role::OF_PROBLEM.contains(&results.manifest.columns[at].role))
-}
-
-pub fn figures(results: &Results, problems: &[Vec<&Outcome>]) -> Vec<Figure> {
-    let mut figures =
-        of_problems(results).map(|column| across_problems(results, column)).collect_vec();
-    for outcomes in problems {
-        let varied = outcomes.iter().map(|outcome| outcome.contest.varied(results)).collect_vec();
-        figures.extend(
-            varied
-                .iter()
-                .flatten()
-                .unique()
-                .map(|&column| sensitivity(results, outcomes, &varied, column)),
-        );
-        for (outcome, varied) in
-            outcomes.iter().zip(&varied).filter(|it| it.1.len() > 1).take(PAIRED_ENTRIES)
-        {
-            for (&a, &b) in varied.iter().take(PAIRED_PARAMETERS).tuple_combinations() {
-                figures.extend(pair(results, outcome, [a, b], outcomes.len() > 1));
+pub fn figures(results: &Results, problems: &[DrawnProblem<'_>]) -> Vec<Figure> {
+    let manifest = &results.manifest;
+    let mut figures = Vec::new();
+    for column in problem_columns(manifest) {
+        figures.push(across_problems(results, column));
+    }
+    for problem in problems {
+        let varied = |contender: &&Contender| contender.tuning.varied_columns(manifest);
+        for column in problem.contenders.iter().flat_map(varied).unique() {
+            figures.push(sensitivity(results, problem, column));
+        }
+        let with_pairs = problem.contenders.iter().filter(|contender| varied(contender).len() > 1);
+        for contender in with_pairs.take(PAIRED_ENTRIES) {
+            let columns = varied(contender).into_iter().take(PAIRED_PARAMETERS);
+            for (first, second) in columns.tuple_combinations() {
+                figures.extend(plane_figures(results, problem, contender, [first, second]));
             }
         }
     }
-    figures.retain(|figure| figure.points().next().is_some());
     figures
 }
 
-fn across_problems(results: &Results, column: usize) -> Figure {
-    let (manifest, all) = (&results.manifest, (0..results.manifest.studied).collect_vec());
-    let sweep = Sweep::new(results, column, &all);
-    // A line holds the problem's other parameters still: their errors are not to be compared.
-    let held = of_problems(results).filter(|&at| at != column).collect_vec();
-    let line = |&index: &usize| {
-        let row = &manifest.configurations[index];
-        let settings =
-            held.iter().map(|&at| format!(" {}={}", manifest.columns[at].name, row.show(at)));
-        format!("{}{}", row.label, settings.format(""))
+/// The configurations that differ from the winner only in the columns `free`.
+fn through_winner(manifest: &Manifest, tuning: &Tuning, free: &[usize]) -> Vec<usize> {
+    let values = |configuration: usize| &manifest.configurations[configuration].values;
+    let held = manifest.swept().filter(|column| !free.contains(column)).collect_vec();
+    let winning = values(tuning.winner.unwrap_or(tuning.configurations[0]));
+    let agrees = |&configuration: &usize| {
+        held.iter().all(|&column| values(configuration)[column] == winning[column])
     };
-    let lines = all
-        .iter()
-        .copied()
-        .into_group_map_by(line)
-        .into_iter()
-        .sorted_by_key(|(_, members)| members[0]);
-    let series = lines
-        .take(MOST_SERIES)
-        .enumerate()
-        .map(|(colour, (name, members))| Series::new(name, colour, sweep.points(members)));
-    let name = &sweep.axis.label;
-    sweep.figure(
-        format!("sensitivity-{name}"),
-        format!("Each entry at its best for each value of {name}. Bars are one standard error."),
-        series.collect(),
-    )
+    tuning.configurations.iter().copied().filter(agrees).collect()
 }
 
-fn sensitivity(
-    results: &Results,
-    outcomes: &[&Outcome],
-    varied: &[Vec<usize>],
-    column: usize,
-) -> Figure {
-    let entries =
-        outcomes.iter().zip(varied).enumerate().filter(|(_, (_, varied))| varied.contains(&column));
-    let all = entries
-        .clone()
-        .flat_map(|(_, (outcome, _))| outcome.contest.configurations.iter().copied())
-        .collect_vec();
-    let (sweep, mut series) = (Sweep::new(results, column, &all), Vec::new());
-    for (colour, (Outcome { contest, label, .. }, varied)) in entries {
-        series.push(Series::new(
-            label,
-            colour,
-            sweep.points(through_winner(results, contest, &[column])),
-        ));
-        if varied.len() > 1 {
-            let best = sweep
-                .points(contest.configurations.iter().copied())
-                .into_iter()
-                .map(|it| Point::bare(it.x, it.y));
-            series.push(Series::new(format!("{label}, best over the rest"), colour, best).dashed());
+fn across_problems(results: &Results, column: usize) -> Figure {
+    let manifest = &results.manifest;
+    let all = (0..manifest.studied).collect_vec();
+    let swept = SweptAxis::new(results, column, &all);
+    // A line holds the problem's other parameters still: their scores are not to be compared.
+    let mut held = problem_columns(manifest);
+    held.retain(|&other| other != column);
+    let line_name = |&configuration: &usize| {
+        let label = manifest.configurations[configuration].label.clone();
+        let settings = held.iter().map(|&other| manifest.assignment(configuration, other));
+        std::iter::once(label).chain(settings).join(" ")
+    };
+    let mut lines = all.into_iter().into_group_map_by(line_name).into_iter().collect_vec();
+    lines.sort_by_key(|(_, members)| members[0]);
+
+    let mut series = Vec::new();
+    for (colour, (name, members)) in lines.into_iter().take(MOST_SERIES).enumerate() {
+        series.push(Series::new(name, colour, swept.best_points(&members)));
+    }
+    let name = swept.name();
+    let caption = format!("Each entry at its best for each value of {name}. {BARS}");
+    swept.figure(format!("sensitivity-{name}"), caption, series)
+}
+
+fn sensitivity(results: &Results, problem: &DrawnProblem<'_>, column: usize) -> Figure {
+    let manifest = &results.manifest;
+    let varies =
+        |contender: &Contender| contender.tuning.varied_columns(manifest).contains(&column);
+    let shown = problem.contenders.iter().enumerate().filter(|(_, contender)| varies(contender));
+    let shown = shown.collect_vec();
+    let all = shown.iter().flat_map(|(_, contender)| &contender.tuning.configurations);
+    let swept = SweptAxis::new(results, column, &all.copied().collect_vec());
+
+    let mut series = Vec::new();
+    for (colour, Contender { label, tuning, .. }) in shown {
+        let line = through_winner(manifest, tuning, &[column]);
+        series.push(Series::new(label, colour, swept.best_points(&line)));
+        if line.len() < tuning.configurations.len() {
+            let best = swept.best_points(&tuning.configurations);
+            let bare = best.iter().map(|point| Point::bare(point.x, point.y));
+            series.push(Series::new(format!("{label}, best over the rest"), colour, bare).dashed());
         }
     }
     series.truncate(MOST_SERIES);
-    let (name, problem) = (&sweep.axis.label, &outcomes[0].problem);
-    let rest = if series.iter().any(|it| it.is_dashed) {
-        ", with the other parameters as in the winner (solid) or at their best (dashed)"
-    } else {
-        ""
-    };
-    sweep.figure(
-        format!("sensitivity-{name}"),
-        format!("Sensitivity to {name} on {problem}{rest}. Bars are one standard error."),
-        series,
-    )
+
+    let name = swept.name();
+    let mut subject = format!("Sensitivity to {name} on {}", problem.name);
+    if series.iter().any(|series| series.is_dashed) {
+        subject += ", with the other parameters as in the winner (solid) or at their best (dashed)";
+    }
+    swept.figure(format!("sensitivity-{name}"), format!("{subject}. {BARS}"), series)
 }
 
 /// A family of curves and a heat map, in the plane through the winner.
-fn pair(
+fn plane_figures(
     results: &Results,
-    outcome: &Outcome,
+    problem: &DrawnProblem<'_>,
+    contender: &Contender,
     columns: [usize; 2],
-    names_entry: bool,
 ) -> Vec<Figure> {
-    let plane = through_winner(results, &outcome.contest, &columns);
-    let [mut along, mut family] = columns.map(|column| Sweep::new(results, column, &plane));
+    let manifest = &results.manifest;
+    let plane = through_winner(manifest, &contender.tuning, &columns);
+    let [mut along, mut family] = columns.map(|column| SweptAxis::new(results, column, &plane));
     if family.values.len() > along.values.len() {
         std::mem::swap(&mut along, &mut family);
     }
-    let held =
-        outcome.contest.varied(results).into_iter().filter(|column| !columns.contains(column));
-    let held = held.map(|at| {
-        format!(
-            ", {}={}",
-            results.manifest.columns[at].name,
-            results.manifest.configurations[plane[0]].show(at)
-        )
-    });
-    let subject = format!("{} on {}{}", outcome.label, outcome.problem, held.format(""));
-    let (x, other) = (&along.axis.label, &family.axis.label);
-    let entry = if names_entry { format!("-{}", outcome.label) } else { String::new() };
-    let figure = |prefix: &str, kind: Kind, caption: String, stride: usize| {
-        let member = |&value: &f64| {
-            Series::new(
-                family.axis.show(value),
-                0,
-                along.points(plane.iter().copied().filter(|&it| family.x(it) == Some(value))),
-            )
-        };
-        let series = family.values.iter().step_by(stride).map(member).collect();
-        Figure {
-            kind,
-            family: Some(other.clone()),
-            ..along.figure(format!("{prefix}-{x}-{other}{entry}"), caption, series)
+
+    let mut subject = format!("{} on {}", contender.label, problem.name);
+    for column in contender.tuning.varied_columns(manifest) {
+        if !columns.contains(&column) {
+            subject += &format!(", {}", manifest.assignment(plane[0], column));
         }
+    }
+    let mut stem = format!("{}-{}", along.name(), family.name());
+    if problem.contenders.len() > 1 {
+        stem += &format!("-{}", contender.label);
+    }
+    let member = |&value: &f64| {
+        let line =
+            plane.iter().copied().filter(|&configuration| family.x(configuration) == Some(value));
+        Series::new(family.axis.show(value), 0, along.best_points(&line.collect_vec()))
     };
+
+    let stride = family.values.len().div_ceil(MOST_SERIES).max(1);
+    let series = family.values.iter().step_by(stride).map(member).collect();
     let caption =
-        format!("{subject}: a curve over {x} for each {other}. Bars are one standard error.");
-    let mut figures = vec![figure(
-        "family",
-        Kind::Sweep,
-        caption,
-        family.values.len().div_ceil(MOST_SERIES).max(1),
-    )];
+        format!("{subject}: a curve over {} for each {}. {BARS}", along.name(), family.name());
+    let mut figures = vec![along.figure(format!("family-{stem}"), caption, series)];
     if plane.len() <= MOST_CELLS {
-        figures.push(figure(
-            "heat-map",
-            Kind::HeatMap,
-            format!("{subject}. Errors above the scale share its darkest colour."),
-            1,
-        ));
+        let series = family.values.iter().map(member).collect();
+        let caption = format!("{subject}. Scores worse than the scale share its darkest colour.");
+        let heat_map = along.figure(format!("heat-map-{stem}"), caption, series);
+        figures.push(Figure { kind: Plot::HeatMap(along.metric().better()), ..heat_map });
+    }
+    for figure in &mut figures {
+        figure.family = Some(family.name().to_owned());
     }
     figures
 }

@@ -1,0 +1,167 @@
+//! From stored runs to the report, for a metric of which more is better and whose scores are negative.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use super::drawn::DrawnProblem;
+use super::sweeps;
+use crate::analysis::{Analysis, Format};
+use crate::format::Manifest;
+use crate::metrics::{Better, Conditions, Definition, Meter, Metric};
+use crate::problem::FeatureSet;
+use crate::record::{Record, RunId, Scores, SearchRecord, Stage};
+use crate::results::{Results, Store};
+
+const RUNS: u64 = 30;
+
+struct Profit;
+
+impl Definition for Profit {
+    fn name(&self) -> &'static str {
+        "profit"
+    }
+
+    fn better(&self) -> Better {
+        Better::More
+    }
+
+    fn check_problem(&self, _: Conditions<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn meter<'a>(&self, _: Conditions<'a>, _: &Arc<FeatureSet>) -> Result<Box<dyn Meter + 'a>> {
+        bail!("its scores are written by the tests")
+    }
+}
+
+/// A configuration, and what each of its runs is to score.
+struct Planted {
+    label: &'static str,
+    alpha: f64,
+    lambda: f64,
+    score: f64,
+    /// Makes it a search, which chooses this.
+    choice: Option<f64>,
+}
+
+fn planted(label: &'static str, alpha: f64, lambda: f64, score: f64) -> Planted {
+    Planted { label, alpha, lambda, score, choice: None }
+}
+
+/// Those after the first `studied` are a reference sweep, with `selection`.
+fn manifest(all: &[Planted], studied: usize, selection: Json) -> Manifest {
+    let column = |name| {
+        json!({"name": name, "role": "learner", "parameter": name, "kind": "real",
+            "swept": selection.is_null(), "bounds": [null, null]})
+    };
+    let configuration = |(key, planted): (usize, &Planted)| {
+        json!({"key": key, "label": planted.label, "learner": "any", "problem": 0,
+            "strategy": planted.choice.map(|_| "any"), "reference": planted.choice.map(|_| studied),
+            "values": [planted.alpha, planted.lambda]})
+    };
+    let mut manifest: Manifest = serde_json::from_value(json!({
+        "format": 1, "tdlab": "", "name": "", "scenario": {}, "plugins": [], "inputs": [],
+        "protocol": {"seed": 0, "runs": RUNS, "length": {"unit": "steps", "count": 1}, "every": 1,
+            "metrics": ["rmse"], "sinks": [], "selection": selection},
+        "has_contest": false,
+        "problems": [{"key": "", "environment": "market", "recorded": false,
+            "average_reward": false, "states": [], "values": []}],
+        "columns": [column("alpha"), column("lambda")],
+        "studied": studied,
+        "configurations": Vec::from_iter(all.iter().enumerate().map(configuration)),
+    }))
+    .unwrap();
+    manifest.protocol.metrics = vec![Metric(&Profit)];
+    manifest
+}
+
+fn record(id: RunId, planted: &Planted) -> Record {
+    let luck = if id.run.is_multiple_of(2) { 1.0 } else { -1.0 };
+    let score = planted.score + luck;
+    let mut scores = Scores::with_capacity(1, 1);
+    scores.push(score, score, [score]);
+    let search = planted.choice.map(|selected| {
+        let path = vec![selected; 2];
+        Box::new(SearchRecord { selected, trials: 1, path, ..SearchRecord::default() })
+    });
+    let weights = Vec::new();
+    Record {
+        id,
+        diverged_at: None,
+        scores,
+        reward_rate: f64::NAN,
+        weights,
+        values: Vec::new(),
+        search,
+    }
+}
+
+fn store(folder: &TempDir, all: &[Planted], studied: usize, selection: Json) -> Results {
+    let manifest = manifest(all, studied, selection);
+    for (configuration, planted) in all.iter().enumerate() {
+        let stage = if configuration < studied { Stage::Study } else { Stage::Reference };
+        let records =
+            Vec::from_iter((0..RUNS).map(|run| record(RunId { configuration, run }, planted)));
+        let store = Store::new(folder.path(), &manifest, stage);
+        store.open().unwrap();
+        store.write(&Vec::from_iter(&records)).unwrap();
+    }
+    Results::with_manifest(folder.path(), manifest).unwrap()
+}
+
+#[test]
+fn the_highest_score_wins_everywhere_when_more_is_better() {
+    let all = [
+        planted("poor", 0.1, 0.0, -30.0),
+        planted("rich", 0.1, 0.0, -50.0),
+        planted("rich", 0.1, 0.9, -40.0),
+        planted("rich", 0.2, 0.0, -20.0),
+        planted("rich", 0.2, 0.9, -60.0),
+    ];
+    let folder = TempDir::new().unwrap();
+    let results = store(&folder, &all, all.len(), Json::Null);
+    let analysis = Analysis::of(&results).unwrap();
+
+    let headline = analysis.comparison.headlines().next().unwrap();
+    assert!(
+        headline.contains("rich alpha=0.2 lambda=0 has the highest mean profit: -20.00"),
+        "{headline}"
+    );
+    assert!(headline.contains("better than poor (by 50%)"), "{headline}");
+    let json: Json =
+        serde_json::from_str(&analysis.comparison.render(Format::Json).unwrap()).unwrap();
+    let poor = &json["entries"][1];
+    assert_eq!([&poor["median"], &poor["difference"], &poor["share_won"]], [-30.0, -10.0, 0.0]);
+
+    let figures = sweeps::figures(&results, &[DrawnProblem::of(&analysis.comparison.problems[0])]);
+    let best_over_the_rest = &figures[0].series[1];
+    assert_eq!(
+        Vec::from_iter(best_over_the_rest.points.iter().map(|point| point.y)),
+        [-40.0, -20.0]
+    );
+    let heat_map = figures.iter().find(|figure| figure.kind.is_heat_map()).unwrap();
+    assert_eq!(heat_map.best_score(), Some(-20.0));
+    super::write(&results, &analysis).unwrap();
+}
+
+#[test]
+fn regret_is_a_positive_share_of_the_size_of_the_best_when_scores_are_negative() {
+    let search =
+        |label, choice| Planted { choice: Some(choice), ..planted(label, 0.0, 0.0, -99.0) };
+    let all = [
+        search("hasty", 0.1),
+        search("wise", 0.2),
+        planted("any", 0.1, 0.0, -25.0),
+        planted("any", 0.2, 0.0, -20.0),
+    ];
+    let selection = json!({"parameter": "alpha", "candidates": [0.1, 0.2], "objective": "rmse",
+        "budget": 1, "reference_runs": RUNS});
+    let folder = TempDir::new().unwrap();
+    let results = store(&folder, &all, 2, selection);
+    let table = Analysis::of(&results).unwrap().strategies.unwrap().table(&results);
+    assert_eq!(table.rows[0][..5], ["wise", "0.2", "0.2", "-20.00", "0.00%"]);
+    assert_eq!(table.rows[1][..5], ["hasty", "0.1", "0.2", "-25.00", "25.00%"]);
+}
