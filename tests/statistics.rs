@@ -30,8 +30,8 @@ fn differences_are_paired_and_corrected_by_holms_method() {
 
     let (mean, error) = summarise(&scores("base"));
     assert_close(
-        &["mean", "high"].map(|it| table.with("label", "base").number(it)),
-        &[mean, mean + 2.022690920036761 * error],
+        &["mean", "low"].map(|it| table.with("label", "base").number(it)),
+        &[mean, mean - 2.022690920036761 * error],
         1e-10,
     );
     let mut tests = ["near", "far", "fair"].map(|label| {

@@ -31,11 +31,11 @@ fn strategies_are_compared_at_each_setting_and_overall_in_any_order() {
     assert_mentions(&answers[2], &["fixed-n and race tie"]);
 
     // The cost is where the figure of regret comes down to 1% for good.
-    let regrets = study.table("figures/regret-alpha-0.2.csv").with("series", "race");
+    let regrets = study.table("figures/regret-alpha-0.6.csv").with("series", "race");
     let last_far = regrets.numbers("regret, %").iter().rposition(|&regret| regret > 1.0).unwrap();
-    let race = study.table("strategies.csv").with("label", "race").with("alpha", 0.2);
+    let race = study.table("strategies.csv").with("label", "race").with("alpha", 0.6);
     assert_eq!(race.number("trials_to_1_percent"), regrets.numbers("trials")[last_far + 1]);
-    assert_eq!(race.texts("error")[0], table.with("label", "race").texts("mean")[1]);
+    assert_eq!(race.texts("error")[0], table.with("label", "race").texts("mean")[3]);
 
     let reversed = lab.run(&choosing_n("[0.6, 0.4, 0.2]", "ocba, race, {use: fixed-n, n: 4}"));
     assert_eq!(headlines(&reversed), answers);
@@ -51,7 +51,7 @@ fn a_strategys_own_sweep_is_tuned_at_each_setting_and_reported_on_fresh_searches
         "{use: fixed-n, n: [2, 8]}, {use: fixed-n, n: 4, label: four}",
     ));
     let tuned = study.table("comparison.csv").with("label", "fixed-n");
-    assert_eq!(tuned.texts("settings"), ["", "strategy.n=8", "strategy.n=2"]);
+    assert_eq!(tuned.texts("settings"), ["", "n=8", "n=2"]);
     assert_eq!(tuned.texts("streams"), ["fresh"; 3]);
     assert_eq!(tuned.texts("verdict"), ["best"; 3]);
 }
@@ -111,7 +111,7 @@ fn an_entry_that_wins_most_runs_but_has_catastrophes_is_not_better() {
     // The value is 1. One episode in 20 pays 1,000 more or less, which only `bold` believes.
     let lab = Lab::new();
     lab.write("m.csv", "state,action,probability,next_state,reward,terminated\n0,0,0.95,0,1,1\n0,0,0.025,0,1001,1\n0,0,0.025,0,-999,1");
-    let study = lab.run("{runs: 60, episodes: 1, environment: {use: finite-mdp, file: m.csv}, learner: [{use: td-lambda, label: bold, alpha: 1}, {use: td-lambda, label: idle, alpha: 0}]}");
+    let study = lab.run("{runs: 200, episodes: 1, environment: {use: finite-mdp, file: m.csv}, learner: [{use: td-lambda, label: bold, alpha: 1}, {use: td-lambda, label: idle, alpha: 0}]}");
     let against_idle = lab.tdlab(&format!("compare {} --baseline idle --format csv", study.name));
     let bold = Rows::parse(&against_idle.ok()).with("label", "bold");
     assert!(bold.number("share_won") > 0.85 && bold.number("rank") == 2.0, "{bold:?}");

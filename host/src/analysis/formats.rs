@@ -12,6 +12,9 @@ use super::{markup, rows};
 use crate::metrics::Metric;
 use crate::text::rounded;
 
+/// The most entries that a title names.
+const MOST_NAMES: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
@@ -111,7 +114,6 @@ fn medians_table(board: &Leaderboard, metric: Metric) -> Option<Table> {
     if labels.is_empty() {
         return None;
     }
-    const MOST_NAMES: usize = 4;
     let names = wording::list(&labels, MOST_NAMES);
     let title = format!("A few runs sway the mean of {names} {}", place(board));
     let won = format!("runs won against {}", board.baseline().contender.label);

@@ -14,6 +14,7 @@ const ENOUGH_RUNS: usize = 30;
 /// So many sweeps get a note, which names so many runners-up. `comparison.csv` has them all.
 const MOST_SWEEPS_NOTED: usize = 6;
 const MOST_RUNNERS_UP_NAMED: usize = 3;
+const MOST_EDGES_NAMED: usize = 12;
 
 #[derive(Default)]
 pub struct Remarks {
@@ -40,9 +41,9 @@ impl Remarks {
                 remarks.explain_differences(board);
                 remarks.warn_of_few_runs(board);
             }
-            remarks.warn_of_edges(board, folders);
             remarks.warn_of_unequal_budgets(board, folders);
         }
+        remarks.warn_of_edges(problems, folders);
         if !overall.is_empty() {
             remarks
                 .note("The overall mean weights the settings so that 1% counts the same at each.");
@@ -72,8 +73,7 @@ impl Remarks {
     fn note_runners_up(&mut self, problems: &[Leaderboard]) {
         let mut notes = Vec::new();
         for board in problems {
-            let place =
-                if problems.len() > 1 { format!(" on {}", board.problem) } else { String::new() };
+            let place = place(board, problems);
             for contender in board.contenders().filter(|contender| !contender.runners_up.is_empty())
             {
                 let names = wording::list(&contender.runners_up, MOST_RUNNERS_UP_NAMED);
@@ -112,19 +112,33 @@ impl Remarks {
 
     fn explain_scores(&mut self, board: &Leaderboard, folders: &[&Results], is_recorded: bool) {
         if is_recorded {
-            self.note("A logged trajectory has no fresh runs: every figure is from the one log, and flatters whatever was chosen on it.");
+            self.note(
+                "A logged trajectory has no fresh runs: every figure is from the one \
+                 log, and flatters whatever was chosen on it.",
+            );
         }
         for contender in scored(board) {
             if !contender.sample.by_reference_run.is_empty() {
-                self.note("A search is scored by the reference sweep's mean for its choice, with that sweep's noise allowed for. summary.csv and the learning curves score it on one run, so they differ by chance.");
+                self.note(
+                    "A search is scored by the reference sweep's mean for its choice, \
+                     with that sweep's noise allowed for. summary.csv and the report's curves and \
+                     configurations score it on one run, and so differ by chance.",
+                );
             }
             if !contender.tuning.is_sweep() || is_recorded {
                 continue;
             }
             if contender.sample.is_fresh {
-                self.note("The best of each sweep was chosen on the study's runs, and is reported on fresh ones, so its two scores differ.");
+                self.note(
+                    "The best of each sweep was chosen on the study's runs, and is \
+                     reported on fresh ones, so its two scores differ.",
+                );
             } else {
-                self.warn("a winner has no fresh runs yet, so its score is from the runs that chose it, and is too good; `tdlab report` makes them.");
+                self.warn(
+                    "a winner has no fresh runs yet, so its score is from the runs \
+                     that chose it, and is too good; `tdlab report` makes them, if the study's \
+                     plugins are unchanged.",
+                );
             }
         }
         let has_sweep = scored(board).any(|contender| contender.tuning.is_sweep());
@@ -139,13 +153,22 @@ impl Remarks {
         for standing in &board.standings {
             let Contender { sample, counts, blown_up, .. } = &standing.contender;
             if sample.is_fresh && counts.diverged > 0 {
-                self.note("A winner that diverged on a fresh run has no rank. Try settings further from divergence.");
+                self.note(
+                    "A winner that diverged on a fresh run has no rank. Try settings \
+                     further from divergence.",
+                );
             }
             if standing.verdict == Verdict::Diverged && counts.diverged == 0 {
-                self.note("A strategy has no rank if a value that it chose diverged in the reference sweep.");
+                self.note(
+                    "A strategy has no rank if a value that it chose diverged in the \
+                     reference sweep.",
+                );
             }
             if *blown_up > 0 {
-                self.note(format!("A run has blown up if its score is over {BLOW_UP_FACTOR} times worse than such runs begin."));
+                self.note(format!(
+                    "A run has blown up if its score is over {BLOW_UP_FACTOR} \
+                     times worse than such runs begin."
+                ));
             }
         }
     }
@@ -156,12 +179,22 @@ impl Remarks {
         }
         let samples = || board.ranked().iter().map(|standing| &standing.contender.sample);
         if samples().map(|sample| sample.is_fresh).all_equal() {
-            self.note("Differences are paired by stream. Their intervals are 95% for all together (Holm).");
+            self.note(
+                "Differences are paired by stream. Their intervals are 95% for all \
+                 together (Holm).",
+            );
         } else {
-            self.note("Fresh runs and a study's own are on different streams, so differences between the two are unpaired. Their intervals are 95% for all together (Holm).");
+            self.note(
+                "Fresh runs and a study's own are on different streams, so differences \
+                 between the two are unpaired. Their intervals are 95% for all together \
+                 (Holm).",
+            );
         }
         if !samples().map(|sample| sample.runs()).all_equal() {
-            self.note("A paired difference uses only the runs that both entries have, so it can disagree with their ranks, which use all.");
+            self.note(
+                "A paired difference uses only the runs that both entries have, so it \
+                 can disagree with their ranks, which use all.",
+            );
         }
     }
 
@@ -175,16 +208,19 @@ impl Remarks {
         }
     }
 
-    fn warn_of_edges(&mut self, board: &Leaderboard, folders: &[&Results]) {
+    fn warn_of_edges(&mut self, problems: &[Leaderboard], folders: &[&Results]) {
         let mut on_edge = Vec::new();
-        for contender in board.contenders() {
-            let edges = contender.tuning.edges(&folders[contender.folder].manifest);
-            if !edges.is_empty() {
-                on_edge.push(format!("{} ({})", contender.label, edges.join(", ")));
+        for board in problems {
+            let place = place(board, problems);
+            for contender in board.contenders() {
+                let edges = contender.tuning.edges(&folders[contender.folder].manifest);
+                if !edges.is_empty() {
+                    on_edge.push(format!("{} ({}){place}", contender.label, edges.join(", ")));
+                }
             }
         }
         if !on_edge.is_empty() {
-            let winners = on_edge.join(", ");
+            let winners = wording::list(&on_edge, MOST_EDGES_NAMED);
             self.warn(format!(
                 "a winner is on the edge of its grid, and a wider one may do better: {winners}."
             ));
@@ -201,6 +237,11 @@ impl Remarks {
             self.warn(format!("the entries had unequal budgets: {each}."));
         }
     }
+}
+
+/// Such as " on baird", or nothing if there is only the one problem.
+fn place(board: &Leaderboard, problems: &[Leaderboard]) -> String {
+    if problems.len() > 1 { format!(" on {}", board.problem) } else { String::new() }
 }
 
 /// Those that have runs to show.
