@@ -24,3 +24,4 @@ mod support;
 mod tables;
 mod tools;
 mod truth;
+mod verdicts;
