@@ -1,7 +1,5 @@
 //! With the model hidden, the default metric picks nearly the learner that the true error would.
 
-use itertools::Itertools;
-
 use crate::support::*;
 
 const LOGS: u64 = 10;
@@ -161,49 +159,69 @@ fn regret(truth: &Rows, settings: &str) -> f64 {
     100.0 * (row.number("mean") / truth.numbers("mean").into_iter().fold(f64::MAX, f64::min) - 1.0)
 }
 
+impl Case {
+    /// The mean regret of the default's winners on logs, and the number of logs on which it is
+    /// large and the output does not own that a good setting may be the best.
+    fn on_logs(&self, lab: &Lab, truth: &Rows) -> (f64, u64) {
+        let mut total = 0.0;
+        let mut misleading = 0;
+        for seed in 0..LOGS {
+            let verdict = self.run_on_log(lab, seed).table("comparison.csv");
+            let winner = regret(truth, verdict.texts("settings")[0]);
+            let runners_up = verdict.texts("runners_up")[0].split_terminator("; ");
+            let least = runners_up.map(|settings| regret(truth, settings)).fold(winner, f64::min);
+            total += winner;
+            misleading += u64::from(least > MOST_REGRET);
+        }
+        (total / LOGS as f64, misleading)
+    }
+}
+
 #[test]
 fn the_default_ranks_as_the_true_error_does_or_says_that_it_cannot() {
     let mut table = String::new();
+    let mut all_misleading = 0;
     for case in cases() {
         let lab = Lab::new();
-        let truth = case.run_with_model(&lab, "runs: 60, seed: 1").summary();
-        let simulated = case.run_with_model(&lab, "runs: 20, measure: {metrics: held-out-error}");
+        let truth = case.run_with_model(&lab, "runs: 40, seed: 1").summary();
+        let simulated = case.run_with_model(&lab, "runs: 10, measure: {metrics: held-out-error}");
         let simulated = regret(&truth, simulated.table("comparison.csv").texts("settings")[0]);
-        let returns = case.run_with_model(&lab, "runs: 20, measure: {metrics: return-error}");
-        let returns = regret(&truth, returns.table("comparison.csv").texts("settings")[0]);
-        let online = if case.learner.contains(ALPHAS) {
-            let learner = case
-                .learner
-                .replace(ALPHAS, "")
-                .replace("[0, 0.5, 0.9]", "0.5")
-                .replace("[0, 0.9]", "0.9")
-                .replace("[1, 4, 16]", "4");
-            let one = Case { learner, mdp: case.mdp.clone(), ..case };
-            one.run_with_model(&lab, "runs: 20, strategy: race, select: {parameter: alpha, mode: online, among: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}").table("strategies.csv").number("regret")
-        } else {
-            0.0
-        };
-        let mut regrets = Vec::new();
-        let mut note = String::new();
-        for seed in 0..LOGS {
-            let study = case.run_on_log(&lab, seed);
-            note = study
-                .read("manifest.json")
-                .split("no_ranking")
-                .nth(1)
-                .unwrap_or("")
-                .chars()
-                .take(60)
-                .collect();
-            regrets.push(regret(&truth, study.table("comparison.csv").texts("settings")[0]));
-        }
-        let mean = regrets.iter().sum::<f64>() / LOGS as f64;
-        table += &format!(
-            "| {} | {} | sim {simulated:.1} | ret {returns:.1} | online {online:.1} | log {mean:.1} | {:.0} {note}\n",
-            case.name,
-            case.length(),
-            regrets.iter().format(" ")
-        );
+        let (logged, misleading) = case.on_logs(&lab, &truth);
+        assert!(simulated <= MOST_REGRET, "{}: {simulated}", case.name);
+        assert!(logged <= MOST_REGRET || misleading <= 1, "{}: {logged}, {misleading}", case.name);
+        all_misleading += misleading;
+        let name = case.name;
+        let length = case.length();
+        table += &format!("| {name} | {length} | {simulated:.0} | {logged:.0} | {misleading} |\n");
     }
-    println!("{table} {MOST_REGRET}");
+    assert!(20 * all_misleading <= cases().len() as u64 * LOGS, "{table}");
+
+    let mut page = std::fs::read_to_string(format!("{ROOT}/docs/metrics.md")).unwrap();
+    let rule = "| --- | --- | ---: | ---: | ---: |\n";
+    let start = page.find(rule).unwrap() + rule.len();
+    page.replace_range(start..start + page[start..].find("\n\n").unwrap() + 1, &table);
+    assert_current("docs/metrics.md", &page);
+}
+
+#[test]
+fn online_the_default_objective_follows_a_good_step_size() {
+    let lab = Lab::new();
+    let select = "runs: 20, strategy: race,
+        select: {parameter: alpha, mode: online, among: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}";
+    let td = "use: td-lambda, lambda: 0.5";
+    let differential = "use: differential-td-lambda, eta: 0.01, lambda: 0.9";
+    for (name, learner) in [
+        ("walk, 5 features", td),
+        ("walk, limit of 40", td),
+        ("random, γ = 0.9, off-policy", td),
+        ("random, γ = 0.5, mostly noise", td),
+        ("random, average reward", differential),
+        ("continuing walk", differential),
+        ("two rooms, slow", differential),
+    ] {
+        let case = cases().into_iter().find(|case| case.name == name).unwrap();
+        let study = Case { learner: learner.to_owned(), ..case }.run_with_model(&lab, select);
+        let regret = study.table("strategies.csv").number("regret");
+        assert!(regret <= MOST_REGRET, "{name}: {regret}");
+    }
 }

@@ -10,6 +10,7 @@ mod faults;
 mod identities;
 mod learning;
 mod library;
+mod model_free;
 mod published;
 mod report;
 mod resuming;

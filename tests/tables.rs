@@ -215,7 +215,7 @@ fn paths_are_relative_to_the_scenario() {
     let lab = Lab::new();
     let stdout =
         lab.write("deep/log.csv", LOG).write("deep/s.yaml", LOGGED).tdlab("run deep/s.yaml").ok();
-    assert_mentions(&stdout, &["td-error", "logged trajectory has no fresh runs"]);
+    assert_mentions(&stdout, &["held-out-error", "logged trajectory has no fresh runs"]);
 }
 
 proptest! {

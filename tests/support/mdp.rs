@@ -34,6 +34,12 @@ impl Mdp {
         Self { outcomes, start, behaviour: 0.5, time_limit: None }
     }
 
+    /// Every step costs 1, and may end the episode.
+    pub fn one_state(end_chance: f64) -> Self {
+        let outcome = |probability, next| Outcome { probability, reward: -1.0, next };
+        Self::new(1, 0, |_, _| vec![outcome(end_chance, None), outcome(1.0 - end_chance, Some(0))])
+    }
+
     /// Leaving pays -1 or 1, and ends the episode or else leads back to the middle.
     pub fn walk(states: usize, terminates: bool) -> Self {
         let after_leaving = (!terminates).then_some(states / 2);

@@ -45,7 +45,7 @@ impl Comparison {
         if folders.iter().all(|results| results.manifest.protocol.selection.is_some()) {
             overall = overall_leaderboards(&problems, metric, baseline)?;
         }
-        let remarks = Remarks::new(folders, &problems, &overall);
+        let remarks = Remarks::new(folders, &problems, &overall)?;
         Ok(Self { metric, overall, problems, remarks })
     }
 

@@ -26,6 +26,8 @@ pub struct Contender {
     pub settings: String,
     /// The same of each configuration that cannot be told from the winner.
     pub runners_up: Vec<String>,
+    /// Why the problem's experience cannot support a ranking, if it cannot.
+    pub no_ranking: Option<String>,
     pub tuning: Tuning,
     pub sample: Sample,
     /// Done and diverged are of the runs behind the sample; failed and missing, of the whole sweep.
@@ -100,6 +102,7 @@ pub(super) fn contenders(
             problem: namer.name(manifest, first),
             label: manifest.configurations[first].label.clone(),
             counts: results.counts(tuning.configurations.iter().copied()),
+            no_ranking: manifest.problem_of(first).no_ranking.clone(),
             blow_up_limit: f64::NAN,
             tuning,
             ..Contender::default()
@@ -154,7 +157,7 @@ fn read_runs(
 
 fn score(contender: &mut Contender, scorer: &Scorer<'_>, configuration: usize, readings: Readings) {
     let manifest = &scorer.results.manifest;
-    let problem = &manifest.problems[manifest.configurations[configuration].problem];
+    let problem = manifest.problem_of(configuration);
     let stage = if readings.is_fresh { Stage::Fresh } else { Stage::Study };
     let scores = &readings.runs.scores;
     let absent = scores.iter().filter(|score| score.is_nan()).count() as u64;

@@ -18,6 +18,9 @@ pub fn headline(board: &Leaderboard, metric: Metric) -> String {
         Some(settings) => format!("Overall, across {settings} settings"),
         None => format!("On {}", board.problem),
     };
+    if let Some(reason) = &board.standings[0].contender.no_ranking {
+        return format!("{place}, the data cannot tell which is best: {reason}.");
+    }
     let Some(best) = board.leaders().first() else {
         return format!(
             "{place}, nothing wins: each entry, or the best of its sweep, diverged, failed or has not run."
@@ -28,6 +31,7 @@ pub fn headline(board: &Leaderboard, metric: Metric) -> String {
     }
     let mut sentences = vec![format!("{place}, {}.", lead(board, metric))];
     sentences.extend(rivals(board, metric));
+    sentences.extend(runners_up(best));
     sentences.extend(mishaps(board, metric));
     sentences.extend(cost(board));
     sentences.join(" ")
@@ -84,6 +88,12 @@ fn rivals(board: &Leaderboard, metric: Metric) -> Vec<String> {
         }
     }
     sentences
+}
+
+fn runners_up(Standing { contender, .. }: &Standing) -> Option<String> {
+    let others = contender.runners_up.len() as u64;
+    let settings = text::count(others, "other setting");
+    (others > 0).then(|| format!("The data cannot tell its settings from {settings}."))
 }
 
 /// What the means hide.

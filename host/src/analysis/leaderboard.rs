@@ -8,6 +8,7 @@ use super::statistics::{Difference, Interval, LEVEL, holm};
 use super::ties::sort_and_rank;
 use crate::error::refuse;
 use crate::metrics::Metric;
+use crate::results::RunCounts;
 
 /// A mean misleads if it is this many times the median, or the median is this many times it.
 const MISLEADING_RATIO: f64 = 1.5;
@@ -66,11 +67,14 @@ pub enum Verdict {
     Worse,
     #[strum(serialize = "not distinguished")]
     NotDistinguished,
-    /// There is one run, or one log, and so no measure of chance.
+    /// There is no measure of chance, as with one run.
     Untested,
     /// It has the first rank, but most of its runs blew up.
     #[strum(serialize = "blown up")]
     BlownUp,
+    /// The experience cannot support a ranking.
+    #[strum(serialize = "cannot tell")]
+    CannotTell,
     Diverged,
     Failed,
     #[strum(serialize = "not run")]
@@ -199,11 +203,15 @@ impl Standing {
     /// An entry that is not yet compared: untested, if it can be ranked at all.
     fn alone(contender: Contender, metric: Metric) -> Self {
         let estimate = contender.sample.estimate();
-        let has_diverged = contender.counts.diverged > 0 || estimate.mean.is_infinite();
+        let RunCounts { done, diverged, .. } = contender.counts;
+        let cannot_tell = contender.no_ranking.is_some() && done > diverged;
+        let has_diverged = (diverged > 0 && !cannot_tell) || estimate.mean.is_infinite();
         let verdict = if contender.can_be_ranked() {
             Verdict::Untested
         } else if has_diverged {
             Verdict::Diverged
+        } else if cannot_tell {
+            Verdict::CannotTell
         } else if contender.counts.failed > 0 {
             Verdict::Failed
         } else {

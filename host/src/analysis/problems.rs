@@ -12,11 +12,6 @@ use crate::error::refuse;
 use crate::format::{Manifest, Role};
 use crate::results::Results;
 
-/// The metrics that mean the same whatever the features. The others are measured in the features'
-/// own terms, and the poorest features often do best by them.
-const FREE_OF_FEATURES: [&str; 5] =
-    ["rmse", "rmsve", "rmsve-tvr", "reward-rate-error", "return-error"];
-
 /// The swept columns that make different problems.
 pub fn problem_columns(manifest: &Manifest) -> Vec<usize> {
     let roles = Role::of_problem(manifest.protocol.selection.is_some());
@@ -72,7 +67,7 @@ impl ProblemNamer {
         let metric = folders[0].manifest.protocol.metrics[0];
         let mut features = folders.iter().map(|results| &results.manifest.scenario["features"]);
         Ok(Self {
-            pools_features: !sweeps_features && FREE_OF_FEATURES.contains(&metric.name()),
+            pools_features: !sweeps_features && !metric.depends_on_features(),
             folders_differ_in_features: !features.all_equal(),
             conditions,
         })

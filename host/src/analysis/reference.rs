@@ -20,9 +20,11 @@ pub struct ReferenceSweep<'a> {
     metric: Metric,
     /// By candidate, and then by run.
     scores: Vec<&'a [f64]>,
+    /// By candidate, and then by resampling of a log.
+    replicates: Vec<&'a [f64]>,
     /// By candidate.
     pub means: Vec<MeanEstimate>,
-    /// `None` if the sweep has not run, or every candidate diverged.
+    /// `None` if the sweep has not run, if every candidate diverged, or if the data cannot tell.
     pub best: Option<usize>,
 }
 
@@ -37,16 +39,19 @@ impl<'a> ReferenceSweep<'a> {
         let metric = protocol.metrics[0];
         let count = protocol.selection.as_ref().map_or(0, |selection| selection.candidates.len());
         let mut scores = Vec::new();
+        let mut replicates = Vec::new();
         for tally in &results.ledger.tallies[first..first + count] {
             let all = &tally.by_run.scores;
             scores.push(&all[..runs.min(all.len())]);
+            replicates.push(&tally.by_run.replicates[..]);
         }
         let means: Vec<_> = scores.iter().map(|scores| MeanEstimate::of(scores)).collect();
         let mut candidates: Vec<usize> = (0..count).collect();
         let loss = |&candidate: &usize| metric.loss(means[candidate].mean);
         let ranks = sort_and_rank(&mut candidates, loss, Ord::cmp);
-        let best = ranks[0].map(|_| candidates[0]);
-        Self { metric, scores, means, best }
+        let can_rank = results.manifest.problem_of(first).no_ranking.is_none();
+        let best = (can_rank && ranks[0].is_some()).then(|| candidates[0]);
+        Self { metric, scores, replicates, means, best }
     }
 
     pub fn mean(&self, candidate: usize) -> f64 {
@@ -57,6 +62,10 @@ impl<'a> ReferenceSweep<'a> {
         self.scores[candidate]
     }
 
+    pub(super) fn replicates(&self, candidate: usize) -> &[f64] {
+        self.replicates[candidate]
+    }
+
     /// How far a score falls short of the best candidate's, in per cent of the size of that.
     pub fn regret(&self, score: f64) -> f64 {
         let Some(best) = self.best else { return f64::NAN };
@@ -65,19 +74,29 @@ impl<'a> ReferenceSweep<'a> {
 
     /// The mean score of these choices, by each of the sweep's runs alone.
     pub(super) fn scores_of_choices(&self, choices: &[Option<usize>]) -> Vec<f64> {
-        let mut votes = vec![0.0; self.scores.len()];
-        for &candidate in choices.iter().flatten() {
-            votes[candidate] += 1.0;
-        }
-        let searches: f64 = votes.iter().sum();
-        let mut means = vec![0.0; self.scores[0].len()];
-        for (scores, &votes) in self.scores.iter().zip(&votes).filter(|&(_, &votes)| votes > 0.0) {
-            for (mean, score) in means.iter_mut().zip(*scores) {
-                *mean += votes / searches * score;
-            }
-        }
-        means
+        mean_over_choices(&self.scores, choices)
     }
+
+    /// The same, by each resampling of a log.
+    pub(super) fn replicates_of_choices(&self, choices: &[Option<usize>]) -> Vec<f64> {
+        mean_over_choices(&self.replicates, choices)
+    }
+}
+
+fn mean_over_choices(by_candidate: &[&[f64]], choices: &[Option<usize>]) -> Vec<f64> {
+    let mut votes = vec![0.0; by_candidate.len()];
+    for &candidate in choices.iter().flatten() {
+        votes[candidate] += 1.0;
+    }
+    let searches: f64 = votes.iter().sum();
+    let mut means = Vec::new();
+    for (scores, &votes) in by_candidate.iter().zip(&votes).filter(|&(_, &votes)| votes > 0.0) {
+        means.resize(scores.len(), 0.0);
+        for (mean, score) in means.iter_mut().zip(*scores) {
+            *mean += votes / searches * score;
+        }
+    }
+    means
 }
 
 /// How much worse a score is than `best`, in per cent of the size of that.

@@ -1,10 +1,12 @@
 //! How a comparison's figures were made, and what its reader should be warned of.
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::blow_up::BLOW_UP_FACTOR;
 use super::contender::Contender;
 use super::leaderboard::{Leaderboard, Verdict};
+use super::statistics::Noise;
 use super::wording;
 use crate::protocol::Mode;
 use crate::results::Results;
@@ -27,17 +29,22 @@ impl Remarks {
         folders: &[&Results],
         problems: &[Leaderboard],
         overall: &[Leaderboard],
-    ) -> Self {
+    ) -> Result<Self> {
         let mut remarks = Self::default();
         remarks.note_runners_up(problems);
         for results in folders {
             remarks.count_lost_runs(results);
+            remarks
+                .warnings
+                .extend(results.warnings()?.iter().map(|warning| text::printable(warning)));
         }
         for board in problems {
             let is_recorded = is_recorded(folders, &board.standings[0].contender);
             remarks.explain_scores(board, folders, is_recorded);
             remarks.explain_mishaps(board);
-            if !is_recorded {
+            if is_recorded {
+                remarks.explain_log(board);
+            } else {
                 remarks.explain_differences(board);
                 remarks.warn_of_few_runs(board);
             }
@@ -53,7 +60,7 @@ impl Remarks {
         }
         remarks.notes = remarks.notes.into_iter().unique().collect();
         remarks.warnings = remarks.warnings.into_iter().unique().collect();
-        remarks
+        Ok(remarks)
     }
 
     /// The notes, and then the warnings.
@@ -78,7 +85,7 @@ impl Remarks {
             {
                 let names = wording::list(&contender.runners_up, MOST_RUNNERS_UP_NAMED);
                 notes.push(format!(
-                    "The study's runs cannot tell {}{place} from {names}.",
+                    "The data cannot tell {}{place} from {names}.",
                     contender.title()
                 ));
             }
@@ -111,11 +118,11 @@ impl Remarks {
     }
 
     fn explain_scores(&mut self, board: &Leaderboard, folders: &[&Results], is_recorded: bool) {
-        if is_recorded {
-            self.note(
-                "A logged trajectory has no fresh runs: every figure is from the one \
-                 log, and flatters whatever was chosen on it.",
-            );
+        if let Some(reason) = &board.standings[0].contender.no_ranking {
+            let problem = &board.problem;
+            self.warn(format!(
+                "the data cannot tell which is best on {problem}, so nothing is ranked: {reason}."
+            ));
         }
         for contender in scored(board) {
             if !contender.sample.by_reference_run.is_empty() {
@@ -146,6 +153,36 @@ impl Remarks {
             && (board.standings.len() > 1 || has_sweep)
         {
             self.warn(caveat);
+        }
+    }
+
+    fn explain_log(&mut self, board: &Leaderboard) {
+        self.note(
+            "A logged trajectory has no fresh runs: every figure is from the one \
+                 log, and flatters whatever was chosen on it.",
+        );
+        for Contender { sample, .. } in scored(board) {
+            if let Noise::Overlapping { disjoint_runs } = sample.noise
+                && sample.runs() > 1
+            {
+                let room = disjoint_runs.floor();
+                self.note(format!("Runs and trials are stretches from all over the log, which has room for {room} \
+ that do not overlap. Intervals allow for that, so more \
+ runs narrow them only a little."));
+            }
+            if !sample.replicates.is_empty() {
+                self.note(
+                    "Intervals allow for the noise in the values that the log gives, by \
+ resampling its parts.",
+                );
+            } else if sample.estimate().error.is_nan()
+                && (board.standings.len() > 1 || board.standings[0].contender.tuning.is_sweep())
+            {
+                self.note(
+                    "By this metric, one log cannot tell whether a difference is chance. By \
+ held-out-error it can.",
+                );
+            }
         }
     }
 
@@ -250,9 +287,7 @@ fn scored(board: &Leaderboard) -> impl Iterator<Item = &Contender> {
 }
 
 fn is_recorded(folders: &[&Results], contender: &Contender) -> bool {
-    let manifest = &folders[contender.folder].manifest;
-    let configuration = &manifest.configurations[contender.tuning.configurations[0]];
-    manifest.problems[configuration.problem].recorded
+    folders[contender.folder].manifest.problem_of(contender.tuning.configurations[0]).recorded
 }
 
 /// Such as "4 configurations × 50 runs".

@@ -33,6 +33,7 @@ impl<'a> Scorer<'a> {
         let mut sample = Sample {
             scores: runs.scores.clone(),
             by_reference_run: Vec::new(),
+            replicates: runs.replicates.clone(),
             noise: self.noise(configuration),
             is_fresh: stage == Stage::Fresh,
         };
@@ -41,14 +42,18 @@ impl<'a> Scorer<'a> {
             let score = |choice: &Option<usize>| choice.map_or(f64::NAN, |at| sweep.mean(at));
             sample.scores = runs.choices.iter().map(score).collect();
             sample.by_reference_run = sweep.scores_of_choices(&runs.choices);
+            sample.replicates = sweep.replicates_of_choices(&runs.choices);
         }
         sample
     }
 
     pub fn noise(&self, configuration: usize) -> Noise {
-        let manifest = &self.results.manifest;
-        let problem = &manifest.problems[manifest.configurations[configuration].problem];
-        if problem.recorded { Noise::Unknown } else { Noise::Independent }
+        let problem = self.results.manifest.problem_of(configuration);
+        match problem.disjoint_runs {
+            _ if !problem.recorded => Noise::Independent,
+            Some(disjoint_runs @ 2.0..) => Noise::Overlapping { disjoint_runs },
+            _ => Noise::Unknown,
+        }
     }
 
     /// Whether the mean and standard error in its tally are those of its sample.

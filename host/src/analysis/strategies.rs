@@ -8,7 +8,7 @@ use super::reference::{
     NEAR_BEST, ReferenceSweep, judging_runs, searches_by_reference, trials_to_near_best,
 };
 use super::scoring::Scorer;
-use super::statistics::{MeanEstimate, Sample};
+use super::statistics::{MeanEstimate, Noise, Sample};
 use super::table::Table;
 use super::ties::sort_and_rank;
 use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
@@ -226,7 +226,12 @@ fn summarise(
         most_frequent_choice: value(most_frequent),
         choices: Quartiles::of_votes(&selection.candidates, &tally.chosen),
         best: value(sweep.best),
-        chose_best: if sweep.best.is_some() { hits / searches } else { f64::NAN },
+        // Searches that all replay the same log say nothing of how often one would hit.
+        chose_best: if sweep.best.is_some() && sample.noise != Noise::Unknown {
+            hits / searches
+        } else {
+            f64::NAN
+        },
         score,
         regret: sweep.regret(score),
         regret_stderr: regret_stderr(&sample, sweep),
@@ -243,13 +248,18 @@ fn regret_stderr(sample: &Sample, sweep: &ReferenceSweep<'_>) -> f64 {
     let Some(best) = sweep.best else { return f64::NAN };
     let ratio = sample.estimate().mean / sweep.mean(best);
     let scaled_best = sweep.scores(best).iter().map(|score| ratio * score).collect_vec();
-    let error = if sample.by_reference_run.is_empty() {
-        sample.noise.estimate(&residuals(&sample.scores, &scaled_best)).error
+    let mut estimate = if sample.by_reference_run.is_empty() {
+        sample.noise.estimate(&residuals(&sample.scores, &scaled_best))
     } else {
         let of_sweep = sample.noise.estimate(&residuals(&sample.by_reference_run, &scaled_best));
-        sample.noise.estimate(&sample.scores).with_noise_of(of_sweep).error
+        sample.noise.estimate(&sample.scores).with_noise_of(of_sweep)
     };
-    100.0 * error / sweep.mean(best).abs()
+    let pairs = sample.replicates.iter().zip(sweep.replicates(best));
+    let replicates = pairs.map(|(score, best)| score - ratio * best).collect_vec();
+    if !replicates.is_empty() {
+        estimate = estimate.with_known_noise_of(MeanEstimate::of_replicates(&replicates));
+    }
+    100.0 * estimate.error / sweep.mean(best).abs()
 }
 
 /// What each stream adds to the error of the difference of two means. Either may have more runs.

@@ -16,7 +16,7 @@ const FEWEST_VALUES_WITH_A_MIDDLE: usize = 3;
 pub struct Tuning {
     /// In the scenario's order.
     pub configurations: Vec<usize>,
-    /// `None` if each of them diverged, failed or has not run.
+    /// `None` if each of them diverged, failed or has not run, or if the data cannot tell.
     pub winner: Option<usize>,
 }
 
@@ -48,8 +48,7 @@ pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
     if !tunings.iter().any(Tuning::is_sweep) {
         return Vec::new();
     }
-    let is_recorded =
-        |winner: usize| manifest.problems[manifest.configurations[winner].problem].recorded;
+    let is_recorded = |winner: usize| manifest.problem_of(winner).recorded;
     let winners = tunings.iter().filter_map(|tuning| tuning.winner);
     winners.filter(|&winner| !is_recorded(winner)).collect()
 }
@@ -90,7 +89,10 @@ fn loss(results: &Results, configuration: usize, is_by_reference: bool) -> f64 {
     let tallies = &results.ledger.tallies;
     let tally = &tallies[configuration];
     let mut score = tally.mean(0);
-    if !score.is_finite() || results.counts([configuration]).failed > 0 {
+    if !score.is_finite()
+        || results.counts([configuration]).failed > 0
+        || results.manifest.problem_of(configuration).no_ranking.is_some()
+    {
         return f64::INFINITY;
     }
     if let Some(first) = results.manifest.configurations[configuration].reference

@@ -78,6 +78,7 @@ impl<'a> Run<'a> {
             features: task.features.for_run(|| seeds.seed(Purpose::Features))?,
             stream,
             held_out_seed: seeds.seed(Purpose::HeldOut),
+            is_first: seeds.is_first(),
         };
         let objective = setup.objective.filter(|objective| !metrics.contains(objective));
         let mut meters = Vec::new();

@@ -35,11 +35,14 @@ impl Seeds {
         Self { stream: u64::from(stream) + 1, ..self }
     }
 
+    pub fn is_first(self) -> bool {
+        self.run == 0 && self.stream == 0
+    }
+
     /// Run 0 replays a recording from its start. Other runs, and trials, may start anywhere.
     pub fn stream(self, problem: &Problem, length: Length) -> StreamId {
         let seed = self.seed(Purpose::Experience);
-        let is_first = self.run == 0 && self.stream == 0;
-        let recording = problem.recording.as_ref().filter(|_| !is_first);
+        let recording = problem.recording.as_ref().filter(|_| !self.is_first());
         let first_step = recording.map_or(0, |recording| recording.random_start(length, seed));
         StreamId { seed, first_step }
     }

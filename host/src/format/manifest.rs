@@ -156,6 +156,10 @@ impl Manifest {
         }
     }
 
+    pub fn problem_of(&self, configuration: usize) -> &StoredProblem {
+        &self.problems[self.configurations[configuration].problem]
+    }
+
     pub fn has_recording(&self) -> bool {
         self.problems.iter().any(|problem| problem.recorded)
     }

@@ -43,6 +43,8 @@ pub struct RunStart {
     pub stream: StreamId,
     /// For a stream that no learner sees.
     pub held_out_seed: u64,
+    /// Whether it is run 0 of a study, which replays a recording from its start.
+    pub is_first: bool,
 }
 
 /// A metric: its name, what it needs, and how it is measured. Each `check` refuses what the metric
@@ -87,6 +89,11 @@ pub trait Definition: Sync {
 
     /// Whether a reading is infinite if the prediction for any state has diverged.
     fn sees_every_prediction(&self) -> bool {
+        false
+    }
+
+    /// Whether it is measured in the features' own terms, so that poor features may score well.
+    fn depends_on_features(&self) -> bool {
         false
     }
 

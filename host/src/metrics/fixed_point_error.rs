@@ -21,6 +21,10 @@ impl Definition for FixedPointError {
         "fixed-point-error"
     }
 
+    fn depends_on_features(&self) -> bool {
+        true
+    }
+
     fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {
         let name = self.name();
         conditions.truth_for(name)?;

@@ -16,6 +16,10 @@ impl Definition for ProjectedBellmanError {
         "rmspbe"
     }
 
+    fn depends_on_features(&self) -> bool {
+        true
+    }
+
     fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {
         check_projection(self.name(), conditions)
     }

@@ -19,6 +19,10 @@ impl Definition for TdError {
         Pooling::Steps
     }
 
+    fn depends_on_features(&self) -> bool {
+        true
+    }
+
     fn check_problem(&self, _conditions: Conditions<'_>) -> Result<()> {
         Ok(())
     }

@@ -1,7 +1,5 @@
 //! From stored runs to the report, for a metric of which more is better and whose scores are negative.
 
-use std::sync::Arc;
-
 use anyhow::{Result, bail};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
@@ -10,8 +8,7 @@ use super::drawn::DrawnProblem;
 use super::sweeps;
 use crate::analysis::{Analysis, Format};
 use crate::format::Manifest;
-use crate::metrics::{Better, Conditions, Definition, Meter, Metric};
-use crate::problem::FeatureSet;
+use crate::metrics::{Better, Conditions, Definition, Meter, Metric, RunStart};
 use crate::record::{Record, RunId, Scores, SearchRecord, Stage};
 use crate::results::{Results, Store};
 
@@ -32,7 +29,7 @@ impl Definition for Profit {
         Ok(())
     }
 
-    fn meter<'a>(&self, _: Conditions<'a>, _: &Arc<FeatureSet>) -> Result<Box<dyn Meter + 'a>> {
+    fn meter<'a>(&self, _: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         bail!("its scores are written by the tests")
     }
 }

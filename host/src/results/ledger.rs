@@ -22,6 +22,8 @@ pub struct RunScores {
     pub scores: Vec<f64>,
     /// With a strategy, the position of the candidate that each search chose.
     pub choices: Vec<Option<usize>>,
+    /// On a recording, the first run's score under each of some resamplings of it.
+    pub replicates: Vec<f64>,
 }
 
 impl RunScores {
@@ -29,7 +31,9 @@ impl RunScores {
         let runs = manifest.runs(record.id.configuration) as usize;
         let run = record.id.run as usize;
         self.scores.resize(runs, f64::NAN);
-        self.scores[run] = record.scores.of(0).mean;
+        let score = record.scores.of(0);
+        self.scores[run] = score.mean;
+        self.replicates.extend(score.replicates);
         if let (Some(search), Some(selection)) = (&record.search, &manifest.protocol.selection) {
             self.choices.resize(runs, None);
             self.choices[run] = Some(selection.position(search.selected));

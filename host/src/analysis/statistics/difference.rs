@@ -20,6 +20,7 @@ impl Difference {
         let by_run = Sample {
             scores: subtract(&ours.scores, &theirs.scores),
             by_reference_run: subtract(&ours.by_reference_run, &theirs.by_reference_run),
+            replicates: subtract(&ours.replicates, &theirs.replicates),
             noise: ours.noise,
             is_fresh: ours.is_fresh,
         };

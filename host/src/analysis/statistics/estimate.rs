@@ -53,6 +53,34 @@ impl MeanEstimate {
         }
     }
 
+    /// From runs on overlapping stretches of a recording that has room for only so many apart. More
+    /// runs cannot average away the recording's own luck (Nadeau and Bengio, 2003).
+    pub fn of_overlapping(values: &[f64], disjoint_runs: f64) -> Self {
+        let independent = Self::of(values);
+        let runs = independent.freedom + 1.0;
+        Self {
+            error: independent.error * (1.0 + runs / disjoint_runs).sqrt(),
+            freedom: runs.min(disjoint_runs) - 1.0,
+            ..independent
+        }
+    }
+
+    /// From bootstrap replicates, whose spread is itself the standard error.
+    pub fn of_replicates(replicates: &[f64]) -> Self {
+        let independent = Self::of(replicates);
+        let error = independent.error * (replicates.len() as f64).sqrt();
+        Self { error, skewness: 0.0, ..independent }
+    }
+
+    /// The same mean with another estimate's noise too, or with that alone if it has no error.
+    pub fn with_known_noise_of(self, other: Self) -> Self {
+        if self.error.is_nan() {
+            Self { mean: self.mean, ..other }
+        } else {
+            self.with_noise_of(other)
+        }
+    }
+
     pub fn without_error(self) -> Self {
         Self { error: f64::NAN, ..self }
     }

@@ -9,6 +9,8 @@ pub enum Noise {
     /// Each score is from a stream of its own.
     #[default]
     Independent,
+    /// The runs are stretches of one log, which has room for so many that do not overlap.
+    Overlapping { disjoint_runs: f64 },
     /// Nothing: repeats of one log are no evidence about another.
     Unknown,
 }
@@ -18,6 +20,9 @@ impl Noise {
     pub fn estimate(self, values: &[f64]) -> MeanEstimate {
         match self {
             Self::Independent => MeanEstimate::of(values),
+            Self::Overlapping { disjoint_runs } => {
+                MeanEstimate::of_overlapping(values, disjoint_runs)
+            }
             Self::Unknown => MeanEstimate::of(values).without_error(),
         }
     }
@@ -30,6 +35,8 @@ pub struct Sample {
     /// If the scores are themselves means over the reference sweep, what their mean would have been
     /// by each of its runs alone. That is a second source of noise, independent of the first.
     pub by_reference_run: Vec<f64>,
+    /// On a log, a score under each of some resamplings of what it was judged by: a third source.
+    pub replicates: Vec<f64>,
     pub noise: Noise,
     /// Whether the runs are on fresh streams, and not the study's own.
     pub is_fresh: bool,
@@ -37,11 +44,14 @@ pub struct Sample {
 
 impl Sample {
     pub fn estimate(&self) -> MeanEstimate {
-        let estimate = self.noise.estimate(&self.scores);
-        if self.by_reference_run.is_empty() {
-            return estimate;
+        let mut estimate = self.noise.estimate(&self.scores);
+        if !self.by_reference_run.is_empty() {
+            estimate = estimate.with_noise_of(self.noise.estimate(&self.by_reference_run));
         }
-        estimate.with_noise_of(self.noise.estimate(&self.by_reference_run))
+        if !self.replicates.is_empty() {
+            estimate = estimate.with_known_noise_of(MeanEstimate::of_replicates(&self.replicates));
+        }
+        estimate
     }
 
     /// The interval for its mean. That of an error stays at 0 or above.
@@ -52,7 +62,8 @@ impl Sample {
         if is_error && interval.low < 0.0 {
             // By Markov's inequality, a mean below this would hardly let every run be so large.
             let runs = self.parts().map(count_present).min().unwrap_or(1);
-            interval.low = least * (level / 2.0).powf(1.0 / runs as f64);
+            let bound = least * (level / 2.0).powf(1.0 / runs as f64);
+            interval.low = if self.noise == Noise::Independent { bound } else { 0.0 };
         }
         interval
     }
@@ -73,6 +84,7 @@ impl Sample {
     pub fn add_weighted(&mut self, other: &Self, weight: f64) {
         add_weighted(&mut self.scores, &other.scores, weight);
         add_weighted(&mut self.by_reference_run, &other.by_reference_run, weight);
+        add_weighted(&mut self.replicates, &other.replicates, weight);
         self.is_fresh |= other.is_fresh;
         if other.noise != Noise::Independent {
             self.noise = other.noise;

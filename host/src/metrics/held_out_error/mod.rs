@@ -71,8 +71,8 @@ impl Definition for HeldOutError {
         Ok(Box::new(RestOfRecording {
             counted: CountedRecording::of(problem, recording)?,
             learned_steps: run.stream.first_step..run.stream.first_step,
-            // Shorter runs differ from one another, which shows their noise.
-            with_replicates: recording.disjoint_runs(conditions.length) < 2.0,
+            // All runs share the recording's noise, so one is enough to measure it.
+            with_replicates: run.is_first,
             has_judged: false,
             is_centred,
             replicate: Reading::default(),

@@ -56,6 +56,8 @@ impl CountedRecording {
 
         let solves = SOLVED_EDGES / sample.seen.edge_count();
         let replicates = (solves / FEWEST_CUTS).clamp(FEWEST_REPLICATES, REPLICATES);
+        // More of them than parts would claim more degrees of freedom than there are.
+        let replicates = replicates.min(lengths.len());
         let cuts = (solves / replicates).max(FEWEST_CUTS);
         let mut generator = Generator::seed_from_u64(0);
         let mut exponential = |_| -(1.0 - generator.random::<f64>()).ln();
