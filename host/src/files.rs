@@ -1,14 +1,21 @@
 //! Reading users' files, and writing ours whole or not at all.
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+use io_close::Close;
+use tempfile::TempPath;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::refuse;
 use crate::limits::Limit;
+
+const BUFFER_BYTES: usize = 1 << 16;
+/// How long to wait before each new try at a file whose handle has gone stale.
+const STALE_WAITS: [Duration; 3] =
+    [Duration::from_millis(10), Duration::from_millis(100), Duration::from_millis(500)];
 
 /// A text file that a scenario is, or names.
 #[derive(Debug, PartialEq)]
@@ -44,74 +51,136 @@ pub fn hash(bytes: &[u8]) -> String {
 }
 
 /// Writes a file so that readers see either all of it or what was there before.
-pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let persist = |file: NamedTempFile| Ok(file.persist(path).map(drop)?);
-    stage(path, |out| fill(out))
-        .and_then(persist)
-        .with_context(|| format!("cannot write {}", path.display()))
-}
-
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    write(path, |out| Ok(out.write_all(bytes.as_ref())?))
-}
-
-/// Writes a file into `folder`, named by the [`hash`] of its bytes.
-pub fn write_hashed(
-    folder: &Path,
-    extension: &str,
-    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-) -> Result<PathBuf> {
-    struct Hashing<'a>(&'a mut (dyn Write + Send), &'a mut Xxh3Default);
-    impl Write for Hashing<'_> {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.write(bytes).inspect(|&written| self.1.update(&bytes[..written]))
-        }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            self.0.flush()
-        }
-    }
-    let mut hasher = Xxh3Default::new();
-    let context = || format!("cannot write to {}", folder.display());
-    let staged = stage(&folder.join(extension), |out| fill(&mut Hashing(out, &mut hasher)))
-        .with_context(context)?;
-    let path = folder.join(format!("{:032x}.{extension}", hasher.digest128()));
-    staged.persist(&path).with_context(context)?;
-    Ok(path)
-}
-
-/// Like [`write_bytes`], but returns false if the file exists. Of two racing writers, one wins.
-/// The bytes reach the disk before the name does.
-pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
-    let context = || format!("cannot write {}", path.display());
-    let staged = stage(path, |out| Ok(out.write_all(bytes)?)).with_context(context)?;
-    staged.as_file().sync_all().with_context(context)?;
-    match staged.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
-        other => other.map(|_| true).with_context(context),
-    }
-}
-
-fn stage(
-    path: &Path,
-    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-) -> Result<NamedTempFile> {
     let folder = path.parent().context("a file needs a folder")?;
+    Staged::new(folder, path, |out| Ok(out.write_all(bytes.as_ref())?))?.rename(path)
+}
+
+/// A file that is written whole and closed, under a temporary name. Dropping it removes it.
+pub struct Staged {
+    path: TempPath,
+    /// The [`hash`] of its bytes.
+    pub hash: String,
+}
+
+impl Staged {
+    /// Writes into `folder`. An error names the `destination` that the file is meant for.
+    pub fn new(
+        folder: &Path,
+        destination: &Path,
+        fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<Self> {
+        Self::write(folder, fill).with_context(|| cannot_write(destination))
+    }
+
+    fn write(
+        folder: &Path,
+        fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<Self> {
+        fs_err::create_dir_all(folder)?;
+        // Made like any other file, so that colleagues can read it.
+        let made =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        let (file, path) = made.into_parts();
+        let mut out =
+            BufWriter::with_capacity(BUFFER_BYTES, Hashing { file, hasher: Xxh3Default::new() });
+        fill(&mut out)?;
+        let Hashing { file, hasher } = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+        // A network file system may report a full quota only here.
+        file.close()?;
+        Ok(Self { path, hash: format!("{:032x}", hasher.digest128()) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn rename(self, destination: &Path) -> Result<()> {
+        create_parent(destination)?;
+        self.path
+            .persist(destination)
+            .map_err(io::Error::from)
+            .with_context(|| cannot_write(destination))
+    }
+}
+
+struct Hashing {
+    file: std::fs::File,
+    hasher: Xxh3Default,
+}
+
+impl Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+fn create_parent(path: &Path) -> Result<()> {
+    Ok(fs_err::create_dir_all(path.parent().context("a file needs a folder")?)?)
+}
+
+/// Waits until a file's bytes are on the disk.
+pub fn sync(path: &Path) -> Result<()> {
+    Ok(fs_err::OpenOptions::new().write(true).open(path)?.sync_all()?)
+}
+
+/// `None` if the file is gone. On a network file system, one that another machine has just moved or
+/// replaced gives a stale handle, and another try tells which.
+pub fn unless_gone<T>(mut access: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
+    let mut waits = STALE_WAITS.into_iter();
+    loop {
+        match access() {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            Err(error) if error.kind() == ErrorKind::StaleNetworkFileHandle => match waits.next() {
+                Some(wait) => std::thread::sleep(wait),
+                None => return Ok(None),
+            },
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_gone(|| fs_err::read(path))
+}
+
+/// The [`hash`] of a file of any size; `None` if there is no such file.
+pub fn hash_of(path: &Path) -> Result<Option<String>> {
+    unless_gone(|| {
+        let mut hasher = Xxh3Default::new();
+        io::copy(&mut fs_err::File::open(path)?, &mut hasher)?;
+        Ok(format!("{:032x}", hasher.digest128()))
+    })
+}
+
+/// Succeeds also if another process has been quicker.
+pub fn remove(path: &Path) -> Result<()> {
+    unless_gone(|| fs_err::remove_file(path)).map(drop)
+}
+
+/// Moves a file into a folder. It succeeds also if another process has been quicker.
+pub fn move_into(path: &Path, folder: &Path) -> Result<()> {
     fs_err::create_dir_all(folder)?;
-    // Made like any other file, so that colleagues can read it. Data tools skip the leading dot.
-    let file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    let mut out = BufWriter::with_capacity(1 << 16, file);
-    fill(&mut out)?;
-    out.into_inner().map_err(|error| error.into_error().into())
+    let destination = folder.join(path.file_name().unwrap_or_default());
+    unless_gone(|| fs_err::rename(path, &destination)).map(drop)
 }
 
 /// What `folder` holds, in order. Nothing if there is no such folder.
 pub fn listed(folder: &Path) -> Result<Vec<PathBuf>> {
-    if !folder.exists() {
-        return Ok(Vec::new());
-    }
-    let entries = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths = entries.collect::<Result<Vec<PathBuf>>>()?;
+    let list = || fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect();
+    let mut paths: Vec<PathBuf> = unless_gone(list)?.unwrap_or_default();
     paths.sort();
     Ok(paths)
 }
@@ -123,10 +192,11 @@ pub fn libraries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(listed(folder)?.into_iter().filter(is_library).collect())
 }
 
-/// Succeeds also if the file was gone already.
-pub fn unless_gone(result: std::io::Result<()>) -> Result<()> {
-    match result {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        other => Ok(other?),
-    }
+/// At most so many of a file's first bytes; `None` if there is no such file.
+pub fn read_start(path: &Path, bytes: u64) -> Result<Option<Vec<u8>>> {
+    unless_gone(|| {
+        let mut start = Vec::new();
+        fs_err::File::open(path)?.take(bytes).read_to_end(&mut start)?;
+        Ok(start)
+    })
 }

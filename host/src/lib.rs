@@ -35,8 +35,11 @@ pub use engine::{Event, SearchPoint, Shard, Sink};
 pub use error::Refusal;
 pub use format::Manifest;
 pub use record::{Record, RunId, Stage};
+pub use results::Pruned;
 pub use scenario::Document;
-pub use study::{Backlog, Conclusion, Estimate, Resources, Study, report};
+pub use study::{
+    Backlog, Conclusion, Estimate, Resources, Reuse, Study, prune, report, report_together,
+};
 
 /// The bundled plugins, the example scenarios and the SDK's source: see `build.rs`.
 mod embedded {

@@ -27,7 +27,7 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RunId {
     /// A position in the manifest's list.
     pub configuration: usize,
@@ -40,6 +40,8 @@ pub struct Record {
     pub id: RunId,
     /// The step or episode of the measurement that found it diverged.
     pub diverged_at: Option<u64>,
+    /// The metrics that were too large then, with spaces between. `None` if only a weight was.
+    pub diverged_by: Option<Box<str>>,
     pub scores: Scores,
     /// The last estimate; NaN if the learner has none.
     pub reward_rate: f64,

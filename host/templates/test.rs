@@ -13,6 +13,6 @@ fn it_keeps_the_rules_and_runs_its_scenario() {
 
     let tdlab = || Command::new(std::env::var_os("TDLAB").unwrap_or("tdlab".into()));
     succeeds(tdlab().args(["plugin", "check"]).arg(&library));
-    let run = ["run", "scenario.yaml", "--overwrite", "--out"];
+    let run = ["run", "scenario.yaml", "--out"];
     succeeds(tdlab().args(run).arg(scratch.join("my-plugin")).arg("--plugins").arg(&library));
 }

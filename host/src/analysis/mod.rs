@@ -40,8 +40,7 @@ pub use strategies::{Quartiles, StrategyResults, setting_name, strategy_name};
 pub use table::Table;
 pub use tuning::{Tuning, due_fresh_runs};
 
-use crate::files;
-use crate::results::Results;
+use crate::results::{Outputs, Results};
 
 /// What one results folder says.
 pub struct Analysis {
@@ -56,11 +55,11 @@ impl Analysis {
         Ok(Self { comparison, strategies })
     }
 
-    pub fn export(&self, results: &Results) -> Result<()> {
+    pub fn export(&self, results: &Results, outputs: &mut Outputs) -> Result<()> {
         if let Some(strategies) = &self.strategies {
-            strategies.export(results)?;
+            strategies.export(results, outputs)?;
         }
         let csv = self.comparison.render(Format::Csv)?;
-        files::write_bytes(&results.folder.join("comparison.csv"), csv)
+        outputs.write_text("comparison.csv", &csv)
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::comparison::Comparison;
 use super::leaderboard::{Leaderboard, Standing};
 use crate::metrics::Metric;
-use crate::results::exports::Csv;
+use crate::results::Csv;
 use crate::text;
 
 enum Field<'a> {

@@ -15,8 +15,7 @@ use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
 use crate::format::{Manifest, Role};
 use crate::protocol::{Mode, Selection};
 use crate::record::Stage;
-use crate::results::Results;
-use crate::results::exports::write_csv;
+use crate::results::{Outputs, Results};
 use crate::text::{exact, rounded};
 
 /// The middle half of some searches' choices.
@@ -169,9 +168,9 @@ impl StrategyResults {
         )
     }
 
-    pub(super) fn export(&self, results: &Results) -> Result<()> {
+    pub(super) fn export(&self, results: &Results, outputs: &mut Outputs) -> Result<()> {
         let names = ["label", "strategy"];
-        write_csv(&results.folder.join("strategies.csv"), |csv| {
+        outputs.write_csv("strategies.csv", |csv| {
             for (position, summary) in self.summaries.iter().enumerate() {
                 let fields = summary.fields();
                 if position == 0 {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::print;
 use crate::analysis::{Comparison, Format, Table};
 use crate::plan;
-use crate::results::exports::Csv;
+use crate::results::Csv;
 use crate::results::{Results, RunCounts};
 use crate::scenario::Scenario;
 use crate::text::{self, exact};

@@ -66,12 +66,15 @@ enum Command {
         #[arg(long, value_enum, default_value_t = Format::Table)]
         format: Format,
     },
-    /// Rebuild the summary, report and figures from stored runs, such as those of shards
-    Report {
+    /// Rebuild the tables, report and figures from stored runs, or draw several folders together
+    Report(run::ReportArgs),
+    /// Remove the stored runs that a folder's present scenario does not use
+    Prune {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        #[command(flatten)]
-        resources: run::ResourceArgs,
+        /// Only say how much would be removed
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Print a scenario's exact values as CSV: state, value, weight
     Solve(ScenarioArgs),
@@ -164,7 +167,8 @@ fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Re
         Command::Compare { folders, baseline, format } => {
             inspect::compare(&folders, baseline.as_deref(), format)
         }
-        Command::Report { folder, resources } => run::report(&folder, &resources, &places),
+        Command::Report(report) => report.execute(&places),
+        Command::Prune { folder, dry_run } => run::prune(&folder, dry_run),
         Command::Solve(mut arguments) => {
             // Exact values need none of these, so their plugins and files need not be at hand.
             arguments.assignments.extend(

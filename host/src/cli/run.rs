@@ -1,4 +1,4 @@
-//! `tdlab run` and `tdlab report`
+//! `tdlab run`, `tdlab report` and `tdlab prune`
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,16 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use clap::Args;
+use indicatif::HumanBytes;
+use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::progress::Progress;
 use super::{FAILED, ScenarioArgs, dry_run, print};
 use crate::engine::Shard;
-use crate::error::refuse;
+use crate::error::{refusal, refuse};
 use crate::plugins::Registry;
+use crate::results::Pruned;
 use crate::study::{self, Conclusion, Resources, Study};
 use crate::text;
 
@@ -45,7 +48,7 @@ pub(super) struct StudyArgs {
     /// The folder for the results [default: results/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Discard the results that the folder holds
+    /// Discard every run that the folder holds, and start again
     #[arg(long)]
     overwrite: bool,
 }
@@ -114,17 +117,71 @@ impl RunArgs {
                 return print(dry_run::describe(&estimate, resources.threads, &folder));
             }
             let Some(shard) = self.shard else { return announce(&study.run(resources)?) };
-            study.run_shard(shard, resources)?;
+let reuse = study.run_shard(shard, resources)?;
             let Shard { index, count } = shard;
             let folder = text::quoted(&folder);
             print(format!(
-                "Shard {index}/{count} is done. Gather the shards with: tdlab report {folder}\n"
+                "Shard {index}/{count} is done. {reuse} Gather the shards with: tdlab report {folder}\n"
             ))
         })
     }
 }
 
-pub(super) fn report(folder: &Path, resources: &ResourceArgs, places: &[PathBuf]) -> Result<()> {
+#[derive(Args)]
+#[command(after_help = "Examples:
+  tdlab report results/study
+  tdlab report results/mine results/theirs --out results/both")]
+pub(super) struct ReportArgs {
+    /// One folder to rebuild, or several of the same problem to draw together
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Where to draw several folders [default: A+B, beside the first]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    resources: ResourceArgs,
+}
+
+impl ReportArgs {
+    pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
+        let folders = self.folders.iter().unique().cloned().collect_vec();
+        let out = match (&folders[..], &self.out) {
+            (_, Some(out)) => out.clone(),
+            ([folder], None) => return report(folder, &self.resources, places),
+            _ => beside_the_first(&folders)?,
+        };
+        let verdict = study::report_together(&folders, &out)?;
+        print(format!("{verdict}\nReport: {}\n", out.join("report.html").display()))
+    }
+}
+
+/// For `results/a` and `results/b`, `results/a+b`.
+fn beside_the_first(folders: &[PathBuf]) -> Result<PathBuf> {
+    let mut names = Vec::new();
+    for folder in folders {
+        let whole = fs_err::canonicalize(folder).map_err(refusal)?;
+        names.push(whole.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    }
+    let first = &folders[0];
+    let has_name = first.file_name().is_some();
+    Ok(if has_name {
+        first.with_file_name(names.join("+"))
+    } else {
+        first.join("..").join(names.join("+"))
+    })
+}
+
+pub(super) fn prune(folder: &Path, is_dry_run: bool) -> Result<()> {
+    let Pruned { files, bytes } = study::prune(folder, is_dry_run)?;
+    let verb = if is_dry_run { "Would remove" } else { "Removed" };
+    let files = text::count(files, "file");
+    print(format!(
+        "{verb} {files} ({}) that the present scenario does not need.\n",
+        HumanBytes(bytes)
+    ))
+}
+
+fn report(folder: &Path, resources: &ResourceArgs, places: &[PathBuf]) -> Result<()> {
     // A report can do without plugins.
     let plugins = Registry::load(places).unwrap_or_else(|error| {
         tracing::warn!("{error:#}");

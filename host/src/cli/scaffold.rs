@@ -113,7 +113,7 @@ impl New {
         let folder = text::quoted(folder);
         let library = format!("{built}/{DLL_PREFIX}{crate_name}{DLL_SUFFIX}");
         print(format!(
-            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built} --overwrite\n"
+            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built}\n"
         ))
     }
 }

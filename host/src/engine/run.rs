@@ -264,6 +264,7 @@ impl<'a> Run<'a> {
                 records.push(Record {
                     id,
                     diverged_at: card.diverged_at(lane),
+                    diverged_by: card.diverged_by(lane),
                     scores: card.scores(lane)?,
                     reward_rate: reward_rates[lane],
                     weights: column(&weights, lane, bank.lanes()),

@@ -1,6 +1,7 @@
 //! The measurements of one bank's lanes over one run.
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use crate::metrics::{Metric, Reading, is_sound};
 use crate::record::Scores;
@@ -86,6 +87,18 @@ impl<'a> Scorecard<'a> {
 
     pub fn diverged_at(&self, lane: usize) -> Option<u64> {
         self.divergences[lane].map(|divergence| divergence.time)
+    }
+
+    /// The names of the metrics that were too large when the lane diverged, if any was.
+    pub fn diverged_by(&self, lane: usize) -> Option<Box<str>> {
+        let point = self.divergences[lane]?.point;
+        let is_cause = |&metric: &usize| {
+            let value = self.values[self.index(point, metric, lane)];
+            !value.is_nan() && !is_sound(value)
+        };
+        let causes = (0..self.metrics.len()).filter(is_cause);
+        let names = causes.map(|metric| self.metrics[metric].name()).join(" ");
+        (!names.is_empty()).then(|| names.into())
     }
 
     pub fn mean(&self, metric: usize, lane: usize) -> Result<Mean> {

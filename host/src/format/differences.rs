@@ -15,25 +15,6 @@ struct Difference {
 }
 
 impl Manifest {
-    /// Why `new` does not keep this one's runs.
-    pub fn changes(&self, new: &Self) -> String {
-        let mut changes = Vec::new();
-        for old in &self.plugins {
-            if new.plugins.iter().any(|plugin| plugin.name == old.name && plugin.hash != old.hash) {
-                changes.push(format!("the plugin {} has been rebuilt", old.name));
-            }
-        }
-        for old in &self.inputs {
-            if new.inputs.iter().any(|input| input.path == old.path && input.hash != old.hash) {
-                changes.push(format!("{} has been edited", old.path));
-            }
-        }
-        if let Some(keys) = self.differences(new, &[]) {
-            changes.push(format!("the scenario differs in {keys}"));
-        }
-        changes.join("; ")
-    }
-
     /// The first few values in which another scenario differs, but for those under `ignored` keys.
     pub fn differences(&self, other: &Self, ignored: &[&str]) -> Option<String> {
         let mut found = Vec::new();

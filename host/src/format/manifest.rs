@@ -12,13 +12,20 @@ use serde_json::Value as Json;
 use super::column::{Column, Role};
 use crate::error::{refusal, refuse};
 use crate::protocol::Protocol;
-use crate::{limits, text};
+use crate::{files, limits, text};
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u64,
+    /// A count of the scenarios that the folder has shown, and this one's identity. A process that
+    /// finds another here has lost the folder. It comes early, so that it is quick to read.
+    #[serde(default)]
+    pub claim: Option<String>,
     /// The host's version.
     pub tdlab: String,
+    /// The revision of its sampling and measuring; 0 in format 1.
+    #[serde(default)]
+    pub revision: u32,
     pub name: String,
     /// The scenario with every default written out. It can be run as it is.
     pub scenario: Json,
@@ -51,6 +58,9 @@ pub struct StoredPlugin {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct StoredInput {
     pub path: String,
+    /// The same from the results folder, which still holds when the two are moved together.
+    #[serde(default)]
+    pub relative_path: Option<String>,
     pub hash: String,
 }
 
@@ -75,6 +85,7 @@ pub struct StoredProblem {
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredConfiguration {
+    #[serde(with = "super::key")]
     pub key: u64,
     pub label: String,
     pub learner: String,
@@ -87,26 +98,32 @@ pub struct StoredConfiguration {
 }
 
 impl Manifest {
-    pub const FORMAT: u64 = 1;
+    pub const FORMAT: u64 = 2;
     pub const FILE: &str = "manifest.json";
 
-    pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u64,
-        }
-        let bytes = fs_err::read(path)?;
+    /// `None` if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Some(bytes) = files::read(path)? else { return Ok(None) };
         let damaged = format!("{} is damaged, or is not tdlab's", path.display());
-        let Version { format } = serde_json::from_slice(&bytes)
-            .map_err(|error| refusal(format_args!("{damaged}: {error}")))?;
-        if format != Self::FORMAT {
+        let format =
+            Self::format_of(&bytes).map_err(|error| refusal(format_args!("{damaged}: {error}")))?;
+        if !(1..=Self::FORMAT).contains(&format) {
             refuse!(
-                "{} has format {format}, and this tdlab reads only {}; upgrade it",
+                "{} has format {format}, and this tdlab reads only up to {}; upgrade it",
                 path.display(),
                 Self::FORMAT
             );
         }
-        serde_json::from_slice(&bytes).ok().filter(Self::is_consistent).ok_or(refusal(damaged))
+        let manifest = serde_json::from_slice(&bytes).ok().filter(Self::is_consistent);
+        manifest.map(Some).ok_or(refusal(damaged))
+    }
+
+    pub fn format_of(bytes: &[u8]) -> Result<u64> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        Ok(serde_json::from_slice::<Version>(bytes)?.format)
     }
 
     /// What the code that reads it relies on.
@@ -141,10 +158,19 @@ impl Manifest {
         Ok(format!("{{\n{}\n}}\n", fields.join(",\n")).into_bytes())
     }
 
+    /// A hash of all that decides which runs the folder shows, and under which headings.
+    pub fn identity(&self) -> Result<String> {
+        let protocol = super::protocol::serialize(&self.protocol, serde_json::value::Serializer)?;
+        Ok(files::hash(&serde_json::to_vec(&(protocol, &self.columns, &self.configurations))?))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        self.configurations.iter().map(|configuration| configuration.key)
+    }
+
     /// The position of the configuration that has this key.
     pub fn position(&self, key: u64) -> Option<usize> {
-        let keys = self.configurations.iter().map(|configuration| configuration.key);
-        self.positions.get_or_init(|| keys.zip(0..).collect()).get(&key).copied()
+        self.positions.get_or_init(|| self.keys().zip(0..).collect()).get(&key).copied()
     }
 
     /// How many runs a configuration gets.

@@ -5,6 +5,8 @@
 
 mod column;
 mod differences;
+mod inputs;
+mod key;
 mod manifest;
 mod protocol;
 

@@ -1,4 +1,5 @@
-//! What determines a configuration's results, and so the key under which they are stored.
+//! What determines a configuration's results, and so the key under which they are stored. The
+//! metrics and the number of runs are not part of it, so that changing them keeps what is stored.
 
 use std::collections::HashMap;
 
@@ -11,7 +12,7 @@ use crate::files;
 use crate::format::Role;
 use crate::plugins::Setting;
 use crate::protocol::Selection;
-use crate::scenario::{Output, Policy};
+use crate::scenario::Policy;
 
 /// Keys have 63 bits, to fit the signed integers of Parquet.
 const KEY_MASK: u64 = u64::MAX >> 1;
@@ -24,8 +25,6 @@ impl Plan {
             json!([self.problem_key(situation), situation.features, features]).to_string()
         });
         let situations = situations.collect_vec();
-        let metrics = protocol.metrics.iter().map(|metric| metric.name()).collect_vec();
-        let measured = json!([metrics, protocol.outputs.contains(&Output::Weights)]).to_string();
         let search = protocol.selection.as_ref().map(selection_identity).unwrap_or_default();
         let mut copies = HashMap::new();
         for (index, configuration) in self.configurations.iter_mut().enumerate() {
@@ -36,7 +35,7 @@ impl Plan {
                 None if index >= self.studied => "reference".to_owned(),
                 None => String::new(),
             };
-            let key = xxh3_64(format!("{situation} {measured} {learner} {role}").as_bytes());
+            let key = xxh3_64(format!("{situation} {learner} {role}").as_bytes());
             // Two entries may hold the same configuration, and each needs its own rows.
             let copy = copies.entry(key).and_modify(|copy| *copy += 1).or_insert(0_u64);
             configuration.key = key.wrapping_add(*copy) & KEY_MASK;
@@ -54,6 +53,7 @@ impl Plan {
         };
         let plugin = problem.environment.plugin;
         let parts = json!([
+            crate::REVISION,
             [plugin.name, &plugin.hash],
             identities(situation, Role::Environment),
             [problem.gamma],

@@ -6,6 +6,7 @@ use super::drawn::DrawnProblem;
 use super::figure::{Figure, Plot, Point, Series, XAxis};
 use crate::analysis::{Contender, Mean};
 use crate::format::StoredProblem;
+use crate::metrics::Metric;
 use crate::protocol::Protocol;
 use crate::results::Results;
 
@@ -28,13 +29,13 @@ fn series_of_each(
     all
 }
 
-/// One for each metric.
-pub fn learning(results: &Results, problem: &DrawnProblem<'_>) -> Vec<Figure> {
-    let protocol = &results.manifest.protocol;
+/// One for each metric of the first folder.
+pub fn learning(folders: &[&Results], problem: &DrawnProblem<'_>) -> Vec<Figure> {
+    let protocol = &folders[0].manifest.protocol;
     let is_fresh = problem.contenders.iter().any(|contender| contender.sample.is_fresh);
     let runs = if is_fresh { "fresh runs of each entry's winner" } else { "runs" };
     let mut figures = Vec::new();
-    for (position, metric) in protocol.metrics.iter().enumerate() {
+    for &metric in &protocol.metrics {
         figures.push(Figure {
             name: format!("curves-{metric}"),
             caption: format!(
@@ -46,25 +47,30 @@ pub fn learning(results: &Results, problem: &DrawnProblem<'_>) -> Vec<Figure> {
             kind: Plot::Curves,
             family: None,
             series: series_of_each(problem, |contender| {
-                learning_curve(protocol, contender, position)
+                learning_curve(&folders[contender.folder].manifest.protocol, contender, metric)
             }),
         });
     }
     figures
 }
 
-fn learning_curve(protocol: &Protocol, contender: &Contender, metric: usize) -> Vec<Point> {
-    let Some(curve) = contender.curves.get(metric) else { return Vec::new() };
+fn learning_curve(protocol: &Protocol, contender: &Contender, metric: Metric) -> Vec<Point> {
+    let position = protocol.metrics.iter().position(|&measured| measured == metric);
+    let Some(curve) = position.and_then(|position| contender.curves.get(position)) else {
+        return Vec::new();
+    };
     let point = |(time, mean): (u64, Mean)| Point::with_error(time as f64, mean);
     let stride = protocol.points().div_ceil(MOST_POINTS);
     protocol.times().zip(curve.means()).step_by(stride).map(point).collect()
 }
 
 /// `None` if no predictions were kept.
-pub fn values(results: &Results, problem: &DrawnProblem<'_>) -> Option<Figure> {
-    let manifest = &results.manifest;
-    let configuration = problem.contenders[0].tuning.configurations[0];
-    let stored = &manifest.problems[manifest.configurations[configuration].problem];
+pub fn values(folders: &[&Results], problem: &DrawnProblem<'_>) -> Option<Figure> {
+    let stored_problem = |contender: &&Contender| {
+        folders[contender.folder].manifest.problem_of(contender.tuning.configurations[0])
+    };
+    let stored =
+        problem.contenders.iter().map(stored_problem).find(|stored| !stored.values.is_empty())?;
     let mut series = series_of_each(problem, |contender| learned_values(stored, contender));
     if series.is_empty() {
         return None;

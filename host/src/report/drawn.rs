@@ -18,7 +18,7 @@ pub struct DrawnProblem<'a> {
 impl<'a> DrawnProblem<'a> {
     pub fn of(board: &'a Leaderboard) -> Self {
         let mut contenders = board.contenders().take(MOST_ENTRIES).collect_vec();
-        contenders.sort_by_key(|contender| contender.tuning.configurations[0]);
+        contenders.sort_by_key(|contender| (contender.folder, contender.tuning.configurations[0]));
         Self { name: &board.problem, contenders }
     }
 }

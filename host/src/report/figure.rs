@@ -1,12 +1,10 @@
 //! What a figure shows, apart from how it is drawn.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use crate::analysis::Mean;
 use crate::metrics::Better;
-use crate::results::exports::write_csv;
+use crate::results::Outputs;
 use crate::text::exact;
 
 /// More lines than this cannot be told apart.
@@ -151,8 +149,8 @@ impl Figure {
         }
     }
 
-    pub fn write_csv(&self, path: &Path) -> Result<()> {
-        write_csv(path, |csv| {
+    pub fn write_csv(&self, outputs: &mut Outputs, name: &str) -> Result<()> {
+        outputs.write_csv(name, |csv| {
             let family = self.family.as_deref().unwrap_or("series");
             csv.row(&[family, &self.x.label, &self.y], &["low", "high"])?;
             for series in &self.series {

@@ -16,8 +16,7 @@ use minijinja::value::Serde;
 use serde_json::{Value as Json, json};
 
 use crate::analysis::{self, Analysis, Table};
-use crate::files;
-use crate::results::{Figures, Results};
+use crate::results::{Outputs, Results};
 use drawn::{DrawnProblem, MOST_ENTRIES};
 use figure::Figure;
 
@@ -25,72 +24,88 @@ use figure::Figure;
 const MOST_ROWS: usize = 5000;
 const MOST_PROBLEMS: usize = 6;
 
-pub fn write(results: &Results, analysis: &Analysis) -> Result<()> {
-    let manifest = &results.manifest;
+/// `analysis` is of these folders, in this order.
+pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -> Result<()> {
     let comparison = &analysis.comparison;
     let problems =
         comparison.problems.iter().take(MOST_PROBLEMS).map(DrawnProblem::of).collect_vec();
     let is_crowded = comparison.problems.iter().any(|board| board.standings.len() > MOST_ENTRIES);
     let headlines = comparison.headlines().take(comparison.overall.len() + MOST_PROBLEMS);
     let mut tables = comparison.tables();
-    tables.extend(analysis.strategies.as_ref().map(|strategies| strategies.table(results)));
+    let mut ranking = None;
+    if let [results] = folders {
+        tables.extend(analysis.strategies.as_ref().map(|strategies| strategies.table(results)));
+        ranking = Some(analysis::ranking(results, comparison, MOST_ROWS)?);
+    }
 
+    let studies: Vec<Json> = folders.iter().map(|results| study_context(results)).try_collect()?;
     let context = json!({
-        "manifest": {"name": manifest.name, "tdlab": manifest.tdlab, "format": manifest.format},
-        "plugins": manifest.plugins,
-        "inputs": manifest.inputs,
-        "scenario": serde_yaml::to_string(&manifest.scenario)?,
+        "title": folders.iter().map(|results| &results.manifest.name).unique().join(" and "),
+        "studies": studies,
         "headlines": headlines.collect_vec(),
         "tables": tables.iter().map(table_context).collect_vec(),
         "notes": comparison.remarks.notes,
         "warnings": comparison.remarks.warnings,
         "undrawn": comparison.problems.len() - problems.len(),
         "drawn_entries": is_crowded.then_some(MOST_ENTRIES),
-        "sections": draw_sections(results, &problems)?,
-        "ranking": table_context(&analysis::ranking(results, comparison, MOST_ROWS)?),
+        "sections": draw_sections(folders, &problems, outputs)?,
+        "ranking": ranking.as_ref().map(table_context),
     });
     let mut templates = minijinja::Environment::new();
     templates.add_template("report.html", include_str!("report.html"))?;
     let page = templates.get_template("report.html")?.render(Serde(context))?;
-    files::write_bytes(&results.folder.join("report.html"), page)
+    outputs.write_text("report.html", &page)
 }
 
 /// Writes every figure's files, and returns what the page needs of them.
-fn draw_sections(results: &Results, problems: &[DrawnProblem<'_>]) -> Result<Vec<Json>> {
-    let learning = problems.iter().flat_map(|problem| curves::learning(results, problem));
-    let values = problems.iter().filter_map(|problem| curves::values(results, problem));
+fn draw_sections(
+    folders: &[&Results],
+    problems: &[DrawnProblem<'_>],
+    outputs: &mut Outputs,
+) -> Result<Vec<Json>> {
+    let learning = problems.iter().flat_map(|problem| curves::learning(folders, problem));
+    let values = problems.iter().filter_map(|problem| curves::values(folders, problem));
+    let searches = if let [results] = folders { searches::figures(results)? } else { Vec::new() };
     let sections = [
         ("Learning curves", learning.collect()),
-        ("Sensitivity", sweeps::figures(results, problems)),
+        ("Sensitivity", sweeps::figures(folders, problems)),
         ("Learned values", values.collect()),
-        ("Searches", searches::figures(results)?),
+        ("Searches", searches),
     ];
-    let mut folder = Figures::new(&results.folder);
     let mut drawn = Vec::new();
     for (title, mut figures) in sections {
         figures.retain(|figure| !figure.is_empty());
         if !figures.is_empty() {
             let saved: Vec<Json> =
-                figures.iter().map(|figure| save(figure, &mut folder)).try_collect()?;
+                figures.iter().map(|figure| save(figure, outputs)).try_collect()?;
             drawn.push(json!({"title": title, "figures": saved}));
         }
     }
-    folder.finish()?;
     Ok(drawn)
 }
 
-fn save(figure: &Figure, folder: &mut Figures) -> Result<Json> {
-    let name = folder.add(&figure.name);
+fn save(figure: &Figure, outputs: &mut Outputs) -> Result<Json> {
+    let path = outputs.name_figure(&figure.name)?;
     let drawing = svg::draw(figure)?;
-    let [svg_path, csv_path] = folder.paths(&name);
-    files::write_bytes(&svg_path, &drawing.svg)?;
-    figure.write_csv(&csv_path)?;
+    outputs.write_text(&format!("{path}.svg"), &drawing.svg)?;
+    figure.write_csv(outputs, &format!("{path}.csv"))?;
     Ok(json!({
-        "name": name,
+        "name": path.rsplit('/').next(),
         "caption": figure.caption,
         "svg": drawing.svg,
         "hints": drawing.hints,
         "size": svg::SIZE,
+    }))
+}
+
+fn study_context(Results { folder, manifest, .. }: &Results) -> Result<Json> {
+    Ok(json!({
+        "folder": folder.display().to_string(),
+        "tdlab": manifest.tdlab,
+        "format": manifest.format,
+        "plugins": manifest.plugins,
+        "inputs": manifest.inputs,
+        "scenario": serde_yaml::to_string(&manifest.scenario)?,
     }))
 }
 

@@ -93,21 +93,29 @@ impl<'a> SweptAxis<'a> {
     }
 }
 
-pub fn figures(results: &Results, problems: &[DrawnProblem<'_>]) -> Vec<Figure> {
-    let manifest = &results.manifest;
+pub fn figures(folders: &[&Results], problems: &[DrawnProblem<'_>]) -> Vec<Figure> {
     let mut figures = Vec::new();
-    for column in problem_columns(manifest) {
-        figures.push(across_problems(results, column));
+    if let [results] = folders {
+        for column in problem_columns(&results.manifest) {
+            figures.push(across_problems(results, column));
+        }
     }
+    let manifest = |contender: &Contender| &folders[contender.folder].manifest;
+    let varied = |contender: &Contender| contender.tuning.varied_columns(manifest(contender));
     for problem in problems {
-        let varied = |contender: &&Contender| contender.tuning.varied_columns(manifest);
-        for column in problem.contenders.iter().flat_map(varied).unique() {
-            figures.push(sensitivity(results, problem, column));
+        let mut parameters = Vec::new();
+        for contender in &problem.contenders {
+            let columns = &manifest(contender).columns;
+            parameters.extend(varied(contender).into_iter().map(|column| &columns[column].name));
+        }
+        for name in parameters.into_iter().unique() {
+            figures.extend(sensitivity(folders, problem, name));
         }
         let with_pairs = problem.contenders.iter().filter(|contender| varied(contender).len() > 1);
         for contender in with_pairs.take(PAIRED_ENTRIES) {
             let columns = varied(contender).into_iter().take(PAIRED_PARAMETERS);
             for (first, second) in columns.tuple_combinations() {
+                let results = folders[contender.folder];
                 figures.extend(plane_figures(results, problem, contender, [first, second]));
             }
         }
@@ -150,33 +158,52 @@ fn across_problems(results: &Results, column: usize) -> Figure {
     swept.figure(format!("sensitivity-{name}"), caption, series)
 }
 
-fn sensitivity(results: &Results, problem: &DrawnProblem<'_>, column: usize) -> Figure {
-    let manifest = &results.manifest;
-    let varies =
-        |contender: &Contender| contender.tuning.varied_columns(manifest).contains(&column);
-    let shown = problem.contenders.iter().enumerate().filter(|(_, contender)| varies(contender));
-    let shown = shown.collect_vec();
-    let all = shown.iter().flat_map(|(_, contender)| &contender.tuning.configurations);
-    let swept = SweptAxis::new(results, column, &all.copied().collect_vec());
+/// The entries that sweep the parameter `name`, whichever folder they are in.
+fn sensitivity(folders: &[&Results], problem: &DrawnProblem<'_>, name: &str) -> Option<Figure> {
+    let mut shown = Vec::new();
+    for (colour, &contender) in problem.contenders.iter().enumerate() {
+        let results = folders[contender.folder];
+        let mut varied = contender.tuning.varied_columns(&results.manifest).into_iter();
+        if let Some(column) = varied.find(|&column| results.manifest.columns[column].name == name) {
+            shown.push((
+                colour,
+                contender,
+                SweptAxis::new(results, column, &contender.tuning.configurations),
+            ));
+        }
+    }
+    let axis = common_axis(name, shown.iter().map(|(_, _, swept)| swept));
 
     let mut series = Vec::new();
-    for (colour, Contender { label, tuning, .. }) in shown {
-        let line = through_winner(manifest, tuning, &[column]);
-        series.push(Series::new(label, colour, swept.best_points(&line)));
+    for (colour, Contender { label, tuning, .. }, swept) in &mut shown {
+        swept.axis = axis.clone();
+        let line = through_winner(&swept.results.manifest, tuning, &[swept.column]);
+        series.push(Series::new(label, *colour, swept.best_points(&line)));
         if line.len() < tuning.configurations.len() {
             let best = swept.best_points(&tuning.configurations);
             let bare = best.iter().map(|point| Point::bare(point.x, point.y));
-            series.push(Series::new(format!("{label}, best over the rest"), colour, bare).dashed());
+            series
+                .push(Series::new(format!("{label}, best over the rest"), *colour, bare).dashed());
         }
     }
     series.truncate(MOST_SERIES);
 
-    let name = swept.name();
     let mut subject = format!("Sensitivity to {name} on {}", problem.name);
     if series.iter().any(|series| series.is_dashed) {
         subject += ", with the other parameters as in the winner (solid) or at their best (dashed)";
     }
-    swept.figure(format!("sensitivity-{name}"), format!("{subject}. {BARS}"), series)
+    let (_, _, swept) = shown.first()?;
+    Some(swept.figure(format!("sensitivity-{name}"), format!("{subject}. {BARS}"), series))
+}
+
+/// An axis that has room for all of theirs.
+fn common_axis<'a>(name: &str, all: impl Iterator<Item = &'a SweptAxis<'a>> + Clone) -> XAxis {
+    if all.clone().all(|swept| swept.axis.categories.is_empty()) {
+        let values = all.flat_map(|swept| &swept.values).copied().sorted_by(f64::total_cmp);
+        return XAxis::for_values(name, &values.dedup().collect_vec());
+    }
+    let names = all.flat_map(|swept| swept.values.iter().map(|&value| swept.axis.show(value)));
+    XAxis { categories: names.unique().collect(), ..XAxis::linear(name) }
 }
 
 /// A family of curves and a heat map, in the plane through the winner.

@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Format};
 use crate::format::Manifest;
 use crate::metrics::{Better, Conditions, Definition, Meter, Metric, RunStart};
 use crate::record::{Record, RunId, Scores, SearchRecord, Stage};
-use crate::results::{Results, Store};
+use crate::results::{Claim, Results, Store};
 
 const RUNS: u64 = 30;
 
@@ -60,7 +60,7 @@ fn manifest(all: &[Planted], studied: usize, selection: Json) -> Manifest {
             "values": [planted.alpha, planted.lambda]})
     };
     let mut manifest: Manifest = serde_json::from_value(json!({
-        "format": 1, "tdlab": "", "name": "", "scenario": {}, "plugins": [], "inputs": [],
+        "format": 2, "tdlab": "", "name": "", "scenario": {}, "plugins": [], "inputs": [],
         "protocol": {"seed": 0, "runs": RUNS, "length": {"unit": "steps", "count": 1}, "every": 1,
             "metrics": ["rmse"], "sinks": [], "selection": selection},
         "has_contest": false,
@@ -88,6 +88,7 @@ fn record(id: RunId, planted: &Planted) -> Record {
     Record {
         id,
         diverged_at: None,
+        diverged_by: None,
         scores,
         reward_rate: f64::NAN,
         weights,
@@ -104,7 +105,7 @@ fn store(folder: &TempDir, all: &[Planted], studied: usize, selection: Json) -> 
             Vec::from_iter((0..RUNS).map(|run| record(RunId { configuration, run }, planted)));
         let store = Store::new(folder.path(), &manifest, stage);
         store.open().unwrap();
-        store.write(&Vec::from_iter(&records)).unwrap();
+        store.write(&Vec::from_iter(&records), &[], &Claim::of(folder.path(), &manifest)).unwrap();
     }
     Results::with_manifest(folder.path(), manifest).unwrap()
 }
@@ -133,7 +134,8 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
     let poor = &json["entries"][1];
     assert_eq!([&poor["median"], &poor["difference"], &poor["share_won"]], [-30.0, -10.0, 0.0]);
 
-    let figures = sweeps::figures(&results, &[DrawnProblem::of(&analysis.comparison.problems[0])]);
+    let figures =
+        sweeps::figures(&[&results], &[DrawnProblem::of(&analysis.comparison.problems[0])]);
     let best_over_the_rest = &figures[0].series[1];
     assert_eq!(
         Vec::from_iter(best_over_the_rest.points.iter().map(|point| point.y)),

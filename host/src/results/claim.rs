@@ -1,130 +1,149 @@
-//! Whose folder it is. A scenario may take over a folder only from one that it extends.
+//! Which scenario a folder shows: whichever wrote `manifest.json` last.
 //!
-//! Shared file systems may have no locks. So each manifest is first written as the next numbered
-//! file in `claims/`, which succeeds for only one of the processes that try.
+//! Shared file systems may have no locks. So a process does not keep others out, but looks, before
+//! each change to the folder, whether its claim is still the manifest's.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use serde_json::Value as Json;
+use anyhow::{Result, bail};
 
-use super::figures::Figures;
-use super::store;
+use super::layout::{self, ARCHIVE, EVENTS, FIGURES, STAGES, TEMPORARY};
+use super::outputs::Outputs;
+use super::{format_1, prune};
 use crate::error::refuse;
-use crate::files;
-use crate::format::{Manifest, StoredConfiguration};
+use crate::files::{self, Staged};
+use crate::format::Manifest;
+use crate::scenario::Output;
 
-const CLAIMS: &str = "claims";
+/// A manifest's claim is among its first bytes.
+const HEAD_BYTES: u64 = 256;
 
-/// The files that tdlab writes at the top of a results folder.
-#[rustfmt::skip]
-const FILES: [&str; 9] = [
-    "events.jsonl", "summary.csv", "selections.csv", "strategies.csv", "comparison.csv",
-    "weights.csv", "curves.csv", "report.html", Manifest::FILE,
-];
-
-/// Its subfolders but for the figures', and how to tell its own files there.
-const FOLDERS: [(&str, IsOurs); 7] = [
-    ("runs", store::is_runs),
-    ("reference", store::is_runs),
-    ("fresh", store::is_runs),
-    ("damaged", store::is_runs),
-    ("warnings", store::is_warning),
-    ("failures", |path| store::failed_key(path).is_some()),
-    ("events", |path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with("shard-") && name.ends_with(".jsonl")
-    }),
-];
-
-type IsOurs = fn(&Path) -> bool;
-
-fn claims(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    (1..).map(move |number: u64| folder.join(CLAIMS).join(format!("{number}.json")))
+/// What a process has found in `manifest.json`, or put there.
+#[derive(Clone)]
+pub struct Claim {
+    folder: PathBuf,
+    /// `None` in format 1.
+    token: Option<String>,
 }
 
-/// The newest claim, which `manifest.json` is a copy of.
-fn latest(folder: &Path) -> Option<PathBuf> {
-    claims(folder).take_while(|path| path.exists()).last()
+impl Claim {
+    pub fn of(folder: &Path, manifest: &Manifest) -> Self {
+        Self { folder: folder.to_owned(), token: manifest.claim.clone() }
+    }
+
+    pub fn is_held(&self) -> Result<bool> {
+        let head = files::read_start(&self.folder.join(Manifest::FILE), HEAD_BYTES)?;
+        let head = String::from_utf8_lossy(head.as_deref().unwrap_or_default());
+        Ok(match &self.token {
+            Some(token) => head.contains(&format!("\"{token}\"")),
+            None => !head.contains("\"claim\""),
+        })
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if !self.is_held()? {
+            bail!(
+                "another run has taken {} for its scenario; finished runs are kept, and the same \
+                 command takes it back",
+                self.folder.display()
+            );
+        }
+        Ok(())
+    }
 }
 
-/// The manifest of the study that has the folder.
+/// The manifest of the study that the folder shows.
 pub fn read_manifest(folder: &Path) -> Result<Manifest> {
-    let path = latest(folder).unwrap_or(folder.join(Manifest::FILE));
-    if !path.exists() {
+    let Some(manifest) = stored_manifest(folder)? else {
         refuse!(
             "{} is not a results folder, such as results/NAME: it has no {}",
             folder.display(),
             Manifest::FILE
         );
-    }
-    Manifest::read(&path)
+    };
+    Ok(manifest)
 }
 
-/// Makes the folder this manifest's, or refuses and changes nothing.
-pub fn claim(folder: &Path, manifest: &Manifest) -> Result<()> {
-    let bytes = manifest.to_bytes()?;
-    loop {
-        let next = claims(folder).find(|path| !path.exists()).unwrap_or_default();
-        let is_ours =
-            latest(folder).is_some_and(|path| std::fs::read(path).is_ok_and(|old| old == bytes));
-        if is_ours
-            || check_claim(folder, manifest).and_then(|()| files::write_new(&next, &bytes))?
-        {
-            return files::write_bytes(&folder.join(Manifest::FILE), bytes);
+fn stored_manifest(folder: &Path) -> Result<Option<Manifest>> {
+    let manifest = Manifest::read(&folder.join(Manifest::FILE))?;
+    if manifest.as_ref().is_some_and(|manifest| manifest.format > 1) {
+        return Ok(manifest);
+    }
+    Ok(format_1::latest_claim(folder)?.or(manifest))
+}
+
+/// Refuses a folder where this study would replace or mix with files that tdlab did not write.
+/// Returns the manifest that is there now.
+pub fn check_folder(folder: &Path, manifest: &Manifest) -> Result<Option<Manifest>> {
+    // Looked for first: a process that takes the folder meanwhile writes its manifest before these.
+    let subfolders = STAGES.map(|stage| layout::stage_folder(folder, stage));
+    let mut occupied = Vec::new();
+    for path in subfolders.into_iter().chain([folder.join(ARCHIVE), folder.join(FIGURES)]) {
+        if path.is_file() || !files::listed(&path)?.is_empty() {
+            occupied.push(path);
         }
     }
+    let stored = stored_manifest(folder)?;
+    if stored.is_some() {
+        occupied.clear();
+    }
+    occupied.extend(Outputs::foreign_tables(folder, stored.as_ref(), manifest)?);
+    let events = folder.join(EVENTS);
+    // It may also be a pipe that the user has put there.
+    if manifest.protocol.outputs.contains(&Output::Jsonl)
+        && events.is_file()
+        && !layout::is_event_stream(&events)?
+    {
+        occupied.push(events);
+    }
+    if let Some(path) = occupied.first() {
+        refuse!(
+            "{} has a `{}` that tdlab did not write; move it, or choose another folder with --out",
+            folder.display(),
+            path.file_name().unwrap_or_default().display()
+        );
+    }
+    Ok(stored)
 }
 
-/// Whether [`claim`] would succeed.
-pub fn check_claim(folder: &Path, new: &Manifest) -> Result<()> {
-    // Looked for first: a process that wins the folder meanwhile writes its claim before these.
-    let has_content =
-        |path: PathBuf| path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some());
-    let mut ours = FILES.into_iter().chain(FOLDERS.map(|it| it.0)).chain([Figures::FOLDER]);
-    let unclaimed = ours.find(|name| has_content(folder.join(name)));
-    if latest(folder).is_none() && !folder.join(Manifest::FILE).exists() {
-        return match unclaimed {
-            Some(name) => refuse!(
-                "{} has a `{name}` that tdlab did not write; choose another folder with --out",
-                folder.display()
-            ),
-            None => Ok(()),
-        };
+/// Makes the folder show this manifest's study. Its runs are kept, unless `discards` is set.
+pub fn claim(folder: &Path, manifest: &mut Manifest, discards: bool) -> Result<()> {
+    let stored = check_folder(folder, manifest)?;
+    if let Some(old) = stored.as_ref().filter(|stored| stored.format == 1) {
+        format_1::set_aside_tables(folder, old)?;
     }
-    let old = read_manifest(folder)?;
-    let is_kept = |(index, row): (usize, &StoredConfiguration)| {
-        new.position(row.key).is_some_and(|at| new.runs(at) >= old.runs(index))
-    };
-    if !old.configurations.iter().enumerate().all(is_kept) {
-        refuse!(
-            "{} holds results that this scenario would not keep: {}. Choose another folder with --out, or discard them with --overwrite",
-            folder.display(),
-            old.changes(new)
-        );
+    fs_err::create_dir_all(folder)?;
+    manifest.locate_inputs(folder);
+
+    // The shards of one study come by the same token, and so do not displace one another.
+    let identity = manifest.identity()?;
+    let old_token = stored.as_ref().and_then(|stored| stored.claim.as_deref()).unwrap_or_default();
+    let (old_number, old_identity) = old_token.split_once('-').unwrap_or_default();
+    let is_new = discards || old_identity != identity;
+    let number = old_number.parse().unwrap_or(0_u64) + u64::from(is_new);
+    manifest.claim = Some(format!("{number}-{identity}"));
+
+    if is_new && stored.as_ref().is_some_and(|stored| stored.format > 1) {
+        // First, so that no interruption leaves the old tables beside the new manifest.
+        Outputs::open(folder, stored.as_ref())?.remove_all(manifest)?;
+    }
+    write_manifest(folder, manifest)?;
+    format_1::set_aside_claims(folder)?;
+    if discards {
+        prune::discard_all(folder)?;
     }
     Ok(())
 }
 
-/// Like [`claim`], but first discards the results that the folder holds. Only files that tdlab
-/// wrote are removed, even within its own subfolders.
-pub fn overwrite(folder: &Path, manifest: &Manifest) -> Result<()> {
-    let is_manifest = |path: &PathBuf| {
-        let json = std::fs::read(path).ok().and_then(|it| serde_json::from_slice::<Json>(&it).ok());
-        json.is_some_and(|it| it["tdlab"].is_string() && it["format"].is_u64())
-    };
-    let old_claims = Vec::from_iter(claims(folder).take_while(|path| path.exists()));
-    if old_claims.iter().chain([&folder.join(Manifest::FILE)]).any(is_manifest) {
-        Figures::new(folder).finish()?;
-        for (name, is_ours) in FOLDERS {
-            let paths = files::listed(&folder.join(name))?;
-            let mut ours = paths.iter().filter(|path| is_ours(path));
-            ours.try_for_each(fs_err::remove_file)?;
-        }
-        // The claims go last, so that this can be tried again if it is interrupted.
-        let tables = FILES.into_iter().map(|name| folder.join(name)).filter(|path| path.exists());
-        tables.chain(old_claims.into_iter().rev()).try_for_each(fs_err::remove_file)?;
-        files::write_new(&folder.join(CLAIMS).join("1.json"), &manifest.to_bytes()?)?;
+fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {
+    let path = folder.join(Manifest::FILE);
+    let bytes = manifest.to_bytes()?;
+    let old = files::read(&path)?;
+    if old.as_ref() == Some(&bytes) {
+        return Ok(());
     }
-    claim(folder, manifest)
+    let staged = Staged::new(&folder.join(TEMPORARY), &path, |out| Ok(out.write_all(&bytes)?))?;
+    // Without it, nothing else in the folder can be read.
+    files::sync(staged.path())?;
+    staged.rename(&path)
 }

@@ -16,13 +16,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use bytes::Bytes;
 use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::file::metadata::{FileMetaData, KeyValue};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::{ColumnPath, Type};
 
@@ -60,7 +59,7 @@ struct Shredded<T> {
 pub fn encode(
     repetitive: Vec<(String, Cells<'_>)>,
     varied: Vec<(String, Cells<'_>)>,
-    note: KeyValue,
+    notes: Vec<KeyValue>,
     out: impl std::io::Write + Send,
 ) -> Result<()> {
     let mut properties = WriterProperties::builder()
@@ -68,7 +67,7 @@ pub fn encode(
         .set_statistics_enabled(EnabledStatistics::None)
         .set_write_batch_size(LIST_BATCH)
         .set_data_page_size_limit(PAGE_BYTES)
-        .set_key_value_metadata(Some(vec![note]));
+        .set_key_value_metadata(Some(notes));
     for (name, _) in &repetitive {
         properties =
             properties.set_column_dictionary_enabled(ColumnPath::from(name.as_str()), true);
@@ -214,12 +213,12 @@ impl Shredded<f64> {
 
 /// A file from [`encode`].
 pub struct Decoder {
-    file: SerializedFileReader<Bytes>,
+    file: Box<dyn FileReader>,
 }
 
 impl Decoder {
-    pub fn new(bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self { file: SerializedFileReader::new(Bytes::from(bytes))? })
+    pub fn new(source: impl ChunkReader + 'static) -> Result<Self> {
+        Ok(Self { file: Box::new(SerializedFileReader::new(source)?) })
     }
 
     pub fn rows(&self) -> usize {
@@ -227,12 +226,13 @@ impl Decoder {
     }
 
     pub fn has_column(&self, name: &str) -> bool {
-        let schema = self.file.metadata().file_metadata().schema();
+        let schema = self.metadata().schema();
         schema.get_fields().iter().any(|field| field.name() == name)
     }
 
-    pub fn has_note(&self, note: &KeyValue) -> bool {
-        self.metadata().key_value_metadata().is_some_and(|notes| notes.contains(note))
+    pub fn note(&self, key: &str) -> Option<&str> {
+        let notes = self.metadata().key_value_metadata()?;
+        notes.iter().find(|note| note.key == key)?.value.as_deref()
     }
 
     pub fn integers(&self, name: &str) -> Result<Vec<Option<i64>>> {
@@ -242,6 +242,11 @@ impl Decoder {
     pub fn reals(&self, name: &str) -> Result<Vec<f64>> {
         let cells = self.read::<DoubleType>(name)?.into_cells();
         Ok(cells.map(|cell| cell.unwrap_or(f64::NAN)).collect())
+    }
+
+    pub fn texts(&self, name: &str) -> Result<Vec<Option<Box<str>>>> {
+        let cells = self.read::<ByteArrayType>(name)?.into_cells();
+        Ok(cells.map(|cell| Some(String::from_utf8_lossy(cell?.data()).into())).collect())
     }
 
     pub fn lists(&self, name: &str) -> Result<Vec<Vec<f64>>> {

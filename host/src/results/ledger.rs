@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::exact::{ExactSum, Moments};
+use super::notes;
 use super::run_file::Detail;
 use super::run_set::RunSet;
-use super::store::Store;
+use super::store::{Found, Store};
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
 
@@ -94,16 +95,24 @@ impl Tally {
 pub struct Ledger {
     pub done: RunSet,
     pub tallies: Vec<Tally>,
-    /// The files whose runs are counted here.
+    /// The files that have been looked at.
     pub files: HashSet<PathBuf>,
-    /// Whether a file repeats a run, is damaged, or has the labels of an earlier scenario.
+    /// Those among them that are an earlier scenario's.
+    pub(super) stale: Vec<PathBuf>,
+    /// Whether a file repeats a run, or is damaged.
     pub is_untidy: bool,
 }
 
 impl Ledger {
     pub fn empty(manifest: &Manifest) -> Self {
         let tallies = vec![Tally::default(); manifest.configurations.len()];
-        Self { done: RunSet::new(manifest), tallies, files: HashSet::new(), is_untidy: false }
+        Self {
+            done: RunSet::new(manifest),
+            tallies,
+            files: HashSet::new(),
+            stale: Vec::new(),
+            is_untidy: false,
+        }
     }
 
     /// Whether the tallies hold each run's score. With a strategy they always do: searches are
@@ -118,7 +127,7 @@ impl Ledger {
         for &stage in stages {
             ledger.catch_up(&Store::new(folder, manifest, stage))?;
         }
-        for (configuration, reason) in Store::new(folder, manifest, Stage::Study).failures()? {
+        for (configuration, reason) in notes::failures(folder, manifest)? {
             ledger.tallies[configuration].failure = Some(reason);
         }
         Ok(ledger)
@@ -127,16 +136,16 @@ impl Ledger {
     /// Counts the files that it has not seen yet, such as other shards'.
     pub fn catch_up(&mut self, store: &Store<'_>) -> Result<()> {
         let mut seen = std::mem::take(&mut self.files);
-        store.scan(&mut seen, Detail::Scores, |path, content| {
-            match content {
-                Ok(content) => {
-                    self.is_untidy |= content.is_stale;
-                    for record in &content.records {
+        store.scan(&mut seen, Detail::Scores, |path, found| {
+            match found {
+                Found::Runs(records) => {
+                    for record in &records {
                         let is_new = self.add(store.manifest, record);
                         self.is_untidy |= !is_new;
                     }
                 }
-                Err(error) => {
+                Found::Stale => self.stale.push(path.to_owned()),
+                Found::Damaged(error) => {
                     store.warn_of_damage(path, &error);
                     self.is_untidy = true;
                 }
@@ -145,6 +154,10 @@ impl Ledger {
         })?;
         self.files = seen;
         Ok(())
+    }
+
+    pub fn runs(&self) -> u64 {
+        self.tallies.iter().map(|tally| tally.runs).sum()
     }
 
     /// Returns whether the run is new.

@@ -1,27 +1,38 @@
 //! A results folder: whose it is, its stored runs, and the tables made from them.
 //! `docs/results.md` describes it. Nothing here needs a plugin.
 
+mod archive;
 mod claim;
 mod codec;
+mod contents;
+mod csv;
 mod exact;
-pub mod exports;
-mod figures;
+mod exports;
+mod format_1;
+mod layout;
 mod ledger;
+pub mod notes;
+mod outputs;
+mod prune;
 mod run_file;
 mod run_set;
 mod store;
+mod upkeep;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use claim::{check_claim, claim, overwrite, read_manifest};
-pub use figures::Figures;
+pub use claim::{Claim, check_folder, claim, read_manifest};
+pub use csv::Csv;
 use itertools::Itertools;
+pub use layout::{EVENTS, SHARD_EVENTS};
 pub use ledger::{Ledger, RunScores, Tally};
+pub use outputs::Outputs;
 pub use run_file::Detail;
 pub use run_set::RunSet;
 pub use store::{Order, Store};
+pub use upkeep::{Pruned, Upkeep};
 
 use crate::format::Manifest;
 use crate::record::Stage;
@@ -43,17 +54,24 @@ pub struct RunCounts {
 }
 
 impl Results {
+    /// Those that its ledger counts.
+    pub const STAGES: [Stage; 2] = [Stage::Study, Stage::Reference];
+
     pub fn open(folder: &Path) -> Result<Self> {
         Self::with_manifest(folder, read_manifest(folder)?)
     }
 
     pub fn with_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
-        let ledger = Ledger::load(folder, &manifest, &[Stage::Study, Stage::Reference])?;
+        let ledger = Ledger::load(folder, &manifest, &Self::STAGES)?;
         Ok(Self { folder: folder.to_owned(), manifest, ledger })
     }
 
     pub fn store(&self, stage: Stage) -> Store<'_> {
         Store::new(&self.folder, &self.manifest, stage)
+    }
+
+    pub fn claim(&self) -> Claim {
+        Claim::of(&self.folder, &self.manifest)
     }
 
     pub fn counts(&self, configurations: impl IntoIterator<Item = usize>) -> RunCounts {
@@ -83,7 +101,7 @@ impl Results {
 
     /// What was warned of while the scenario was read, and then while it ran.
     pub fn warnings(&self) -> Result<Vec<String>> {
-        let of_runs = self.store(Stage::Study).warnings()?;
+        let of_runs = notes::warnings(&self.folder, &self.manifest)?;
         Ok(self.manifest.warnings.iter().cloned().chain(of_runs).unique().collect())
     }
 

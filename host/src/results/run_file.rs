@@ -1,15 +1,25 @@
 //! The columns of a Parquet file of runs.
 
 use std::io::Write;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use parquet::file::metadata::KeyValue;
 
 use super::codec::{self, Cells, Decoder};
+use super::contents::Contents;
 use crate::files;
 use crate::format::{ColumnKind, Manifest, StoredConfiguration};
+use crate::metrics::Metric;
 use crate::record::{Record, RunId, Scores, SearchRecord};
+
+/// A hash of what a file takes from the manifest: its labels and parameter columns.
+const HEADINGS: &str = "tdlab.headings";
+/// Its [`Contents`]. A file of format 1 has no such note.
+const CONTENTS: &str = "tdlab.contents";
+/// If it is a copy of archived runs, the hashes of the files that they came from.
+const SOURCES: &str = "tdlab.sources";
 
 /// How much of each run to read.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,15 +27,6 @@ pub enum Detail {
     /// Without curves, weights or the other long lists.
     Scores,
     Whole,
-}
-
-/// A file's runs, but for those that the manifest does not list.
-pub struct Content {
-    pub records: Vec<Record>,
-    /// Whether its labels or parameter columns are those of an earlier scenario.
-    pub is_stale: bool,
-    /// Whether the manifest lists all its runs. If not, a newer scenario wrote it.
-    pub is_known: bool,
 }
 
 type NamedCells<'a> = (String, Cells<'a>);
@@ -38,12 +39,12 @@ struct Configurations<'a> {
 }
 
 impl<'a> Configurations<'a> {
-    fn of<'r>(manifest: &'a Manifest, records: impl IntoIterator<Item = &'r Record>) -> Self {
+    fn of(manifest: &'a Manifest, ids: impl Iterator<Item = RunId>) -> Self {
         let mut distinct = Vec::new();
         let mut positions = Vec::new();
         let mut position_of = vec![None; manifest.configurations.len()];
-        for record in records {
-            let index = record.id.configuration;
+        for id in ids {
+            let index = id.configuration;
             positions.push(*position_of[index].get_or_insert_with(|| {
                 distinct.push(&manifest.configurations[index]);
                 distinct.len() - 1
@@ -61,21 +62,25 @@ impl<'a> Configurations<'a> {
         Cells::Texts(self.cells(|configuration| Some(text(configuration)?.into_bytes().into())))
     }
 
-    /// A hash of what a file takes from the manifest.
-    fn headings(&self, manifest: &Manifest) -> KeyValue {
-        let labels = self.distinct.iter().map(|it| (it.key, &it.label)).sorted().collect_vec();
-        let columns = manifest.columns.iter().map(|column| (&column.name, column.kind));
-        let text = serde_json::to_vec(&(labels, columns.collect_vec())).expect("it has no maps");
-        KeyValue::new("tdlab.headings".to_owned(), files::hash(&text))
+    fn headings(&self, manifest: &Manifest) -> String {
+        let rows = self.distinct.iter().sorted_by_key(|it| it.key);
+        let rows = rows.map(|it| (it.key, &it.label, &it.values)).collect_vec();
+        let columns =
+            manifest.columns.iter().map(|column| (&column.name, column.kind)).collect_vec();
+        let has_searches = manifest.protocol.selection.is_some();
+        let all = (rows, columns, has_searches, manifest.has_recording());
+        files::hash(&serde_json::to_vec(&all).expect("it has no maps"))
     }
 }
 
 pub(super) fn encode(
     manifest: &Manifest,
     records: &[&Record],
+    contents: &Contents,
+    sources: &[String],
     out: impl Write + Send,
 ) -> Result<()> {
-    let configurations = Configurations::of(manifest, records.iter().copied());
+    let configurations = Configurations::of(manifest, records.iter().map(|record| record.id));
     let mut repetitive = configuration_columns(manifest, &configurations);
     let status = |record: &&Record| {
         let status = if record.diverged_at.is_some() { "diverged" } else { "ok" };
@@ -83,7 +88,12 @@ pub(super) fn encode(
     };
     repetitive.push(("status".to_owned(), Cells::Texts(records.iter().map(status).collect())));
     let varied = run_columns(manifest, records);
-    codec::encode(repetitive, varied, configurations.headings(manifest), out)
+    let notes = vec![
+        KeyValue::new(HEADINGS.to_owned(), configurations.headings(manifest)),
+        KeyValue::new(CONTENTS.to_owned(), contents.to_note()),
+        KeyValue::new(SOURCES.to_owned(), sources.join(" ")),
+    ];
+    codec::encode(repetitive, varied, notes, out)
 }
 
 fn configuration_columns(
@@ -141,6 +151,8 @@ fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCell
         }
     }
     add("diverged_at", integers(&|record| record.diverged_at));
+    let cause = |record: &&Record| record.diverged_by.as_deref().map(Into::into);
+    add("diverged_by", Cells::Texts(records.iter().map(cause).collect()));
     add("reward_rate", reals(&|record| record.reward_rate));
     add("weights", lists(&|record| &record.weights));
     add("values", lists(&|record| &record.values));
@@ -158,42 +170,104 @@ fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCell
     columns
 }
 
-pub(super) fn decode(manifest: &Manifest, bytes: Vec<u8>, detail: Detail) -> Result<Content> {
-    let reader = Reader { file: Decoder::new(bytes)?, detail };
-    let file = &reader.file;
-    let rows = itertools::izip!(
-        file.integers("configuration")?,
-        file.integers("run")?,
-        file.integers("diverged_at")?,
-        file.reals("reward_rate")?,
-        reader.scores(manifest)?,
-        reader.lists("weights")?,
-        reader.lists("values")?,
-        reader.searches(manifest)?,
-    );
-    let mut records = Vec::with_capacity(file.rows());
-    for (key, run, diverged_at, reward_rate, scores, weights, values, search) in rows {
-        let key = key.context("a row has no configuration")? as u64;
-        let run = run.context("a row has no run")? as u64;
-        if let Some(configuration) = manifest.position(key)
-            && run < manifest.runs(configuration)
-        {
-            let id = RunId { configuration, run };
-            let diverged_at = diverged_at.map(|time| time as u64);
-            records.push(Record { id, diverged_at, scores, reward_rate, weights, values, search });
+pub(super) struct RunFile(Decoder);
+
+impl RunFile {
+    /// `None` if it is gone, and an inner error if it is damaged.
+    pub fn read(path: &Path) -> Result<Option<Result<Self>>> {
+        let Some(bytes) = files::read(path)? else { return Ok(None) };
+        if path.file_stem() != Some(files::hash(&bytes).as_ref()) {
+            return Ok(Some(Err(anyhow!("its hash is not its name"))));
         }
+        Ok(Some(Decoder::new(bytes::Bytes::from(bytes)).map(Self)))
     }
-    let is_known = records.len() == file.rows();
-    let headings = Configurations::of(manifest, &records).headings(manifest);
-    Ok(Content { records, is_known, is_stale: is_known && !file.has_note(&headings) })
+
+    /// Like [`read`](Self::read), but it reads only what is asked for, and may not notice damage.
+    pub fn open_unchecked(path: &Path) -> Result<Option<Result<Self>>> {
+        let file = files::unless_gone(|| fs_err::File::open(path))?;
+        Ok(file.map(|file| Decoder::new(file.into_file()).map(Self)))
+    }
+
+    pub fn contents(&self) -> Option<Contents> {
+        self.0.note(CONTENTS).map(Contents::from_note)
+    }
+
+    pub fn sources(&self) -> Vec<String> {
+        self.0.note(SOURCES).unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+    }
+
+    /// Each row's run; `None` where the manifest does not list it.
+    pub fn ids(&self, manifest: &Manifest) -> Result<Vec<Option<RunId>>> {
+        let mut ids = Vec::with_capacity(self.0.rows());
+        for (key, run) in self.0.integers("configuration")?.into_iter().zip(self.0.integers("run")?)
+        {
+            let key = key.context("a row has no configuration")? as u64;
+            let run = run.context("a row has no run")? as u64;
+            let listed = manifest.position(key).filter(|&position| run < manifest.runs(position));
+            ids.push(listed.map(|configuration| RunId { configuration, run }));
+        }
+        Ok(ids)
+    }
+
+    /// Whether it is just as this manifest would have it written.
+    pub fn fits(&self, manifest: &Manifest, wanted: &Contents) -> Result<bool> {
+        if manifest.format == 1 {
+            return Ok(self.contents().is_none());
+        }
+        let ids = self.ids(manifest)?;
+        let headings =
+            || Configurations::of(manifest, ids.iter().flatten().copied()).headings(manifest);
+        Ok(self.contents().as_ref() == Some(wanted)
+            && !ids.contains(&None)
+            && self.0.note(HEADINGS) == Some(&headings()))
+    }
+
+    /// The runs that the manifest lists, with only these contents.
+    pub fn records(
+        &self,
+        manifest: &Manifest,
+        contents: &Contents,
+        detail: Detail,
+    ) -> Result<Vec<Record>> {
+        let file = &self.0;
+        let reader = Reader { file, detail };
+        let no_lists = || vec![Vec::new(); file.rows()];
+        let has_causes = file.has_column("diverged_by");
+        let rows = itertools::izip!(
+            self.ids(manifest)?,
+            file.integers("diverged_at")?,
+            if has_causes { file.texts("diverged_by")? } else { vec![None; file.rows()] },
+            file.reals("reward_rate")?,
+            reader.scores(manifest, &contents.metrics)?,
+            if contents.has_weights { reader.lists("weights")? } else { no_lists() },
+            reader.lists("values")?,
+            reader.searches()?,
+        );
+        let mut records = Vec::with_capacity(file.rows());
+        for (id, diverged_at, diverged_by, reward_rate, scores, weights, values, search) in rows {
+            let Some(id) = id else { continue };
+            let diverged_at = diverged_at.map(|time| time as u64);
+            records.push(Record {
+                id,
+                diverged_at,
+                diverged_by,
+                scores,
+                reward_rate,
+                weights,
+                values,
+                search,
+            });
+        }
+        Ok(records)
+    }
 }
 
-struct Reader {
-    file: Decoder,
+struct Reader<'a> {
+    file: &'a Decoder,
     detail: Detail,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn lists(&self, name: &str) -> Result<Vec<Vec<f64>>> {
         match self.detail {
             Detail::Scores => Ok(vec![Vec::new(); self.file.rows()]),
@@ -201,8 +275,7 @@ impl Reader {
         }
     }
 
-    fn scores(&self, manifest: &Manifest) -> Result<Vec<Scores>> {
-        let metrics = &manifest.protocol.metrics;
+    fn scores(&self, manifest: &Manifest, metrics: &[Metric]) -> Result<Vec<Scores>> {
         let points = if self.detail == Detail::Whole { manifest.protocol.points() } else { 0 };
         let rows = (0..self.file.rows()).map(|_| Scores::with_capacity(metrics.len(), points));
         let mut rows = rows.collect_vec();
@@ -225,8 +298,8 @@ impl Reader {
         Ok(rows)
     }
 
-    fn searches(&self, manifest: &Manifest) -> Result<Vec<Option<Box<SearchRecord>>>> {
-        if manifest.protocol.selection.is_none() {
+    fn searches(&self) -> Result<Vec<Option<Box<SearchRecord>>>> {
+        if !self.file.has_column("selected") {
             return Ok(vec![None; self.file.rows()]);
         }
         let rows = itertools::izip!(

@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
-use super::run_file::{self, Content, Detail};
+use super::claim::Claim;
+use super::contents::Contents;
+use super::layout::{self, DAMAGED, TEMPORARY};
+use super::run_file::{self, Detail, RunFile};
 use super::run_set::RunSet;
-use crate::files::{self, unless_gone};
+use crate::files::{self, Staged};
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
 
@@ -17,8 +20,6 @@ use crate::record::{Record, Stage};
 const SORT_BYTES: usize = 64 << 20;
 /// The new files that one pass of that sorting takes in.
 const FILES_AHEAD: usize = 4;
-const FAILURES: &str = "failures";
-const WARNINGS: &str = "warnings";
 
 /// The order in which runs are visited. Either way, a configuration's runs come in theirs.
 #[derive(Clone, Copy)]
@@ -28,21 +29,24 @@ pub enum Order {
     ByRun,
 }
 
+/// What a file in a stage's folder turns out to be.
+pub(super) enum Found {
+    Runs(Vec<Record>),
+    /// An earlier scenario's, so its runs do not count as they are.
+    Stale,
+    Damaged(anyhow::Error),
+}
+
 pub struct Store<'a> {
     pub manifest: &'a Manifest,
-    stage: Stage,
-    root: &'a Path,
-    folder: PathBuf,
+    pub root: &'a Path,
+    pub(super) stage: Stage,
+    pub(super) folder: PathBuf,
 }
 
 impl<'a> Store<'a> {
     pub fn new(root: &'a Path, manifest: &'a Manifest, stage: Stage) -> Self {
-        let name = match stage {
-            Stage::Study => "runs",
-            Stage::Reference => "reference",
-            Stage::Fresh => "fresh",
-        };
-        Self { manifest, stage, root, folder: root.join(name) }
+        Self { manifest, root, stage, folder: layout::stage_folder(root, stage) }
     }
 
     /// Makes the folder, so that a place that cannot be written to is found before any work.
@@ -50,40 +54,52 @@ impl<'a> Store<'a> {
         Ok(fs_err::create_dir_all(&self.folder)?)
     }
 
-    /// Stores runs as one new file, and returns its path.
-    pub fn write(&self, records: &[&Record]) -> Result<PathBuf> {
-        files::write_hashed(&self.folder, "parquet", |out| {
-            run_file::encode(self.manifest, records, out)
-        })
+    /// Stores runs as one new file, and returns its path. `sources` are the archived files that they
+    /// are copies from. If the claim is lost, the file goes to the archive and that is an error.
+    pub fn write(&self, records: &[&Record], sources: &[String], claim: &Claim) -> Result<PathBuf> {
+        let contents = Contents::wanted(self.manifest, self.stage);
+        let staged = Staged::new(&self.root.join(TEMPORARY), &self.folder, |out| {
+            run_file::encode(self.manifest, records, &contents, sources, out)
+        })?;
+        let path = self.folder.join(format!("{}.parquet", staged.hash));
+        staged.rename(&path)?;
+        // Asked afterwards: whoever takes the folder later than this finds the file and moves it.
+        if let Err(lost) = claim.check() {
+            files::move_into(&path, &layout::archive_folder(self.root, self.stage))?;
+            return Err(lost);
+        }
+        Ok(path)
     }
 
     /// Reads each file that is not in `seen`, by order of name, and adds it there. It goes on until
     /// no more turn up, because another process may be moving runs from one file to another.
-    pub fn scan(
+    pub(super) fn scan(
         &self,
         seen: &mut HashSet<PathBuf>,
         detail: Detail,
-        mut visit: impl FnMut(&Path, Result<Content>) -> Result<()>,
+        mut visit: impl FnMut(&Path, Found) -> Result<()>,
     ) -> Result<()> {
         loop {
-            let mut paths = files::listed(&self.folder)?;
-            paths.retain(|path| is_runs(path) && seen.insert(path.clone()));
+            let mut paths = layout::run_files(&self.folder)?;
+            paths.retain(|path| seen.insert(path.clone()));
             if paths.is_empty() {
                 return Ok(());
             }
             for path in paths {
-                match fs_err::read(&path) {
-                    Ok(bytes) => visit(&path, self.decode(&path, bytes, detail))?,
-                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
-                    Err(error) => return Err(error.into()),
+                if let Some(file) = RunFile::read(&path)? {
+                    let found = file.and_then(|file| self.examine(&file, detail));
+                    visit(&path, found.unwrap_or_else(Found::Damaged))?;
                 }
             }
         }
     }
 
-    fn decode(&self, path: &Path, bytes: Vec<u8>, detail: Detail) -> Result<Content> {
-        ensure!(path.file_stem() == Some(files::hash(&bytes).as_ref()), "its hash is not its name");
-        run_file::decode(self.manifest, bytes, detail)
+    fn examine(&self, file: &RunFile, detail: Detail) -> Result<Found> {
+        let wanted = Contents::wanted(self.manifest, self.stage);
+        if !file.fits(self.manifest, &wanted)? {
+            return Ok(Found::Stale);
+        }
+        file.records(self.manifest, &wanted, detail).map(Found::Runs)
     }
 
     pub(super) fn warn_of_damage(&self, path: &Path, error: &anyhow::Error) {
@@ -111,12 +127,12 @@ impl<'a> Store<'a> {
             let mut skipped = outside.map(|(path, _)| path.clone()).collect();
             let mut window = Vec::<Record>::new();
             let mut bytes = 0;
-            self.scan(&mut skipped, detail, |path, content| {
+            self.scan(&mut skipped, detail, |path, found| {
                 // The ledger has warned of the other stages' damage.
-                if let (Err(error), Stage::Fresh) = (&content, self.stage) {
+                if let (Found::Damaged(error), Stage::Fresh) = (&found, self.stage) {
                     self.warn_of_damage(path, error);
                 }
-                let records = content.map_or(Vec::new(), |content| content.records);
+                let records = if let Found::Runs(records) = found { records } else { Vec::new() };
                 let span = records.iter().map(place).minmax().into_option();
                 spans.insert(path.to_owned(), span.map_or(0..0, |(least, most)| least..most + 1));
                 let wanted = records.into_iter().filter(|it| (first..end).contains(&place(it)));
@@ -136,81 +152,29 @@ impl<'a> Store<'a> {
         Ok(())
     }
 
-    /// Leaves each run in one file, under today's headings, and sets damaged files aside.
-    /// The first file by name keeps a run, so two processes that do this at once agree.
-    pub fn tidy(&self) -> Result<()> {
+    /// Leaves each run in one file, and sets damaged files aside. The first file by name keeps a
+    /// run, so two processes that do this at once agree.
+    pub fn tidy(&self, claim: &Claim) -> Result<()> {
         let mut done = RunSet::new(self.manifest);
         let mut written = HashSet::new();
-        self.scan(&mut HashSet::new(), Detail::Whole, |path, content| {
-            let Ok(content) = content else {
-                fs_err::create_dir_all(self.root.join("damaged"))?;
-                let aside = self.root.join("damaged").join(path.file_name().unwrap_or_default());
-                return unless_gone(fs_err::rename(path, aside));
+        self.scan(&mut HashSet::new(), Detail::Whole, |path, found| {
+            let records = match found {
+                Found::Runs(records) => records,
+                Found::Stale => return Ok(()),
+                Found::Damaged(_) => return files::move_into(path, &self.root.join(DAMAGED)),
             };
-            let kept = content.records.iter().filter(|record| done.insert(record.id)).collect_vec();
-            if !content.is_known || !content.is_stale && kept.len() == content.records.len() {
+            let kept = records.iter().filter(|record| done.insert(record.id)).collect_vec();
+            if kept.len() == records.len() || written.contains(path) {
                 return Ok(());
             }
             if !kept.is_empty() {
-                let copy = self.write(&kept)?;
+                let copy = self.write(&kept, &[], claim)?;
                 // The old file goes only when the new one is safely on the disk.
-                fs_err::OpenOptions::new().write(true).open(&copy)?.sync_all()?;
+                files::sync(&copy)?;
                 written.insert(copy);
             }
-            if written.contains(path) { Ok(()) } else { unless_gone(fs_err::remove_file(path)) }
+            claim.check()?;
+            files::remove(path)
         })
     }
-
-    /// A failed run is not stored, so that the same command tries it again. Only its reason is.
-    pub fn note_failure(&self, configuration: usize, reason: &str) -> Result<()> {
-        files::write_bytes(&self.failure_file(configuration), reason)
-    }
-
-    pub fn forget_failure(&self, configuration: usize) -> Result<()> {
-        unless_gone(fs_err::remove_file(self.failure_file(configuration)))
-    }
-
-    /// The configurations that have a failure noted, each with its reason.
-    pub(super) fn failures(&self) -> Result<Vec<(usize, String)>> {
-        let read = |path: PathBuf| {
-            Some((self.manifest.position(failed_key(&path)?)?, std::fs::read_to_string(path).ok()?))
-        };
-        Ok(files::listed(&self.root.join(FAILURES))?.into_iter().filter_map(read).collect())
-    }
-
-    /// Keeps a warning that was given during the runs. Shards that give the same one share a file.
-    pub fn note_warning(&self, text: &str) -> Result<()> {
-        let name = format!("{}.txt", files::hash(text.as_bytes()));
-        files::write_bytes(&self.root.join(WARNINGS).join(name), text)
-    }
-
-    pub(super) fn warnings(&self) -> Result<Vec<String>> {
-        let paths =
-            files::listed(&self.root.join(WARNINGS))?.into_iter().filter(|it| is_warning(it));
-        Ok(paths.filter_map(|path| std::fs::read_to_string(path).ok()).sorted().collect())
-    }
-
-    fn failure_file(&self, configuration: usize) -> PathBuf {
-        let key = self.manifest.configurations[configuration].key;
-        self.root.join(FAILURES).join(format!("{key}.txt"))
-    }
-}
-
-/// Whether a file is named as tdlab names its files of runs. Others are the user's.
-pub(super) fn is_runs(path: &Path) -> bool {
-    is_named_by_hash(path, ".parquet")
-}
-
-pub(super) fn is_warning(path: &Path) -> bool {
-    is_named_by_hash(path, ".txt")
-}
-
-fn is_named_by_hash(path: &Path, suffix: &str) -> bool {
-    let hash = path.file_name().and_then(|name| name.to_str()?.strip_suffix(suffix));
-    hash.is_some_and(|hash| hash.len() == 32 && hash.bytes().all(|it| it.is_ascii_hexdigit()))
-}
-
-/// The key of the configuration whose failure a file notes.
-pub(super) fn failed_key(path: &Path) -> Option<u64> {
-    path.file_name()?.to_str()?.strip_suffix(".txt")?.parse().ok()
 }

@@ -4,7 +4,8 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use io_close::Close;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
@@ -13,13 +14,15 @@ use crate::format::{Manifest, StoredConfiguration};
 use crate::metrics::Metric;
 use crate::plugins::loader::Message;
 use crate::record::{Record, RunId, Stage};
+use crate::results::{EVENTS, SHARD_EVENTS};
 
 const LONGEST_LINE: u64 = 1 << 20;
 
 pub struct Jsonl<'a> {
     manifest: &'a Manifest,
     stage: Stage,
-    file: fs_err::File,
+    /// `None` once it is closed.
+    file: Option<fs_err::File>,
     lines: Vec<u8>,
     /// By configuration, once they have been needed.
     parameters: Vec<Option<Box<Map<String, Json>>>>,
@@ -29,9 +32,9 @@ pub struct Jsonl<'a> {
 impl<'a> Jsonl<'a> {
     pub fn new(folder: &Path, manifest: &'a Manifest, stage: Stage, shard: Shard) -> Result<Self> {
         let path = match shard {
-            Shard::WHOLE => folder.join("events.jsonl"),
+            Shard::WHOLE => folder.join(EVENTS),
             Shard { index, count } => {
-                folder.join("events").join(format!("shard-{index}-of-{count}.jsonl"))
+                folder.join(SHARD_EVENTS).join(format!("shard-{index}-of-{count}.jsonl"))
             }
         };
         fs_err::create_dir_all(path.parent().unwrap_or(folder))?;
@@ -41,7 +44,7 @@ impl<'a> Jsonl<'a> {
         }
         let file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
         let parameters = vec![None; manifest.configurations.len()];
-        Ok(Self { manifest, stage, file, lines: Vec::new(), parameters, done: 0.0 })
+        Ok(Self { manifest, stage, file: Some(file), lines: Vec::new(), parameters, done: 0.0 })
     }
 
     fn write_event(&mut self, event: &Event) -> Result<()> {
@@ -164,9 +167,17 @@ fn drop_torn_line(file: &mut fs_err::File) -> Result<()> {
 impl Sink for Jsonl<'_> {
     fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
         batch.iter().try_for_each(|event| self.write_event(event))?;
-        self.file.write_all(&self.lines)?;
+        if let Some(file) = &mut self.file {
+            file.write_all(&self.lines)?;
+        }
         self.lines.clear();
         Ok(())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        let (file, path) = file.into_parts();
+        file.close().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn wants_detail(&self) -> bool {

@@ -9,7 +9,7 @@ use tdlab_plugin_api::abi::WARNING;
 
 use crate::engine::{Event, Sink};
 use crate::plugins::loader::Message;
-use crate::results::{Ledger, Store};
+use crate::results::{Claim, Ledger, Store, notes};
 
 /// Files start small enough for their runs to be in the cache still, and grow with their number.
 const FILE_BYTES: usize = 2 << 20;
@@ -25,6 +25,7 @@ const MOST_WARNINGS: usize = 20;
 
 pub struct Recorder<'a> {
     store: Store<'a>,
+    claim: Claim,
     ledger: &'a mut Ledger,
     waiting: Vec<Arc<Vec<Event>>>,
     bytes: usize,
@@ -37,6 +38,7 @@ impl<'a> Recorder<'a> {
     pub fn new(store: Store<'a>, ledger: &'a mut Ledger) -> Result<Self> {
         store.open()?;
         Ok(Self {
+            claim: Claim::of(store.root, store.manifest),
             store,
             ledger,
             waiting: Vec::new(),
@@ -50,16 +52,15 @@ impl<'a> Recorder<'a> {
 
 impl Sink for Recorder<'_> {
     fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
+        let Store { root, manifest, .. } = self.store;
         let mut has_records = false;
         for event in batch.iter() {
             match event {
-                Event::Finished(record) => {
-                    has_records |= self.ledger.add(self.store.manifest, record)
-                }
+                Event::Finished(record) => has_records |= self.ledger.add(manifest, record),
                 Event::Failed { run, reason } => {
                     let failure = &mut self.ledger.tallies[run.configuration].failure;
                     if failure.replace(reason.clone()).is_none() {
-                        self.store.note_failure(run.configuration, reason)?;
+                        notes::note_failure(root, manifest, run.configuration, reason)?;
                     }
                 }
                 Event::PluginMessage {
@@ -67,9 +68,8 @@ impl Sink for Recorder<'_> {
                     ..
                 } => {
                     let warning = format!("{plugin}: {text}");
-                    if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning.clone())
-                    {
-                        self.store.note_warning(&warning)?;
+                    if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning) {
+                        notes::note_warning(root, manifest, plugin, text)?;
                     }
                 }
                 _ => {}
@@ -96,7 +96,8 @@ impl Sink for Recorder<'_> {
             let records = events.filter_map(|event| {
                 if let Event::Finished(record) = event { Some(record) } else { None }
             });
-            self.ledger.files.insert(self.store.write(&records.collect::<Vec<_>>())?);
+            let path = self.store.write(&records.collect::<Vec<_>>(), &[], &self.claim)?;
+            self.ledger.files.insert(path);
             self.bytes = 0;
             self.written = Instant::now();
         }

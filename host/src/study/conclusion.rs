@@ -2,11 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::stages::{self, Resources};
+use super::stages::{self, Resources, Reuse};
 use crate::analysis::{self, Analysis, Format};
 use crate::plan::Plan;
-use crate::record::Stage;
-use crate::results::{Results, Store};
+use crate::results::{Outputs, Results, Upkeep};
 use crate::{report, text};
 
 const RANKED_ROWS: usize = 10;
@@ -16,6 +15,7 @@ pub struct Conclusion {
     results: Results,
     analysis: Analysis,
     failed_fresh_runs: u64,
+    pub reuse: Reuse,
 }
 
 impl Conclusion {
@@ -23,26 +23,23 @@ impl Conclusion {
     pub(super) fn draw(
         plan: Option<&Plan>,
         mut results: Results,
+        mut reuse: Reuse,
         resources: &mut Resources<'_>,
     ) -> Result<Self> {
         let Results { folder, manifest, ledger } = &mut results;
-        let stores =
-            [Stage::Study, Stage::Reference].map(|stage| Store::new(folder, manifest, stage));
-        for store in &stores {
-            ledger.catch_up(store)?;
-        }
-        if ledger.is_untidy {
-            stores.iter().try_for_each(Store::tidy)?;
-        }
-        results.export()?;
-        let failed_fresh_runs = match plan {
-            Some(plan) if results.is_complete() => stages::run_winners(plan, &results, resources)?,
-            _ => 0,
-        };
+        Upkeep { folder, manifest, stages: &Results::STAGES }.settle(ledger)?;
+        let claim = results.claim();
+        let mut outputs = Outputs::open(&results.folder, Some(&results.manifest))?;
+        // These need no fresh runs, which may take long.
+        results.export(&mut outputs)?;
+        outputs.publish(|| claim.check())?;
+
+        let failed_fresh_runs = stages::run_winners(plan, &results, resources, &mut reuse)?;
         let analysis = Analysis::of(&results)?;
-        analysis.export(&results)?;
-        report::write(&results, &analysis)?;
-        Ok(Self { results, analysis, failed_fresh_runs })
+        analysis.export(&results, &mut outputs)?;
+        report::write(&[&results], &analysis, &mut outputs)?;
+        outputs.finish(|| claim.check())?;
+        Ok(Self { results, analysis, failed_fresh_runs, reuse })
     }
 
     /// The verdict, as tables for a terminal.
@@ -57,7 +54,7 @@ impl Conclusion {
         }
         parts.push(comparison.render(Format::Table)?);
         let report = self.results.folder.join("report.html");
-        Ok(format!("{}\nReport: {}\n", parts.join("\n"), report.display()))
+        Ok(format!("{}\n{}\nReport: {}\n", parts.join("\n"), self.reuse, report.display()))
     }
 
     /// An error if any run failed or is missing.

@@ -38,7 +38,7 @@ impl Estimate {
             configurations: plan.studied,
             runs_each: plan.protocol.runs,
             reference_runs: plan.references().map(|index| plan.runs(index)).sum(),
-            runs_done: ledger.tallies.iter().map(|tally| tally.runs).sum(),
+            runs_done: ledger.runs(),
             runs_to_do,
             seconds: core_seconds / threads as f64,
             memory_bytes: size.shared + threads as u64 * size.per_thread,

@@ -26,11 +26,14 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
     });
     let inputs = plan.inputs().into_iter().map(|input| StoredInput {
         path: input.path.display().to_string(),
+        relative_path: None,
         hash: input.hash.clone(),
     });
     let problems = plan.situations.iter().unique_by(|situation| situation.problem);
     Ok(Manifest {
         format: Manifest::FORMAT,
+        claim: None,
+        revision: crate::REVISION,
         tdlab: env!("CARGO_PKG_VERSION").to_owned(),
         name: plan.scenario.name.clone(),
         scenario: plan.resolved(),

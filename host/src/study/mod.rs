@@ -1,6 +1,7 @@
 //! A study from end to end: the library's entry point. Each stage does only what is not stored.
 
 mod columns;
+mod comparing;
 mod conclusion;
 mod estimate;
 mod manifest;
@@ -9,34 +10,40 @@ mod stages;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+pub use comparing::report_together;
 pub use conclusion::Conclusion;
 pub use estimate::Estimate;
-pub use stages::Resources;
+pub use stages::{Resources, Reuse};
 
 use crate::engine::Shard;
 use crate::format::Manifest;
 use crate::plan::Plan;
 use crate::plugins::Registry;
-use crate::results::{self, Ledger, Results};
+use crate::results::{self, Ledger, Pruned, Results, Upkeep};
 use crate::scenario::{Document, Scenario};
 use crate::{text, warnings};
+
+const CHANGED: &str = "a plugin, an input file or tdlab has changed since the study began";
 
 /// A scenario that has passed every check, and the folder for its results.
 pub struct Study {
     plan: Plan,
     manifest: Manifest,
     folder: PathBuf,
-    claim: Claim,
+    origin: Origin,
 }
 
-/// How the study comes by its folder.
+/// How the study stands to what its folder holds.
 #[derive(PartialEq)]
-enum Claim {
-    /// It keeps what is there, or is refused.
-    Extend,
-    Overwrite,
-    /// It was read from the folder.
-    Owned,
+enum Origin {
+    /// It is a scenario, which keeps the stored runs.
+    Scenario,
+    /// The same, but it discards them.
+    Overwriting,
+    /// It is the folder's own study.
+    Folder,
+    /// The same, but a plugin or an input file has changed, or tdlab's own revision.
+    ChangedFolder,
 }
 
 /// The part of a study that is left, for a cluster to do.
@@ -49,30 +56,31 @@ pub struct Backlog {
 impl Study {
     /// Plans a scenario, and writes nothing. The folder is `results/NAME` unless one is given.
     pub fn new(document: &Document, plugins: &Registry, folder: Option<&Path>) -> Result<Self> {
-        let (plan, warnings) = warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
-        let plan = plan?;
+        let (plan, manifest) = plan(document, plugins)?;
         let folder = match folder {
             Some(folder) => folder.to_owned(),
             None => Path::new("results").join(text::file_name(&plan.scenario.name)),
         };
-        Ok(Self {
-            manifest: manifest::describe(&plan, warnings)?,
-            plan,
-            folder,
-            claim: Claim::Extend,
+        Ok(Self { plan, manifest, folder, origin: Origin::Scenario })
+    }
+
+    /// The study that a results folder shows, with the plugins and input files that are at hand.
+    pub fn from_folder(folder: &Path, plugins: &Registry) -> Result<Self> {
+        let stored = results::read_manifest(folder)?;
+        let name = folder.join(Manifest::FILE).display().to_string();
+        let document = Document::from_json(name, &stored.relocated_scenario(folder))?;
+        let (plan, planned) = plan(&document, plugins)?;
+        let folder = folder.to_owned();
+        Ok(if stored.format == planned.format && stored.keys().eq(planned.keys()) {
+            Self { plan, manifest: stored, folder, origin: Origin::Folder }
+        } else {
+            Self { plan, manifest: planned, folder, origin: Origin::ChangedFolder }
         })
     }
 
-    /// The study that a results folder holds, if the same plugins and input files are at hand.
-    pub fn from_folder(folder: &Path, plugins: &Registry) -> Result<Self> {
-        let manifest = results::read_manifest(folder)?;
-        let plan = replan(folder, &manifest, plugins)?;
-        Ok(Self { plan, manifest, folder: folder.to_owned(), claim: Claim::Owned })
-    }
-
-    /// Has it discard the results that the folder holds.
+    /// Has it discard every run that the folder holds.
     pub fn overwriting(self) -> Self {
-        Self { claim: Claim::Overwrite, ..self }
+        Self { origin: Origin::Overwriting, ..self }
     }
 
     pub fn folder(&self) -> &Path {
@@ -82,19 +90,24 @@ impl Study {
     /// Makes the runs that are missing, and writes every table and figure.
     pub fn run(self, resources: &mut Resources<'_>) -> Result<Conclusion> {
         let (plan, mut results) = self.begin()?;
-        stages::run_shard(&plan, &mut results, Shard::WHOLE, resources)?;
-        Conclusion::draw(Some(&plan), results, resources)
+        let reuse = stages::run_shard(&plan, &mut results, Shard::WHOLE, resources)?;
+        Conclusion::draw(Some(&plan), results, reuse, resources)
     }
 
     /// Makes one shard's runs. [`report`] gathers the shards.
-    pub fn run_shard(self, shard: Shard, resources: &mut Resources<'_>) -> Result<()> {
+    pub fn run_shard(self, shard: Shard, resources: &mut Resources<'_>) -> Result<Reuse> {
+        // It would take the folder from the other shards.
+        ensure!(
+            self.origin != Origin::ChangedFolder,
+            "{CHANGED}; submit or run the whole study again"
+        );
         let (plan, mut results) = self.begin()?;
-        stages::run_shard(&plan, &mut results, shard, resources)?;
+        let reuse = stages::run_shard(&plan, &mut results, shard, resources)?;
         let failed = results.ledger.tallies.iter().filter(|tally| tally.failure.is_some()).count();
         let Shard { index, count } = shard;
         let configurations = text::count(failed as u64, "configuration");
         ensure!(failed == 0, "{configurations} failed in shard {index}/{count}");
-        Ok(())
+        Ok(reuse)
     }
 
     /// Takes the folder, and finds which of so many shards have runs left to do.
@@ -106,23 +119,22 @@ impl Study {
 
     /// What a shard's runs would cost. It writes nothing.
     pub fn estimate(self, shard: Shard, resources: &Resources<'_>) -> Result<Estimate> {
-        let ledger = if self.claim == Claim::Overwrite {
-            Ledger::empty(&self.manifest)
+        let Self { plan, manifest, folder, origin } = &self;
+        results::check_folder(folder, manifest)?;
+        let ledger = if *origin == Origin::Overwriting {
+            Ledger::empty(manifest)
         } else {
-            results::check_claim(&self.folder, &self.manifest)?;
-            Results::with_manifest(&self.folder, self.manifest)?.ledger
+            Upkeep { folder, manifest, stages: &Results::STAGES }.preview()?
         };
-        Ok(Estimate::new(&self.plan, &ledger, shard, resources))
+        Ok(Estimate::new(plan, &ledger, shard, resources))
     }
 
-    /// Takes the folder, and finds what it holds already.
-    fn begin(self) -> Result<(Plan, Results)> {
-        match self.claim {
-            Claim::Extend => results::claim(&self.folder, &self.manifest)?,
-            Claim::Overwrite => results::overwrite(&self.folder, &self.manifest)?,
-            Claim::Owned => {}
+    /// Has the folder show this study, and finds which of its runs are stored.
+    fn begin(mut self) -> Result<(Plan, Results)> {
+        if self.origin != Origin::Folder {
+            results::claim(&self.folder, &mut self.manifest, self.origin == Origin::Overwriting)?;
         }
-        Ok((self.plan, Results::with_manifest(&self.folder, self.manifest)?))
+        Ok((self.plan, load(self.folder, self.manifest)?))
     }
 }
 
@@ -133,27 +145,38 @@ pub fn report(
     plugins: &Registry,
     resources: &mut Resources<'_>,
 ) -> Result<Conclusion> {
-    let results = Results::open(folder)?;
+    let results = load(folder.to_owned(), results::read_manifest(folder)?)?;
     let mut plan = None;
     if results.manifest.has_contest {
-        match replan(folder, &results.manifest, plugins) {
-            Ok(same) => plan = Some(same),
+        match Study::from_folder(folder, plugins) {
+            Ok(study)
+                if study.manifest.claim == results.manifest.claim
+                    && study.origin == Origin::Folder =>
+            {
+                plan = Some(study.plan)
+            }
+            Ok(_) => tracing::info!("no new fresh runs can be made: {CHANGED}"),
             Err(error) => tracing::info!("no new fresh runs can be made: {error:#}"),
         }
     }
-    Conclusion::draw(plan.as_ref(), results, resources)
+    let reuse = Reuse { reused: results.ledger.runs(), computed: 0 };
+    Conclusion::draw(plan.as_ref(), results, reuse, resources)
 }
 
-/// The plan that a manifest was made from.
-fn replan(folder: &Path, manifest: &Manifest, plugins: &Registry) -> Result<Plan> {
-    let name = folder.join(Manifest::FILE).display().to_string();
-    let document = Document::from_json(name, &manifest.scenario)?;
-    let plan = Plan::new(Scenario::read(&document, plugins)?)?;
-    let stored_keys = manifest.configurations.iter().map(|configuration| configuration.key);
-    let planned_keys = plan.configurations.iter().map(|configuration| configuration.key);
-    ensure!(
-        planned_keys.eq(stored_keys),
-        "a plugin or an input file has changed since the study began"
-    );
-    Ok(plan)
+/// Removes the stored runs that a folder's present scenario does not show.
+pub fn prune(folder: &Path, is_dry_run: bool) -> Result<Pruned> {
+    Upkeep::prune(folder, &results::read_manifest(folder)?, is_dry_run)
+}
+
+fn plan(document: &Document, plugins: &Registry) -> Result<(Plan, Manifest)> {
+    let (plan, warnings) = warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
+    let plan = plan?;
+    let manifest = manifest::describe(&plan, warnings)?;
+    Ok((plan, manifest))
+}
+
+fn load(folder: PathBuf, manifest: Manifest) -> Result<Results> {
+    let ledger =
+        Upkeep { folder: &folder, manifest: &manifest, stages: &Results::STAGES }.load()?;
+    Ok(Results { folder, manifest, ledger })
 }

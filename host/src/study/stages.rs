@@ -11,7 +11,7 @@ use crate::engine::{self, Shard, Sink, Work};
 use crate::format::Manifest;
 use crate::plan::Plan;
 use crate::record::Stage;
-use crate::results::{Ledger, Results, RunSet, Store};
+use crate::results::{Ledger, Results, RunSet, Store, Upkeep, notes};
 use crate::scenario::Output;
 use crate::sinks::{Jsonl, Log, Recorder};
 use crate::text;
@@ -23,6 +23,20 @@ pub struct Resources<'a> {
     pub stop: &'a AtomicBool,
     /// They see the same events as the study's own sinks.
     pub sinks: Vec<&'a mut dyn Sink>,
+}
+
+/// Where a study's runs came from.
+#[derive(Clone, Copy, Default)]
+pub struct Reuse {
+    pub reused: u64,
+    pub computed: u64,
+}
+
+impl std::fmt::Display for Reuse {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let reused = text::count(self.reused, "stored run");
+        write!(formatter, "Reused {reused}, and computed {}.", text::count(self.computed, "run"))
+    }
 }
 
 /// The stages that shards share, each with its configurations.
@@ -53,36 +67,46 @@ pub(super) fn run_shard(
     results: &mut Results,
     shard: Shard,
     resources: &mut Resources<'_>,
-) -> Result<()> {
+) -> Result<Reuse> {
     let Results { folder, manifest, ledger } = results;
+    let reused = ledger.runs();
     // What failed before is tried again. A shard cannot tell whose failure it was, so leaves it.
     for (configuration, tally) in ledger.tallies.iter_mut().enumerate() {
         if tally.failure.take().is_some() && shard == Shard::WHOLE {
-            Store::new(folder, manifest, Stage::Study).forget_failure(configuration)?;
+            notes::forget_failure(folder, manifest, configuration)?;
         }
     }
     let runner = StageRunner { plan, folder, manifest, shard };
     for (stage, configurations) in shared_stages(plan) {
         runner.run(stage, &configurations, ledger, resources)?;
     }
-    Ok(())
+    Ok(Reuse { reused, computed: ledger.runs() - reused })
 }
 
-/// Gives the winners their fresh runs, and returns the number that failed.
+/// Gives the winners their fresh runs, if there is a plan. Returns the number that failed.
 pub(super) fn run_winners(
-    plan: &Plan,
+    plan: Option<&Plan>,
     results: &Results,
     resources: &mut Resources<'_>,
+    reuse: &mut Reuse,
 ) -> Result<u64> {
     let Results { folder, manifest, .. } = results;
-    let winners = analysis::due_fresh_runs(results);
-    let mut ledger = Ledger::load(folder, manifest, &[Stage::Fresh])?;
-    let runner = StageRunner { plan, folder, manifest, shard: Shard::WHOLE };
-    runner.run(Stage::Fresh, &winners, &mut ledger, resources)?;
-    if ledger.is_untidy {
-        results.store(Stage::Fresh).tidy()?;
+    let upkeep = Upkeep { folder, manifest, stages: &[Stage::Fresh] };
+    let mut ledger = upkeep.load()?;
+    let mut failed = 0;
+    if let Some(plan) = plan.filter(|_| results.is_complete()) {
+        let winners = analysis::due_fresh_runs(results);
+        let runs =
+            |ledger: &Ledger| winners.iter().map(|&winner| ledger.tallies[winner].runs).sum();
+        let reused: u64 = runs(&ledger);
+        let runner = StageRunner { plan, folder, manifest, shard: Shard::WHOLE };
+        runner.run(Stage::Fresh, &winners, &mut ledger, resources)?;
+        reuse.reused += reused;
+        reuse.computed += runs(&ledger) - reused;
+        failed = winners.len() as u64 * manifest.protocol.runs - runs(&ledger);
     }
-    Ok(winners.iter().map(|&winner| manifest.runs(winner) - ledger.tallies[winner].runs).sum())
+    upkeep.settle(&mut ledger)?;
+    Ok(failed)
 }
 
 struct StageRunner<'a> {

@@ -1,0 +1,25 @@
+//! Rows of CSV in which a user's text stays text.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use crate::text::escape_formula;
+
+pub struct Csv<W: Write>(csv::Writer<W>);
+
+impl<W: Write> Csv<W> {
+    pub fn new(out: W) -> Self {
+        Self(csv::Writer::from_writer(out))
+    }
+
+    /// Cells that may hold a user's text, and then cells that cannot.
+    pub fn row<A: AsRef<str>, B: AsRef<str>>(&mut self, texts: &[A], rest: &[B]) -> Result<()> {
+        texts.iter().try_for_each(|text| self.0.write_field(&*escape_formula(text.as_ref())))?;
+        Ok(self.0.write_record(rest.iter().map(AsRef::as_ref))?)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        Ok(self.0.flush()?)
+    }
+}
