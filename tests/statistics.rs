@@ -14,8 +14,9 @@ fn walk(rest: &str) -> String {
 
 #[test]
 fn differences_are_paired_and_corrected_by_holms_method() {
+    // These differences are not skewed, and the scores only upwards, so Student's formulas apply.
     let lab = Lab::new();
-    let entries = [("base", 0.3), ("near", 0.249), ("far", 0.02), ("fair", 0.1)]
+    let entries = [("base", 0.3), ("near", 0.249), ("far", 0.9), ("fair", 0.22)]
         .map(|(label, alpha)| format!("{{use: n-step-td, n: 4, label: {label}, alpha: {alpha}}}"));
     let study =
         lab.run(&walk(&format!("runs: 40, sinks: curves-csv, learner: [{}]", entries.join(", "))));

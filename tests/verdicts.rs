@@ -171,3 +171,14 @@ fn the_runners_up_are_those_that_paired_runs_cannot_tell_from_the_winner() {
     assert!(!runners_up.contains(&row.texts("settings")[0]));
     assert_mentions(&study.stdout, &["cannot tell", runners_up[0]]);
 }
+
+#[test]
+fn runners_up_are_found_in_a_study_too_large_to_keep_its_scores_in_memory() {
+    // With α = 0 every n is the same, and any other α here makes things far worse.
+    let study = Lab::new().run("{runs: 40100, episodes: 1, environment: {use: random-walk, states: 3}, learner: {use: n-step-td, n: [1, 2], alpha: [0, {from: 11, to: 59, step: 1}]}}");
+    let row = study.table("comparison.csv");
+    assert_eq!(
+        [row.texts("settings"), row.texts("runners_up")],
+        [["alpha=0 n=1"], ["alpha=0 n=2"]]
+    );
+}

@@ -8,6 +8,7 @@ use super::statistics::{Difference, Interval, LEVEL, holm};
 use super::ties::sort_and_rank;
 use crate::error::refuse;
 use crate::metrics::Metric;
+use crate::results::RunCounts;
 
 /// A mean misleads if it is this many times the median, or the median is this many times it.
 const MISLEADING_RATIO: f64 = 1.5;
@@ -199,12 +200,15 @@ impl Standing {
     /// An entry that is not yet compared: untested, if it can be ranked at all.
     fn alone(contender: Contender, metric: Metric) -> Self {
         let estimate = contender.sample.estimate();
-        let has_diverged = contender.counts.diverged > 0 || estimate.mean.is_infinite();
-        let verdict = if contender.can_be_ranked() {
+        let RunCounts { diverged, failed, missing, .. } = contender.counts;
+        let can_be_ranked = contender.can_be_ranked();
+        // With every run there, what is left is a choice that diverged in the reference sweep.
+        let has_diverged = diverged > 0 || (!can_be_ranked && failed == 0 && missing == 0);
+        let verdict = if can_be_ranked {
             Verdict::Untested
         } else if has_diverged {
             Verdict::Diverged
-        } else if contender.counts.failed > 0 {
+        } else if failed > 0 {
             Verdict::Failed
         } else {
             Verdict::NotRun

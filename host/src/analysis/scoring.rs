@@ -1,13 +1,13 @@
 //! From a configuration's runs to the sample that it is judged by.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
 use super::reference::{ReferenceSweep, searches_by_reference};
 use super::statistics::{Noise, Sample};
 use crate::record::Stage;
-use crate::results::{Detail, Ledger, Order, Results, RunScores};
+use crate::results::{Detail, Ledger, Results, RunScores};
 
 pub struct Scorer<'a> {
     pub results: &'a Results,
@@ -67,7 +67,8 @@ pub fn visit_study_runs(
     configurations: &BTreeSet<usize>,
     mut visit: impl FnMut(usize, &RunScores),
 ) -> Result<()> {
-    if Ledger::keeps_scores(&results.manifest) || configurations.is_empty() {
+    let manifest = &results.manifest;
+    if Ledger::keeps_scores(manifest) {
         for &configuration in configurations {
             let tally = &results.ledger.tallies[configuration];
             if tally.runs > 0 {
@@ -76,23 +77,31 @@ pub fn visit_study_runs(
         }
         return Ok(());
     }
-    let mut current = None;
-    let mut runs = RunScores::default();
-    results.store(Stage::Study).for_each(Order::ByConfiguration, Detail::Scores, |record| {
-        let configuration = record.id.configuration;
-        if !configurations.contains(&configuration) {
-            return Ok(());
+    let batch_size = (Ledger::MOST_KEPT_SCORES / manifest.protocol.runs).max(1) as usize;
+    for batch in Vec::from_iter(configurations.iter().copied()).chunks(batch_size) {
+        for (configuration, runs) in read_study_runs(results, batch)? {
+            visit(configuration, &runs);
         }
-        if let Some(previous) = current.replace(configuration)
-            && previous != configuration
-        {
-            visit(previous, &std::mem::take(&mut runs));
-        }
-        runs.add(&results.manifest, record);
-        Ok(())
-    })?;
-    if let Some(last) = current {
-        visit(last, &runs);
     }
     Ok(())
+}
+
+/// In one pass over the files. The configurations are in increasing order.
+fn read_study_runs(
+    results: &Results,
+    configurations: &[usize],
+) -> Result<BTreeMap<usize, RunScores>> {
+    let mut all = BTreeMap::<usize, RunScores>::new();
+    results.store(Stage::Study).scan(&mut HashSet::new(), Detail::Scores, |_, content| {
+        // The ledger has warned of a damaged file.
+        let Ok(content) = content else { return Ok(()) };
+        for record in &content.records {
+            let configuration = record.id.configuration;
+            if configurations.binary_search(&configuration).is_ok() {
+                all.entry(configuration).or_default().add(&results.manifest, record);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(all)
 }

@@ -12,9 +12,6 @@ use super::store::Store;
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
 
-/// A study of more runs than this leaves their scores on the disk, so that its memory is bounded.
-const MOST_KEPT_SCORES: u64 = 4_000_000;
-
 /// What one configuration's runs came to, by their number, which is what pairs them with another's.
 #[derive(Clone, Default)]
 pub struct RunScores {
@@ -97,6 +94,9 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// A study of more runs than this leaves their scores on the disk, so that its memory is bounded.
+    pub const MOST_KEPT_SCORES: u64 = 4_000_000;
+
     pub fn empty(manifest: &Manifest) -> Self {
         let tallies = vec![Tally::default(); manifest.configurations.len()];
         Self { done: RunSet::new(manifest), tallies, files: HashSet::new(), is_untidy: false }
@@ -106,7 +106,7 @@ impl Ledger {
     /// judged by those of the reference sweep, and cost far more to make than to keep.
     pub fn keeps_scores(manifest: &Manifest) -> bool {
         let runs = manifest.studied as u64 * manifest.protocol.runs;
-        runs <= MOST_KEPT_SCORES || manifest.protocol.selection.is_some()
+        runs <= Self::MOST_KEPT_SCORES || manifest.protocol.selection.is_some()
     }
 
     pub fn load(folder: &Path, manifest: &Manifest, stages: &[Stage]) -> Result<Self> {
