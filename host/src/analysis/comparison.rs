@@ -64,7 +64,7 @@ impl Comparison {
 /// The problems are in the order of their values, whatever order the scenario gave.
 fn contenders_by_problem(folders: &[&Results]) -> Result<Vec<Vec<Contender>>> {
     let namer = ProblemNamer::new(folders)?;
-    // Scores can be paired only if all are judged by the same runs of a reference sweep, or none is.
+    // To be paired, all must be judged by the same runs of a reference sweep, or none may be.
     let reference_runs = folders.iter().map(|results| judging_runs(results)).min().unwrap_or(0);
     let mut all = Vec::new();
     for (folder, results) in folders.iter().enumerate() {

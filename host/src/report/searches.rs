@@ -1,4 +1,4 @@
-//! Figures of strategies: where their recommendation went, what that cost, and where the budget went.
+//! Figures of strategies: what they recommended, how good it was, and where the budget went.
 
 use std::collections::HashMap;
 

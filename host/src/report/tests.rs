@@ -1,4 +1,4 @@
-//! From stored runs to the report, for a metric of which more is better and whose scores are negative.
+//! From stored runs to the report, when more is better and the scores are negative.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! The tests and intervals on simulated samples. `docs/validation.md` has the rates that these print.
+//! The tests and intervals on simulated samples. `docs/validation.md` has the rates printed.
 
 use std::f64::consts::TAU;
 
