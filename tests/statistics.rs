@@ -14,8 +14,9 @@ fn walk(rest: &str) -> String {
 
 #[test]
 fn differences_are_paired_and_corrected_by_holms_method() {
+    // These differences are not skewed, and the scores only upwards, so Student's formulas apply.
     let lab = Lab::new();
-    let entries = [("base", 0.3), ("near", 0.249), ("far", 0.02), ("fair", 0.1)]
+    let entries = [("base", 0.3), ("near", 0.249), ("far", 0.9), ("fair", 0.22)]
         .map(|(label, alpha)| format!("{{use: n-step-td, n: 4, label: {label}, alpha: {alpha}}}"));
     let study =
         lab.run(&walk(&format!("runs: 40, sinks: curves-csv, learner: [{}]", entries.join(", "))));
@@ -175,11 +176,11 @@ fn labels_stay_text_in_every_format_and_tables_fit_100_columns() {
 }
 
 #[test]
-fn repeats_of_one_log_get_no_interval_and_no_verdict() {
+fn repeats_of_one_log_are_no_measure_of_chance() {
     let lab = Lab::new();
     lab.write("log.csv", data("walk-episodes.csv"));
     let study = lab
-        .run("{runs: 3, environment: {use: trajectory, file: log.csv}, learner: [td-lambda, tdc]}");
+        .run("{runs: 3, environment: {use: trajectory, file: log.csv}, learner: [td-lambda, tdc], measure: {metrics: return-error}}");
     let second = study.table("comparison.csv").with("rank", 2);
     assert!(second.number("difference") > 0.0);
     assert_eq!(
@@ -220,9 +221,9 @@ fn the_best_of_many_entries_is_drawn_and_its_interval_allows_for_the_choice() {
 
 #[test]
 fn a_fresh_run_that_fails_fails_the_study() {
-    // A run fails if its episode is cut, as about one in three is.
+    // A run fails if its only episode is cut, as about one in three is.
     let lab = Lab::new();
-    lab.write("s.yaml", "{runs: 1, episodes: 1, max_episode_steps: 110, environment: random-walk, learner: {use: td-lambda, alpha: [0.1, 0.2]}, measure: {metrics: return-error}}");
+    lab.write("s.yaml", "{runs: 1, episodes: 1, max_episode_steps: 110, environment: random-walk, learner: {use: td-lambda, alpha: [0.1, 0.2]}, measure: {metrics: [rmse, return-error]}}");
     let mut seen = 0;
     for seed in 0..20 {
         let ended = lab.tdlab(&format!("run s.yaml --out {seed} --set seed={seed}"));

@@ -203,16 +203,19 @@ impl Standing {
     /// An entry that is not yet compared: untested, if it can be ranked at all.
     fn alone(contender: Contender, metric: Metric) -> Self {
         let estimate = contender.sample.estimate();
-        let RunCounts { done, diverged, .. } = contender.counts;
+        let RunCounts { done, diverged, failed, missing } = contender.counts;
+        let can_be_ranked = contender.can_be_ranked();
         let cannot_tell = contender.no_ranking.is_some() && done > diverged;
-        let has_diverged = (diverged > 0 && !cannot_tell) || estimate.mean.is_infinite();
-        let verdict = if contender.can_be_ranked() {
+        // With every run there, what is left is a choice that diverged in the reference sweep.
+        let is_lost = diverged > 0 || (!can_be_ranked && failed == 0 && missing == 0);
+        let has_diverged = is_lost && !cannot_tell;
+        let verdict = if can_be_ranked {
             Verdict::Untested
-        } else if has_diverged {
-            Verdict::Diverged
         } else if cannot_tell {
             Verdict::CannotTell
-        } else if contender.counts.failed > 0 {
+        } else if has_diverged {
+            Verdict::Diverged
+        } else if failed > 0 {
             Verdict::Failed
         } else {
             Verdict::NotRun

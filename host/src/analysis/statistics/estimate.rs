@@ -68,7 +68,10 @@ impl MeanEstimate {
     /// From bootstrap replicates, whose spread is itself the standard error.
     pub fn of_replicates(replicates: &[f64]) -> Self {
         let independent = Self::of(replicates);
-        let error = independent.error * (replicates.len() as f64).sqrt();
+        let deviation = independent.error * (replicates.len() as f64).sqrt();
+        // Distances level off, so the replicates may crowd together while a few cross zero.
+        let distances = replicates.iter().map(|replicate| (replicate - independent.mean).abs());
+        let error = deviation.max(distances.fold(0.0, f64::max) / 2.0);
         Self { error, skewness: 0.0, ..independent }
     }
 
