@@ -82,7 +82,8 @@ impl Returns {
         match self.gamma {
             _ if self.is_episodic => usize::MAX,
             Some(_) => BLOCK_STEPS + self.horizon,
-            None => 2 * (BLOCK_STEPS + self.horizon),
+            // Two returns, and as much again so that the model is not made of those alone.
+            None => 3 * (BLOCK_STEPS + self.horizon),
         }
     }
 
@@ -125,7 +126,8 @@ impl Returns {
         } else if ahead.len() >= 2 * block {
             // Any error in the counted reward rate builds up along a return. It cancels in the
             // difference from a return that starts where this one ends.
-            let (first, second) = ahead[..ahead.len() / 2 * 2].split_at(ahead.len() / 2);
+            let length = (BLOCK_STEPS + self.horizon).min(ahead.len() / 2);
+            let (first, second) = ahead[..2 * length].split_at(length);
             corrector.correct(first, &mut self.returns);
             corrector.correct(second, &mut self.later_corrections);
             for (correction, later) in self.returns.iter_mut().zip(&self.later_corrections) {
