@@ -18,7 +18,7 @@ pub(super) const PARTS: u64 = 40;
 const FEWEST_HELD_OUT: usize = 10;
 /// What has been learned from counts so little that it only finishes returns that the rest cuts.
 const LEARNED_WEIGHT: f64 = 0.01;
-/// The reweightings of the parts, from which a score's noise is judged.
+/// The resamplings of the parts, from which a score's noise is judged.
 const REPLICATES: usize = 20;
 /// The edges that may be solved for in all. A larger model gets fewer replicates and fewer cuts.
 const SOLVED_EDGES: usize = 4_000_000;
@@ -31,8 +31,9 @@ pub(super) struct CountedRecording {
     part_ends: Vec<u64>,
     /// The held-out parts shrink by this many at a time.
     parts_in_a_cut: usize,
-    /// For each replicate, a weight for each part: the Bayesian bootstrap (Rubin, 1981).
-    replicates: Vec<Vec<f64>>,
+    /// For each replicate, the part that takes each part's place. It is drawn from the whole
+    /// recording, as a few held-out parts cannot show by themselves how much they might differ.
+    replicates: Vec<Vec<usize>>,
     targets: Mutex<HashMap<Cut, Arc<[Target]>>>,
 }
 
@@ -60,8 +61,8 @@ impl CountedRecording {
         let replicates = replicates.min(lengths.len());
         let cuts = (solves / replicates).max(FEWEST_CUTS);
         let mut generator = Generator::seed_from_u64(0);
-        let mut exponential = |_| -(1.0 - generator.random::<f64>()).ln();
-        let replicates = (0..replicates).map(|_| lengths.iter().map(&mut exponential).collect());
+        let mut draw = |_| generator.random_range(0..lengths.len());
+        let replicates = (0..replicates).map(|_| lengths.iter().map(&mut draw).collect());
         Ok(Self {
             replicates: replicates.collect(),
             parts_in_a_cut: lengths.len().div_ceil(cuts),
@@ -86,23 +87,25 @@ impl CountedRecording {
         let mut known = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
         let cut = Cut { learned: learned.clone(), with_replicates };
         let targets = known.entry(cut).or_insert_with(|| {
-            let plain = vec![1.0; self.part_ends.len()];
+            let plain = (0..self.part_ends.len()).collect();
             let replicates = if with_replicates { &self.replicates[..] } else { &[] };
             let all = [&plain].into_iter().chain(replicates);
-            all.map(|weights| self.target(&learned, weights)).collect()
+            all.map(|parts| self.target(&learned, parts)).collect()
         });
         targets.clone()
     }
 
-    fn target(&self, learned: &Range<usize>, weights: &[f64]) -> Target {
-        let weight_of = |(part, &weight): (usize, &f64)| {
-            if learned.contains(&part) {
-                PartWeight { in_values: LEARNED_WEIGHT * weight, in_visits: 0.0 }
+    fn target(&self, learned: &Range<usize>, parts: &[usize]) -> Target {
+        let mut weights = vec![PartWeight { in_values: 0.0, in_visits: 0.0 }; parts.len()];
+        for (place, &part) in parts.iter().enumerate() {
+            if learned.contains(&place) {
+                weights[place].in_values += LEARNED_WEIGHT;
             } else {
-                PartWeight { in_values: weight, in_visits: weight }
+                weights[part].in_values += 1.0;
+                weights[part].in_visits += 1.0;
             }
-        };
-        self.sample.target(&weights.iter().enumerate().map(weight_of).collect_vec())
+        }
+        self.sample.target(&weights)
     }
 }
 
