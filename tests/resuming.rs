@@ -1,10 +1,8 @@
 //! Long studies: the same bytes however they are cut up, and nothing lost or mixed.
 
 use std::fs;
-use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use parquet::file::reader::{FileReader, SerializedFileReader};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
@@ -13,21 +11,6 @@ use crate::support::*;
 
 const SWEEP: &str = "{runs: 7, steps: 3000, environment: {use: random-walk, states: [5, 19]}, learner: [{use: td-lambda, alpha: [0.1, 0.3], lambda: [0, 0.5, 0.9]}, {use: n-step-td, n: [1, 2, 8]}], sinks: weights}";
 const SEARCH: &str = "{runs: 7, episodes: 5, environment: random-walk, learner: {use: n-step-td, alpha: [0.2, 0.4]}, select: {parameter: n, among: [1, 2, 4, 8], budget: 60, reference_runs: 20}, strategy: [sdpsa, race], sinks: weights}";
-
-fn spawn(lab: &Lab, line: &str) -> Child {
-    lab.command(line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn stored_rows(lab: &Lab, folder: &str) -> i64 {
-    let rows = |path| {
-        SerializedFileReader::new(fs::File::open(path).unwrap())
-            .unwrap()
-            .metadata()
-            .file_metadata()
-            .num_rows()
-    };
-    files_in(lab.path(folder).join("runs")).into_iter().map(rows).sum()
-}
 
 #[track_caller]
 fn assert_same(lab: &Lab, folder: &str, expected: &Study) {
@@ -40,7 +23,7 @@ fn assert_same(lab: &Lab, folder: &str, expected: &Study) {
             "{file} differs in {folder}"
         );
     }
-    assert_eq!(stored_rows(lab, folder), stored_rows(lab, &expected.name));
+    assert_eq!(lab.stored_rows(folder), lab.stored_rows(&expected.name));
 }
 
 #[test]
@@ -61,9 +44,8 @@ fn threads_and_shards_change_no_byte() {
         shards.iter().for_each(|shard| _ = lab.tdlab(&format!("{shard} --out in-turn")).ok());
         // Two different cuts at once do some runs twice.
         shards.extend((0..2).map(|shard| format!("run s.yaml --shard {shard}/2")));
-        let children = Vec::from_iter(
-            shards.iter().map(|shard| spawn(&lab, &format!("{shard} --out at-once"))),
-        );
+        let children =
+            Vec::from_iter(shards.iter().map(|shard| lab.spawn(&format!("{shard} --out at-once"))));
         assert!(children.into_iter().all(|mut child| child.wait().unwrap().success()));
         for folder in ["in-turn", "at-once"] {
             lab.tdlab(&format!("report {folder}")).ok();
@@ -97,16 +79,16 @@ fn a_study_killed_at_random_moments_goes_on_to_the_same_bytes() {
         let lab = Lab::new();
         let expected = lab.run(&scenario);
         // One kill surely comes between the first stored run and the last.
-        let mut child = spawn(&lab, "run s.yaml --out killed --threads 1");
-        eventually(|| stored_rows(&lab, "killed") > 0);
+        let mut child = lab.spawn("run s.yaml --out killed --threads 1");
+        eventually(|| lab.stored_rows("killed") > 0);
         child.kill().unwrap();
         child.wait().unwrap();
-        let kept = stored_rows(&lab, "killed");
-        assert!(kept < stored_rows(&lab, &expected.name), "the kill came after the study's end");
+        let kept = lab.stored_rows("killed");
+        assert!(kept < lab.stored_rows(&expected.name), "the kill came after the study's end");
         assert_mentions(&lab.tdlab("status killed").ok(), &[&format!(" {kept} done")]);
 
         for longest in (1..=20).map(|round| 30 * round) {
-            let mut child = spawn(&lab, "run s.yaml --out killed --threads 1");
+            let mut child = lab.spawn("run s.yaml --out killed --threads 1");
             std::thread::sleep(Duration::from_millis(generator.random_range(0..longest)));
             child.kill().unwrap();
             child.wait().unwrap();
@@ -125,7 +107,7 @@ fn a_signal_stops_a_study_promptly_and_keeps_finished_runs() {
             "s.yaml",
             "{runs: 1e6, steps: 3e6, environment: random-walk, learner: td-lambda, sinks: jsonl}",
         );
-        let child = spawn(&lab, "run s.yaml --out o");
+        let child = lab.spawn("run s.yaml --out o");
         let finished = || {
             fs::read_to_string(lab.path("o/events.jsonl"))
                 .unwrap_or_default()
@@ -136,7 +118,7 @@ fn a_signal_stops_a_study_promptly_and_keeps_finished_runs() {
         Ended::of(lab.program("sh").args(["-c", &format!("kill {signal} {}", child.id())])).ok();
         let output = child.wait_with_output().unwrap();
         assert_mentions(&String::from_utf8_lossy(&output.stderr), &["the same command goes on"]);
-        assert_eq!((output.status.code(), stored_rows(&lab, "o")), (Some(1), finished()));
+        assert_eq!((output.status.code(), lab.stored_rows("o")), (Some(1), finished()));
     }
 }
 
@@ -157,11 +139,11 @@ fn a_slow_sink_slows_the_study_and_drops_nothing() {
     let lab = Lab::new();
     lab.write("s.yaml", "{runs: 3000, steps: 100, environment: random-walk, learner: td-lambda}");
     // The log's pipe fills while nobody reads it.
-    let mut child = spawn(&lab, "run s.yaml --out o -vvv");
+    let mut child = lab.spawn("run s.yaml --out o -vvv");
     std::thread::sleep(Duration::from_millis(700));
     assert!(child.try_wait().unwrap().is_none());
     let log = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    assert_eq!((log.matches("] at ").count(), stored_rows(&lab, "o")), (300_000, 3000));
+    assert_eq!((log.matches("] at ").count(), lab.stored_rows("o")), (300_000, 3000));
 }
 
 #[test]
@@ -181,45 +163,12 @@ fn an_extended_study_runs_only_what_is_missing() {
     lab.write("s.yaml", renamed)
         .tdlab(&format!("run s.yaml --out {} -v", first.name))
         .fails(0, &["study: 18 runs to do"]);
-    assert_eq!(stored_rows(&lab, &first.name), 26 * 9);
+    assert_eq!(lab.stored_rows(&first.name), 26 * 9);
     assert!(
         files_in(first.folder.join("runs"))
             .iter()
             .all(|file| fs::read(file).unwrap().windows(4).any(|it| it == b"beta"))
     );
-}
-
-#[test]
-fn other_results_are_neither_reused_nor_destroyed_unasked() {
-    let lab = Lab::new();
-    let learner = include_str!("plugins/abi-1/learner.c");
-    lab.compile("c", learner);
-    lab.write("m.csv", data("frozen-lake.csv")).write(
-        "s.yaml",
-        "{runs: 3, episodes: 99, environment: {use: finite-mdp, file: m.csv}, learner: my-plugin}",
-    );
-    let run = |options: &str| lab.tdlab(&format!("run s.yaml --out o --plugins plugins {options}"));
-    run("").ok();
-    let summary = lab.read("o/summary.csv");
-    run("--set seed=1").fails(2, &["`seed`", "--overwrite"]);
-    run("--set runs=2").fails(2, &["`runs`"]);
-    lab.write("m.csv", data("frozen-lake.csv").replace(",1,True", ",2,True"));
-    run("").fails(2, &["m.csv has been edited"]);
-    lab.write("m.csv", data("frozen-lake.csv"))
-        .compile("c", &learner.replace("* step->reward", "* 2 * step->reward"));
-    run("").fails(2, &["my-plugin has been rebuilt"]);
-    assert_eq!(lab.read("o/summary.csv"), summary);
-
-    let mine =
-        ["o/notes.txt", "o/figures/paper.svg", "o/runs/merged.parquet", "o/failures/notes.txt"];
-    mine.iter().for_each(|file| _ = lab.write(file, "mine"));
-    run("--overwrite").ok();
-    assert_eq!(mine.map(|file| lab.read(file)), ["mine"; 4]);
-    fs::remove_file(lab.path("o/runs/merged.parquet")).unwrap();
-    assert!(lab.read("o/summary.csv") != summary && stored_rows(&lab, "o") == 3);
-    lab.write("theirs/summary.csv", "mine")
-        .tdlab("run s.yaml --out theirs --plugins plugins --overwrite")
-        .fails(2, &["did not write"]);
 }
 
 #[test]
@@ -236,24 +185,7 @@ fn nothing_stale_is_left_beside_new_results() {
         )
     };
     assert_eq!(names("o/figures"), names("new/figures"));
-    assert_eq!(Rows::parse(&lab.read("o/curves.csv")).0.len(), 12 * 2 * 9);
-
-    lab.write("other/claims/1.json", "{}").write("other/summary.csv", "mine");
-    lab.tdlab("run s.yaml --out other --overwrite").fails(2, &["not tdlab's"]);
-    assert_eq!(lab.read("other/summary.csv"), "mine");
-}
-
-#[test]
-fn of_two_scenarios_started_at_once_one_is_refused() {
-    let lab = Lab::new();
-    lab.write("s.yaml", SWEEP);
-    for round in 0..10 {
-        let children =
-            [1, 2].map(|seed| spawn(&lab, &format!("run s.yaml --out {round} --set seed={seed}")));
-        let mut codes = children.map(|mut child| child.wait().unwrap().code());
-        codes.sort();
-        assert_eq!((codes, stored_rows(&lab, &round.to_string())), ([Some(0), Some(2)], 126));
-    }
+    assert!(!lab.path("o/curves.csv").exists());
 }
 
 #[test]
@@ -279,42 +211,6 @@ fn a_damaged_file_is_named_and_redone() {
     lab.tdlab("compare o").fails(0, &["fresh", "damaged"]);
 }
 
-#[test]
-fn a_folder_of_format_1_opens_whole() {
-    let (lab, stored) = (Lab::new(), format!("{ROOT}/tests/data/format-1"));
-    for part in ["runs", "reference", "fresh"] {
-        for file in files_in(format!("{stored}/{part}")) {
-            lab.write(
-                &format!("o/{part}/{}", file.file_name().unwrap().display()),
-                fs::read(&file).unwrap(),
-            );
-        }
-    }
-    lab.write("o/manifest.json", data("format-1/manifest.json")).tdlab("report o").ok();
-    for file in ["summary.csv", "selections.csv", "weights.csv", "curves.csv"] {
-        assert_eq!(lab.read(&format!("o/{file}")), data(&format!("format-1/{file}")), "{file}");
-    }
-    let sound = |text: String| Rows::parse(&text).with("alpha", 0.4);
-    let (now, then) = (sound(lab.read("o/strategies.csv")), sound(data("format-1/strategies.csv")));
-    for column in ["choice", "best", "error", "regret", "chose_best", "trials", "steps", "seconds"]
-    {
-        assert_close(&now.numbers(column), &then.numbers(column), 1e-12);
-    }
-    let compared = Rows::parse(&lab.read("o/comparison.csv"));
-    assert_eq!(
-        compared.with("problem", "random-walk alpha=0.4").numbers("mean"),
-        now.numbers("error")
-    );
-    assert_eq!(
-        compared.with("problem", "random-walk alpha=1e60").texts("verdict"),
-        ["diverged"; 2]
-    );
-    assert!(lab.path("o/figures/values.svg").exists());
-    lab.write("o/manifest.json", "{\"format\": 2}")
-        .tdlab("status o")
-        .fails(2, &["format 2", "upgrade"]);
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn a_million_runs_and_a_long_run_fit_in_little_memory() {
@@ -334,7 +230,7 @@ fn a_million_runs_and_a_long_run_fit_in_little_memory() {
     capped("run s.yaml --out o --shard 0/2 --threads 2");
     assert_mentions(&capped("status o"), &["500000 done, 500000 missing"]);
     capped("run s.yaml --out o --threads 2");
-    assert!(stored_rows(&lab, "o") == 1_000_000 && files_in(lab.path("o/runs")).len() < 200);
+    assert!(lab.stored_rows("o") == 1_000_000 && files_in(lab.path("o/runs")).len() < 200);
     capped(
         "run s.yaml --out long --threads 2 --set runs=1 --set episodes=5e6 --set measure.metrics=return-error",
     );

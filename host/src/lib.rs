@@ -24,6 +24,7 @@ mod protocol;
 mod record;
 mod report;
 mod results;
+mod revision;
 mod scenario;
 mod sinks;
 mod study;
@@ -36,6 +37,7 @@ pub use error::Refusal;
 pub use format::Manifest;
 pub use record::{Record, RunId, Stage};
 pub use results::Pruned;
+pub use revision::REVISION;
 pub use scenario::Document;
 pub use study::{
     Backlog, Conclusion, Estimate, Resources, Reuse, Study, prune, report, report_together,

@@ -1,5 +1,6 @@
 //! A scratch folder in which to run tdlab, and readers for what it writes.
 
+mod folders;
 mod libraries;
 mod mdp;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::rc::Rc;
 
+pub use folders::*;
 pub use libraries::*;
 pub use mdp::Mdp;
 use proptest::test_runner::{Config, RngSeed};

@@ -23,6 +23,10 @@ impl Average {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn means(&self) -> impl ExactSizeIterator<Item = Mean> {
         self.0.iter().map(RunningMean::mean)
     }

@@ -66,7 +66,8 @@ struct Readings {
 }
 
 impl Readings {
-    fn add_scores(&mut self, manifest: &Manifest, record: &Record) {
+    fn add(&mut self, manifest: &Manifest, record: &Record) {
+        self.values.add(record.values.iter().copied());
         self.runs.add(manifest, record);
         self.early_sizes.push(early_size(record.scores.of(0).curve));
         self.curves.resize_with(manifest.protocol.metrics.len(), Average::default);
@@ -129,14 +130,12 @@ fn read_runs(
     let manifest = &results.manifest;
     let mut all: HashMap<usize, Readings> =
         configurations.map(|configuration| (configuration, Readings::default())).collect();
-    if manifest.has_contest {
-        results.store(Stage::Fresh).for_each(Order::ByRun, Detail::Whole, |record| {
-            let Some(readings) = all.get_mut(&record.id.configuration) else { return Ok(()) };
-            // A folder from 0.1.0 may have fresh runs without a sweep. Only they have its values.
-            readings.values.add(record.values.iter().copied());
-            if has_sweep {
+    let fresh_runs = results.store(Stage::Fresh);
+    if manifest.has_contest && has_sweep {
+        fresh_runs.for_each(Order::ByRun, Detail::Whole, |record| {
+            if let Some(readings) = all.get_mut(&record.id.configuration) {
                 readings.is_fresh = true;
-                readings.add_scores(manifest, record);
+                readings.add(manifest, record);
             }
             Ok(())
         })?;
@@ -146,8 +145,18 @@ fn read_runs(
             if let Some(readings) = all.get_mut(&record.id.configuration)
                 && !readings.is_fresh
             {
+                readings.add(manifest, record);
+            }
+            Ok(())
+        })?;
+    }
+    // The runs of a sweep keep no values. If it has since been narrowed, its fresh runs have them.
+    let mut without_values: HashMap<_, _> =
+        all.iter_mut().filter(|(_, readings)| readings.values.is_empty()).collect();
+    if !without_values.is_empty() {
+        fresh_runs.for_each(Order::ByRun, Detail::Whole, |record| {
+            if let Some(readings) = without_values.get_mut(&record.id.configuration) {
                 readings.values.add(record.values.iter().copied());
-                readings.add_scores(manifest, record);
             }
             Ok(())
         })?;

@@ -1,6 +1,6 @@
 //! From a configuration's runs to the sample that it is judged by.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -97,16 +97,11 @@ fn read_study_runs(
     configurations: &[usize],
 ) -> Result<BTreeMap<usize, RunScores>> {
     let mut all = BTreeMap::<usize, RunScores>::new();
-    results.store(Stage::Study).scan(&mut HashSet::new(), Detail::Scores, |_, content| {
-        // The ledger has warned of a damaged file.
-        let Ok(content) = content else { return Ok(()) };
-        for record in &content.records {
-            let configuration = record.id.configuration;
-            if configurations.binary_search(&configuration).is_ok() {
-                all.entry(configuration).or_default().add(&results.manifest, record);
-            }
+    results.store(Stage::Study).for_each_as_stored(Detail::Scores, |record| {
+        let configuration = record.id.configuration;
+        if configurations.binary_search(&configuration).is_ok() {
+            all.entry(configuration).or_default().add(&results.manifest, record);
         }
-        Ok(())
     })?;
     Ok(all)
 }

@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Format};
 use crate::format::Manifest;
 use crate::metrics::{Better, Conditions, Definition, Meter, Metric, RunStart};
 use crate::record::{Record, RunId, Scores, SearchRecord, Stage};
-use crate::results::{Claim, Results, Store};
+use crate::results::{Claim, Outputs, Results, Store};
 
 const RUNS: u64 = 30;
 
@@ -143,7 +143,8 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
     );
     let heat_map = figures.iter().find(|figure| figure.kind.is_heat_map()).unwrap();
     assert_eq!(heat_map.best_score(), Some(-20.0));
-    super::write(&results, &analysis).unwrap();
+    let mut outputs = Outputs::open(&results.folder, None).unwrap();
+    super::write(&[&results], &analysis, &mut outputs).unwrap();
 }
 
 #[test]

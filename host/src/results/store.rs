@@ -106,6 +106,17 @@ impl<'a> Store<'a> {
         tracing::warn!("{} is damaged ({error:#}); its runs count as missing", path.display());
     }
 
+    /// Visits the runs in one pass, in no order, and twice if two files hold one.
+    pub fn for_each_as_stored(&self, detail: Detail, mut visit: impl FnMut(&Record)) -> Result<()> {
+        self.scan(&mut HashSet::new(), detail, |_, found| {
+            // The ledger has warned of a damaged file.
+            if let Found::Runs(records) = found {
+                records.iter().for_each(&mut visit);
+            }
+            Ok(())
+        })
+    }
+
     /// Visits every run once, in bounded memory.
     pub fn for_each(
         &self,
