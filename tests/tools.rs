@@ -9,24 +9,28 @@ fn works(program: &str, arguments: &[&str]) -> bool {
 }
 
 #[test]
-fn pandas_and_duckdb_load_the_runs_as_the_docs_show() {
-    if !works("python3", &["-c", "import duckdb, pandas, pyarrow"]) {
-        return skipped("loading results in Python: pandas, pyarrow or duckdb is missing");
+fn pandas_polars_and_duckdb_load_the_runs_as_the_docs_show() {
+    if !works("python3", &["-c", "import duckdb, pandas, polars, pyarrow"]) {
+        return skipped("loading results in Python: pandas, polars, pyarrow or duckdb is missing");
     }
     let lab = Lab::new();
-    lab.tdlab(&format!(
-        "run {ROOT}/scenarios/figure-7-2.yaml --set runs=3 --set learner.alpha=[0.4,1e9]"
-    ))
-    .ok();
+    // Each edit would leave files with other rows or columns, if it left any.
+    for edits in [
+        "--set learner.alpha=0.4 --set measure.metrics=[rmse,td-error]",
+        "--set learner.alpha=[0.2,0.4] --set learner.initial=[0,1]",
+        "--set learner.alpha=[0.4,1e9]",
+    ] {
+        lab.tdlab(&format!("run {ROOT}/scenarios/figure-7-2.yaml --set runs=3 {edits}")).ok();
+    }
     let page = std::fs::read_to_string(format!("{ROOT}/docs/results.md")).unwrap();
-    let checks = "print(len(runs), len(runs.rmse_curve[0]), sorted(set(runs.status)), runs.query('alpha < 1 and n == 4').rmse.mean(), best.fetchall()[0][2])";
+    let checks = "print(len(runs), frame.shape == runs.shape, len(runs.rmse_curve[0]), sorted(set(runs.status)), runs.query('alpha < 1 and n == 4').rmse.mean(), best.fetchall()[0][2])";
     let printed = Ended::of(
         lab.program("python3")
             .args(["-c", &(crate::docs::blocks(&page, "python").concat() + checks)]),
     )
     .ok();
     let (counts, means) = printed.split_once("] ").unwrap();
-    assert_eq!(counts, "60 10 ['diverged', 'ok'");
+    assert_eq!(counts, "60 True 10 ['diverged', 'ok'");
     let summary = Rows::parse(&lab.read("results/figure-7-2/summary.csv"));
     let expected = [
         summary.with("alpha", 0.4).with("n", 4).number("mean"),
