@@ -5,6 +5,7 @@
 //! with its code switched off, which only tells us where its source is: in this checkout, or
 //! wherever a package was unpacked. A second build then compiles copies of those sources.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::fmt::Write;
 use std::fs;
@@ -39,6 +40,12 @@ fn main() -> Result<()> {
         let hash = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&fs::read(&library)?));
         writeln!(code, "({name:?}, {hash:?}, include_bytes!({library:?})),")?;
     }
+    writeln!(code, "];\npub const REVISIONS: &[(&str, u32)] = &[")?;
+    for plugin in &plugins {
+        for (name, revision) in revisions(plugin)? {
+            writeln!(code, "({name:?}, {revision}),")?;
+        }
+    }
     for (name, folder) in [("SCENARIOS", root.join("scenarios")), ("SDK", sdk.source)] {
         writeln!(code, "];\npub const {name}: &[(&str, &str)] = &[")?;
         for file in sources(&folder)? {
@@ -59,8 +66,17 @@ fn crates() -> Vec<Crate> {
     crates
 }
 
+/// The revision of behaviour that a crate declares for each of its plugins.
+fn revisions(plugin: &Crate) -> Result<BTreeMap<String, u32>> {
+    const TABLE: &str = "package.metadata.tdlab.revisions";
+    let path = plugin.source.join("Cargo.toml");
+    let manifest = toml::Value::Table(fs::read_to_string(&path)?.parse()?);
+    let table = TABLE.split('.').try_fold(&manifest, |table, key| table.get(key));
+    let revisions = table.and_then(|table| table.clone().try_into().ok());
+    Ok(revisions.ok_or(format!("{} needs [{TABLE}], of whole numbers", path.display()))?)
+}
+
 /// Copies the crates, with their own manifests, into a workspace of the same shape as a checkout.
-/// Paths in it are relative, so the libraries' hashes do not depend on where they are built.
 fn lay_out(root: &Path, workspace: &Path, sdk: &Crate, plugins: &[Crate]) -> Result<()> {
     copy(&sdk.source, &workspace.join(SDK))?;
     let mut members = Vec::new();

@@ -24,7 +24,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
     for (kind, fault, name, detail) in [
         ("learner", "panic", "parameters", "level=9"),
         ("learner", "crash", "parameters", "SIGABRT"),
-        ("learner", "exit", "parameters", "ended early"),
+        ("learner", "exit", "parameters", "called exit"),
         ("learner", "unrepeatable", "repeatability", "second run"),
         ("learner", "global", "instances", "another bank"),
         ("learner", "first-lane", "lanes", "lane 1 of 5"),

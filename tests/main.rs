@@ -3,6 +3,8 @@
 mod abi;
 mod authoring;
 mod battery;
+#[cfg(target_os = "linux")]
+mod cache;
 mod divergence;
 mod docs;
 mod extensions;
@@ -10,9 +12,12 @@ mod faults;
 mod identities;
 mod learning;
 mod library;
+#[cfg(unix)]
+mod lost_plugins;
 mod published;
 mod report;
 mod resuming;
+mod revisions;
 mod scenarios;
 mod selection;
 mod slots;

@@ -24,6 +24,7 @@ mod protocol;
 mod record;
 mod report;
 mod results;
+mod revision;
 mod scenario;
 mod sinks;
 mod study;
@@ -35,6 +36,7 @@ pub use engine::{Event, SearchPoint, Shard, Sink};
 pub use error::Refusal;
 pub use format::Manifest;
 pub use record::{Record, RunId, Stage};
+pub use revision::REVISION;
 pub use scenario::Document;
 pub use study::{Backlog, Conclusion, Estimate, Resources, Study, report};
 

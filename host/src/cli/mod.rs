@@ -8,6 +8,7 @@ mod plugin;
 mod progress;
 mod run;
 mod scaffold;
+mod signals;
 mod submit;
 
 use std::ffi::OsString;
@@ -150,6 +151,7 @@ pub fn execute(program: &Path, arguments: impl IntoIterator<Item = OsString>) ->
 }
 
 fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
+    signals::watch()?;
     let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
     // An empty entry would mean the current folder, whose code must never run unasked.
     for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {

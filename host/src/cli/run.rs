@@ -2,15 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use clap::Args;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::progress::Progress;
-use super::{FAILED, ScenarioArgs, dry_run, print};
+use super::{ScenarioArgs, dry_run, print, signals};
 use crate::engine::Shard;
 use crate::error::refuse;
 use crate::plugins::Registry;
@@ -79,15 +76,10 @@ impl StudyArgs {
 }
 
 impl ResourceArgs {
-    /// From here on, Ctrl-C asks the study to stop. A second one does not wait.
     fn lend<R>(&self, work: impl FnOnce(&mut Resources<'_>) -> Result<R>) -> Result<R> {
-        let stop = Arc::new(AtomicBool::new(false));
-        signal_hook::flag::register_conditional_shutdown(SIGINT, FAILED.into(), stop.clone())?;
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, stop.clone())?;
-        }
+        let stop = signals::stop_flag();
         let mut progress = Progress::default();
-        let mut resources = Resources { threads: self.threads(), stop: &stop, sinks: Vec::new() };
+        let mut resources = Resources { threads: self.threads(), stop, sinks: Vec::new() };
         if !self.quiet {
             resources.sinks.push(&mut progress);
         }

@@ -9,13 +9,13 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::events::{Event, Sink};
 use super::jobs::{Queue, Work};
-use super::outbox::Outbox;
+use super::outbox::{Outbox, Unsent};
 use super::worker::Worker;
 use crate::plugins::loader::crash;
 
 /// The longest that sinks go without a [`Sink::tick`].
 const TICK: Duration = Duration::from_millis(100);
-/// How long the other workers get to hand in their work after one has crashed.
+/// How long the other workers get to hand in their work after one is lost in a plugin.
 const CRASH_GRACE: Duration = Duration::from_millis(500);
 /// The batches that may wait in the channel, for each worker.
 const BATCHES_AHEAD: usize = 16;
@@ -27,50 +27,62 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
     let workers = work.threads.min(queue.len() as usize);
     let has_spare_thread = work.threads >= 2 * workers;
     let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD * workers.max(1));
+    let unsent: Vec<Unsent> = (0..workers).map(|_| Unsent::default()).collect();
     std::thread::scope(|scope| {
         // Held from before the first worker starts, which may crash at once.
         let _rescue = crash::Rescue::begin();
-        for _ in 0..workers {
+        for unsent in &unsent {
             let sender = sender.clone();
             scope.spawn(|| {
-                let outbox = Outbox::new(sender, work.stop, is_detailed);
+                let outbox =
+                    Outbox::new(sender, work.stop, is_detailed).gathering_in(unsent.clone());
                 Worker::new(work, outbox, has_spare_thread).work(&queue);
             });
         }
         drop(sender);
-        let delivered = deliver(receiver, sinks, work.stop);
+        let delivered = deliver(receiver, &unsent, sinks, work.stop);
         let closed = sinks.iter_mut().map(|sink| sink.close()).fold(Ok(()), Result::and);
+        let outcome = delivered.and(closed);
+        // A lost worker is never joined, so the caller will not get to say this.
         if crash::has_happened() {
-            tracing::error!("finished runs are kept; the same command goes on from them");
+            match &outcome {
+                Ok(()) => {
+                    tracing::error!("finished runs are kept; the same command goes on from them")
+                }
+                Err(error) => tracing::error!("{error:#}"),
+            }
         }
-        delivered.and(closed)
+        outcome
     })
 }
 
 /// Dropping the receiver on an error is what stops the workers.
 fn deliver(
     receiver: Receiver<Vec<Event>>,
+    unsent: &[Unsent],
     sinks: &mut [&mut dyn Sink],
     stop: &AtomicBool,
 ) -> Result<()> {
     let mut crashed_at = None;
     loop {
         match receiver.recv_timeout(TICK) {
-            Ok(batch) => {
-                let batch = Arc::new(batch);
-                sinks.iter_mut().try_for_each(|sink| sink.take(&batch))?;
-            }
+            Ok(batch) => hand_over(batch, sinks)?,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
         sinks.iter_mut().try_for_each(|sink| sink.tick())?;
-        // A crashed worker never hangs up.
+        // A lost worker never hangs up, nor sends its last batch.
         if crash::has_happened() {
             stop.store(true, Relaxed);
             let waited = crashed_at.get_or_insert_with(Instant::now).elapsed();
             if waited >= CRASH_GRACE && receiver.is_empty() {
-                return Ok(());
+                return unsent.iter().try_for_each(|unsent| hand_over(unsent.take(0.0), sinks));
             }
         }
     }
+}
+
+fn hand_over(batch: Vec<Event>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
+    let batch = Arc::new(batch);
+    sinks.iter_mut().try_for_each(|sink| sink.take(&batch))
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
@@ -29,6 +30,24 @@ impl std::fmt::Display for Stopped {
 
 impl std::error::Error for Stopped {}
 
+/// The batch that a worker is gathering. It is shared, so that the finished runs in it can be
+/// stored if the worker never comes back from a plugin.
+#[derive(Clone, Default)]
+pub(super) struct Unsent(Arc<Mutex<Vec<Event>>>);
+
+impl Unsent {
+    /// Takes the events as a whole batch, which ends with the progress made.
+    pub fn take(&self, progress: f64) -> Vec<Event> {
+        let mut batch = std::mem::take(&mut *self.events());
+        batch.push(Event::Progress(progress));
+        batch
+    }
+
+    fn events(&self) -> MutexGuard<'_, Vec<Event>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(super) struct Outbox<'a> {
     sender: Sender<Vec<Event>>,
     stop: &'a AtomicBool,
@@ -36,7 +55,7 @@ pub(super) struct Outbox<'a> {
     pub is_detailed: bool,
     /// What plugins have said on this thread, and is not yet an event.
     messages: Rc<RefCell<Vec<Message>>>,
-    batch: Vec<Event>,
+    unsent: Unsent,
     batch_bytes: usize,
     progress: f64,
     steps_since_clock: usize,
@@ -50,12 +69,17 @@ impl<'a> Outbox<'a> {
             stop,
             is_detailed,
             messages: Rc::default(),
-            batch: Vec::new(),
+            unsent: Unsent::default(),
             batch_bytes: 0,
             progress: 0.0,
             steps_since_clock: 0,
             last_sent: Instant::now(),
         }
+    }
+
+    /// Has it gather its batches where another thread can reach them.
+    pub fn gathering_in(self, unsent: Unsent) -> Self {
+        Self { unsent, ..self }
     }
 
     pub fn push(&mut self, event: Event) {
@@ -64,10 +88,8 @@ impl<'a> Outbox<'a> {
 
     /// Adds events that must be in one batch.
     pub fn push_together(&mut self, events: impl IntoIterator<Item = Event>) {
-        for event in events {
-            self.batch_bytes += event.bytes();
-            self.batch.push(event);
-        }
+        let counted = events.into_iter().inspect(|event| self.batch_bytes += event.bytes());
+        self.unsent.events().extend(counted);
         if self.batch_bytes >= BATCH_BYTES {
             self.flush();
         }
@@ -104,8 +126,8 @@ impl<'a> Outbox<'a> {
 
     /// Blocks while the channel is full, so a slow sink slows the study and nothing is dropped.
     pub fn flush(&mut self) {
-        self.batch.push(Event::Progress(std::mem::take(&mut self.progress)));
-        if self.sender.send(std::mem::take(&mut self.batch)).is_err() {
+        let batch = self.unsent.take(std::mem::take(&mut self.progress));
+        if self.sender.send(batch).is_err() {
             self.stop.store(true, Relaxed);
         }
         self.batch_bytes = 0;

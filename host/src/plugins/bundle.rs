@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
+use super::cache;
 use super::loader::{self, Plugin};
-use crate::{embedded, files};
+use crate::embedded;
 
 pub(super) struct Bundle {
     pub plugins: Vec<&'static Plugin>,
-    /// Holds their files, if the cache cannot be written.
+    /// Holds their files, if the cache cannot be used.
     pub temporary_folder: Option<TempDir>,
 }
 
@@ -20,7 +21,7 @@ pub(super) fn load(cache: Option<&Path>) -> Result<Bundle> {
         Err(error) => {
             tracing::debug!("unpacking the plugins to a temporary folder: {error:#}");
             let folder = tempfile::tempdir()?;
-            let plugins = load_from(folder.path()).context("cannot unpack the bundled plugins")?;
+            let plugins = load_from(folder.path()).context("cannot load the bundled plugins")?;
             Ok(Bundle { plugins, temporary_folder: Some(folder) })
         }
     }
@@ -29,11 +30,16 @@ pub(super) fn load(cache: Option<&Path>) -> Result<Bundle> {
 fn load_from(folder: &Path) -> Result<Vec<&'static Plugin>> {
     let mut plugins = Vec::new();
     for &(name, hash, bytes) in embedded::LIBRARIES {
-        let path = folder.join(hash).join(name);
-        if !std::fs::read(&path).is_ok_and(|unpacked| unpacked == bytes) {
-            files::write_bytes(&path, bytes)?;
-        }
-        plugins.extend(loader::load_library(&path, hash)?.without_faults()?);
+        let path = cache::unpack(folder, name, hash, bytes)?;
+        plugins.extend(loader::load_library(&path, revision)?.without_faults()?);
     }
     Ok(plugins)
+}
+
+/// A library's bytes differ from build to build, so they cannot say whether results are the same.
+fn revision(plugin: &str) -> Result<String> {
+    let Some((_, revision)) = embedded::REVISIONS.iter().find(|(name, _)| *name == plugin) else {
+        bail!("it has no line under [package.metadata.tdlab.revisions] in its crate's Cargo.toml");
+    };
+    Ok(format!("revision {revision}"))
 }

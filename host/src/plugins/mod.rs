@@ -1,6 +1,7 @@
 //! Finding plugins: in the bundle, and in folders that the user names.
 
 mod bundle;
+mod cache;
 pub mod loader;
 mod setting;
 

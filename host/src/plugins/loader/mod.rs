@@ -13,6 +13,7 @@ mod description;
 mod environment;
 mod extensions;
 mod features;
+pub mod hang;
 mod plugin;
 mod strategy;
 
@@ -24,6 +25,7 @@ use abi_stable::type_layout::TypeLayout;
 use anyhow::{Context, Result, bail, ensure};
 pub use bank::Bank;
 pub use calls::{Message, deliver, listen};
+use crash::Culprit;
 pub use environment::{Environment, PluginStream};
 pub use features::CheckedFeatures;
 use itertools::Itertools;
@@ -78,7 +80,8 @@ pub fn load(path: &Path) -> Result<Vec<&'static Plugin>> {
 pub(super) fn load_file(path: &Path) -> Result<Loaded> {
     let bytes = std::fs::read(path)?;
     check_file(&bytes)?;
-    load_library(&std::path::absolute(path)?, &files::hash(&bytes))
+    let hash = files::hash(&bytes);
+    load_library(&std::path::absolute(path)?, |_| Ok(hash.clone()))
 }
 
 /// Opening a truncated library kills the process, and opening a foreign one runs its code.
@@ -94,16 +97,20 @@ fn check_file(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Like [`load_file`], for a file that is known to be a whole plugin library.
-pub(super) fn load_library(path: &Path, hash: &str) -> Result<Loaded> {
-    let culprit = String::leak(format!("the library {}", path.display()));
+/// Like [`load_file`], for a file that is known to be a whole plugin library. `identify` gives
+/// the [`Plugin::hash`] for a plugin's name.
+pub(super) fn load_library(
+    path: &Path,
+    identify: impl Fn(&str) -> Result<String>,
+) -> Result<Loaded> {
+    let culprit = Box::leak(Box::new(Culprit(format!("the library {}", path.display()))));
     crash::blaming(culprit, || {
         let mut loaded = Loaded::default();
         for raw in open(path)?.plugins.get() {
             let name = raw.name.get();
             let fault = |cause| Fault { plugin: name, file: path.to_owned(), cause };
             let mut ignored = Vec::new();
-            match load_plugin(raw, path, hash, &mut ignored) {
+            match identify(name).and_then(|hash| load_plugin(raw, path, hash, &mut ignored)) {
                 Ok(plugin) => {
                     loaded.plugins.push(Box::leak(Box::new(plugin)));
                     loaded.degraded.extend(ignored.into_iter().map(fault));
@@ -122,7 +129,7 @@ pub(super) fn load_library(path: &Path, hash: &str) -> Result<Loaded> {
 fn load_plugin(
     raw: &'static abi::Plugin,
     path: &Path,
-    hash: &str,
+    hash: String,
     ignored: &mut Vec<String>,
 ) -> Result<Plugin> {
     // SAFETY: the entries are a plugin's own, and it is trusted with its pointers.
@@ -135,16 +142,30 @@ fn load_plugin(
         kind: declaration::check(raw, &accepted.kinds)?,
         parameters: raw.parameters.get(),
         file: path.to_owned(),
-        hash: hash.to_owned(),
-        culprit: format!("the plugin `{name}` in {}", path.display()),
+        hash,
+        culprit: Culprit(format!("the plugin `{name}` in {}", path.display())),
         raw,
         extensions: accepted.contents,
     })
 }
 
+/// Binds every symbol now. Left until its first use, a missing one would end the process.
+#[cfg(unix)]
+fn bind(path: &Path) -> Result<libloading::Library> {
+    use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+    // SAFETY: the user chose to run this code.
+    Ok(unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }?.into())
+}
+
+#[cfg(not(unix))]
+fn bind(path: &Path) -> Result<libloading::Library> {
+    // SAFETY: the user chose to run this code.
+    Ok(unsafe { libloading::Library::new(path) }?)
+}
+
 fn open(path: &Path) -> Result<&'static Library> {
-    // SAFETY: the user chose to run this code. It is leaked, so what it hands out lasts for ever.
-    let opened = Box::leak(Box::new(unsafe { libloading::Library::new(path) }?));
+    // It is leaked, so that what it hands out lasts for ever.
+    let opened = Box::leak(Box::new(bind(path)?));
     // SAFETY: the ABI gives the symbol this type.
     let library = unsafe { opened.get::<abi::Entry>(abi::ENTRY_SYMBOL)?(&*calls::HOST) };
     if library.is_null() {

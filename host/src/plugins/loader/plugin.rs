@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{self, Parameter};
 
+use super::crash::Culprit;
+
 /// The structure of an extension, of any type.
 pub(super) type AnyExtension = &'static (dyn Any + Send + Sync);
 
@@ -37,10 +39,9 @@ pub struct Plugin {
     pub kind: Kind,
     pub parameters: &'static [Parameter],
     pub file: PathBuf,
-    /// The hash of the library.
+    /// What its runs are keyed by: `revision N` if it is bundled, or else its library's hash.
     pub hash: String,
-    /// How a crash in it is reported, ready because a signal handler cannot allocate.
-    pub(super) culprit: String,
+    pub(super) culprit: Culprit,
     pub(super) raw: &'static abi::Plugin,
     pub(super) extensions: Vec<AnyExtension>,
 }
