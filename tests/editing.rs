@@ -62,17 +62,17 @@ fn a_run_that_diverged_by_a_dropped_metric_is_made_again() {
     let lab = Lab::new();
     lab.write("s.yaml", "{runs: 2, steps: 6000, environment: baird, learner: {use: td-lambda, alpha: 0.1}, measure: {metrics: [rmsve, td-error]}}");
     for (steps, metrics, computed) in [
-        (3000, "[rmsve,td-error]", 2),
-        (3000, "td-error", 0),
-        (3000, "rmsve", 2),
-        (9000, "[rmsve,rmse]", 2),
-        (9000, "rmse", 0),
+        (9000, "[rmsve,td-error]", 2),
+        (9000, "td-error", 0),
+        (9000, "rmsve", 2),
+        (20000, "[rmsve,rmse]", 2),
+        (20000, "rmse", 0),
     ] {
         assert_eq!(
             edit(&lab, &format!("--set steps={steps} --set measure.metrics={metrics}")),
             computed
         );
-        let is_finite = (steps, metrics) == (3000, "rmsve");
+        let is_finite = (steps, metrics) == (9000, "rmsve");
         assert_eq!(
             Rows::parse(&lab.read("o/summary.csv")).numbers("mean")[0].is_finite(),
             is_finite

@@ -3,6 +3,8 @@
 mod abi;
 mod authoring;
 mod battery;
+#[cfg(target_os = "linux")]
+mod cache;
 mod divergence;
 mod docs;
 mod editing;
@@ -12,11 +14,14 @@ mod formats;
 mod identities;
 mod learning;
 mod library;
+#[cfg(unix)]
+mod lost_plugins;
 mod model_free;
 mod nothing_lost;
 mod published;
 mod report;
 mod resuming;
+mod revisions;
 mod scenarios;
 mod selection;
 mod slots;

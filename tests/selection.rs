@@ -146,6 +146,8 @@ fn any_adjustable_parameter_can_be_chosen_and_the_search_is_streamed() {
         let figures = study.table("strategies.csv");
         assert!(figures.numbers("regret").iter().all(|&it| it < 8.0), "{figures:?}");
         assert_eq!(figures.with("label", "ocba").number("steps"), 600.0 * 2000.0);
+        let candidates = if parameter == "alpha" { 16.0 } else { 20.0 };
+        assert_eq!(figures.with("label", "equal").number("trials") % candidates, 0.0);
         assert_eq!(study.events("recommendation").len(), 4 * 4 * 101);
         for name in ["n", "Y", "allocation"] {
             assert!(study.events("diagnostic").iter().any(|event| event["name"] == name), "{name}");

@@ -52,6 +52,7 @@ pub struct Manifest {
 pub struct StoredPlugin {
     pub name: String,
     pub version: String,
+    /// The hash of its library, or `revision N` if it is bundled.
     pub hash: String,
 }
 

@@ -54,7 +54,7 @@ impl Plan {
         let plugin = problem.environment.plugin;
         let parts = json!([
             crate::REVISION,
-            [plugin.name, &plugin.hash],
+            [plugin.name, &plugin.identity],
             identities(situation, Role::Environment),
             [problem.gamma],
             [policy(&self.scenario.target), policy(&self.scenario.behaviour)],
@@ -72,7 +72,7 @@ fn identities(situation: &Situation, role: Role) -> Vec<String> {
 
 fn method_identity(method: &Method) -> String {
     let settings = method.settings.iter().map(Setting::identity).join(" ");
-    format!("{} {} {settings}", method.plugin.name, method.plugin.hash)
+    format!("{} {} {settings}", method.plugin.name, method.plugin.identity)
 }
 
 fn selection_identity(selection: &Selection) -> String {

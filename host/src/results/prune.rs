@@ -32,13 +32,18 @@ pub fn unused_files(root: &Path, manifest: &Manifest) -> Result<Vec<PathBuf>> {
 pub fn remove(root: &Path, paths: &[PathBuf]) -> Result<()> {
     for path in paths {
         files::remove(path)?;
-        let folders = path.ancestors().skip(1);
-        for folder in folders.take_while(|folder| folder.starts_with(root.join(ARCHIVE))) {
-            if std::fs::remove_dir(folder).is_err() {
-                break;
-            }
+    }
+    remove_empty_folders(&root.join(ARCHIVE))
+}
+
+fn remove_empty_folders(folder: &Path) -> Result<()> {
+    for path in files::listed(folder)? {
+        if path.is_dir() && !path.is_symlink() {
+            remove_empty_folders(&path)?;
         }
     }
+    // It fails if the folder holds anything, as it should.
+    let _ = std::fs::remove_dir(folder);
     Ok(())
 }
 

@@ -217,7 +217,7 @@ impl RunFile {
         let ids = self.ids(manifest)?;
         let headings =
             || Configurations::of(manifest, ids.iter().flatten().copied()).headings(manifest);
-        Ok(self.contents().as_ref() == Some(wanted)
+        Ok(self.0.note(CONTENTS) == Some(&wanted.to_note())
             && !ids.contains(&None)
             && self.0.note(HEADINGS) == Some(&headings()))
     }

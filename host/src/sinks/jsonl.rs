@@ -40,7 +40,7 @@ impl<'a> Jsonl<'a> {
         fs_err::create_dir_all(path.parent().unwrap_or(folder))?;
         // It may also be a pipe that the user has put there.
         if path.is_file() {
-            drop_torn_line(&mut fs_err::OpenOptions::new().read(true).write(true).open(&path)?)?;
+            drop_torn_line(&path)?;
         }
         let file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
         let parameters = vec![None; manifest.configurations.len()];
@@ -153,13 +153,14 @@ impl Serialize for ByMetric<'_> {
 }
 
 /// A kill can leave half a line, which would spoil the next one too.
-fn drop_torn_line(file: &mut fs_err::File) -> Result<()> {
+fn drop_torn_line(path: &Path) -> Result<()> {
+    let mut file = fs_err::File::open(path)?;
     let mut tail = Vec::new();
     let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST_LINE)))?;
     file.take(LONGEST_LINE).read_to_end(&mut tail)?;
     let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
     if whole < tail.len() {
-        file.set_len(start + whole as u64)?;
+        fs_err::OpenOptions::new().write(true).open(path)?.set_len(start + whole as u64)?;
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
     let plugins = plan.plugins().into_iter().map(|plugin| StoredPlugin {
         name: plugin.name.to_owned(),
         version: plugin.version.to_owned(),
-        hash: plugin.hash.clone(),
+        hash: plugin.identity.clone(),
     });
     let inputs = plan.inputs().into_iter().map(|input| StoredInput {
         path: input.path.display().to_string(),

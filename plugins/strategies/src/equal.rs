@@ -25,8 +25,11 @@ impl Strategy for Equal {
 
     fn new(Settings { paired }: Settings, search: Search) -> Result<Self> {
         check_every_candidate_gets_a_trial(&search)?;
-        let losses = vec![Sample::default(); search.candidates.len()];
-        Ok(Self { losses, paired, spent: 0, budget: search.budget })
+        let count = search.candidates.len();
+        // A stream that only some candidates ran on would lend its luck to those alone.
+        let unspent = if paired { search.budget % count } else { 0 };
+        let losses = vec![Sample::default(); count];
+        Ok(Self { losses, paired, spent: 0, budget: search.budget - unspent })
     }
 
     fn ask(&mut self) -> Vec<Request> {
