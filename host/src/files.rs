@@ -131,7 +131,9 @@ fn create_parent(path: &Path) -> Result<()> {
 
 /// Waits until a file's bytes are on the disk.
 pub fn sync(path: &Path) -> Result<()> {
-    Ok(fs_err::OpenOptions::new().write(true).open(path)?.sync_all()?)
+    let file = fs_err::OpenOptions::new().write(true).open(path)?;
+    file.sync_all()?;
+    file.into_parts().0.close().with_context(|| cannot_write(path))
 }
 
 /// `None` if the file is gone. On a network file system, one that another machine has just moved or
