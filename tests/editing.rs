@@ -81,6 +81,19 @@ fn a_run_that_diverged_by_a_dropped_metric_is_made_again() {
 }
 
 #[test]
+fn a_plugins_warning_is_shown_only_with_the_runs_that_it_was_about() {
+    let lab = Lab::new();
+    lab.write(
+        "s.yaml",
+        "{runs: 2, episodes: 2, environment: random-walk, learner: faulty-learner}",
+    );
+    for (fault, is_warned_of) in [("chatty", true), ("null", false), ("chatty", true)] {
+        edit(&lab, &format!("--set learner.fault={fault} {}", faulty()));
+        assert_eq!(lab.tdlab("compare o").ok().contains("hello from the plugin"), is_warned_of);
+    }
+}
+
+#[test]
 fn a_rebuilt_plugin_or_an_edited_input_keeps_the_baselines_and_the_old_runs() {
     let lab = Lab::new();
     let learner = include_str!("plugins/abi-1/learner.c");

@@ -51,6 +51,7 @@ fn running_into_a_folder_of_format_1_keeps_its_study_whole() {
     let lab = Lab::new();
     lab.copy_fixture("format-1", "o");
     lab.write("o/claims/1.json", data("format-1/manifest.json")).write("o/notes.txt", "mine");
+    lab.write("o/events.jsonl", r#"{"event":"progress","stage":"study","runs":1.0}"#);
     let before = contents(&lab.path("o"));
     lab.write("s.yaml", "{runs: 2, episodes: 5, environment: random-walk, learner: td-lambda}");
     lab.tdlab("run s.yaml --out o").ok();
@@ -60,7 +61,20 @@ fn running_into_a_folder_of_format_1_keeps_its_study_whole() {
     let mut kept = contents(&lab.path("o/archive/format-1"));
     kept.insert("notes.txt".into(), lab.read("o/notes.txt").into());
     assert!(kept == before, "{:?}", kept.keys());
-    assert_opens_whole(&lab, "o/archive/format-1", "format-1");
+    lab.tdlab("compare o o/archive/format-1")
+        .fails(2, &["an earlier tdlab made o/archive/format-1"]);
+    assert_mentions(&lab.tdlab("status o/archive/format-1").ok(), &["12 done, 0 missing"]);
     lab.tdlab("prune o").ok();
     assert!(!lab.path("o/archive").exists());
+}
+
+#[test]
+fn a_report_keeps_the_tables_of_format_1_which_may_have_been_edited() {
+    let lab = Lab::new();
+    lab.copy_fixture("format-1", "o");
+    lab.write("o/summary.csv", "mine");
+    for _ in 0..2 {
+        assert_opens_whole(&lab, "o", "format-1");
+        assert_eq!(lab.read("o/old-tables/summary.csv"), "mine");
+    }
 }

@@ -56,13 +56,18 @@ pub fn diagnostic(name: &str, values: &[f64]) {
 }
 
 /// Runs a plugin's code. A panic that reached the boundary would end the process.
+#[inline(always)]
 pub(crate) fn guard(call: impl FnOnce() -> Result<()>) -> Status {
-    let (status, reason) = match panic::catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(())) => return abi::OK,
-        Ok(Err(reason)) => (abi::REFUSED, reason),
-        Err(_) => (abi::FAILED, LAST_PANIC.take()),
-    };
-    log(abi::ERROR, &reason);
+    match panic::catch_unwind(AssertUnwindSafe(call)) {
+        Ok(Ok(())) => abi::OK,
+        Ok(Err(reason)) => fail(abi::REFUSED, &reason),
+        Err(_) => fail(abi::FAILED, &LAST_PANIC.take()),
+    }
+}
+
+#[cold]
+fn fail(status: Status, reason: &str) -> Status {
+    log(abi::ERROR, reason);
     status
 }
 

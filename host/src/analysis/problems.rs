@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use crate::error::refuse;
 use crate::format::{Manifest, Role};
 use crate::results::Results;
+use crate::text;
 
 /// The swept columns that make different problems.
 pub fn problem_columns(manifest: &Manifest) -> Vec<usize> {
@@ -132,6 +133,16 @@ fn check_pairable(first: &Results, other: &Results) -> Result<()> {
         && ours.protocol.metrics[0] == theirs.protocol.metrics[0]
     {
         return Ok(());
+    }
+    if ours.revision != theirs.revision {
+        let older = if ours.revision < theirs.revision { first } else { other };
+        refuse!(
+            "{} and {} cannot be paired: an earlier tdlab made {older}; bring it up to date with: \
+             tdlab run {older}",
+            first.folder.display(),
+            other.folder.display(),
+            older = text::quoted(&older.folder)
+        );
     }
     let ignored = ["learner", "strategy", "select", "runs", "features", "sinks"];
     let cause = ours.differences(theirs, &ignored);

@@ -60,15 +60,7 @@ impl Command {
             Self::New(new) => new.execute(program, places),
             Self::Check { path, assignments, time_limit } => {
                 let time_limit = Duration::from_secs(time_limit.into());
-                let program = std::env::current_exe()?;
-                check::all(
-                    &program,
-                    &path,
-                    places,
-                    &assignments,
-                    time_limit,
-                    &mut std::io::stdout(),
-                )
+                check::all(program, &path, places, &assignments, time_limit, &mut std::io::stdout())
             }
             Self::CheckOne { answer, library, check, plugin, assignments } => {
                 check::one(&answer, &library, &check, &plugin, &assignments)

@@ -50,6 +50,8 @@ pub enum Event {
     },
     /// A log line or a diagnostic from a plugin; if from a strategy, with how far it has come.
     PluginMessage {
+        /// Those of the job that was running.
+        configurations: Vec<usize>,
         point: Option<SearchPoint>,
         message: Message,
     },

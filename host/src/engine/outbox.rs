@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 
 use super::events::{Event, SearchPoint};
+use super::jobs::Job;
 use crate::plugins::loader::Message;
 
 const BATCH_BYTES: usize = 1 << 18;
@@ -55,6 +56,8 @@ pub(super) struct Outbox<'a> {
     pub is_detailed: bool,
     /// What plugins have said on this thread, and is not yet an event.
     messages: Rc<RefCell<Vec<Message>>>,
+    /// Those of the job at hand.
+    configurations: Vec<usize>,
     unsent: Unsent,
     batch_bytes: usize,
     progress: f64,
@@ -69,6 +72,7 @@ impl<'a> Outbox<'a> {
             stop,
             is_detailed,
             messages: Rc::default(),
+            configurations: Vec::new(),
             unsent: Unsent::default(),
             batch_bytes: 0,
             progress: 0.0,
@@ -107,8 +111,19 @@ impl<'a> Outbox<'a> {
 
     pub fn forward_messages(&mut self, point: Option<SearchPoint>) {
         for message in self.messages.take() {
-            self.push(Event::PluginMessage { point, message });
+            self.push_message(point, message);
         }
+    }
+
+    pub fn push_message(&mut self, point: Option<SearchPoint>, message: Message) {
+        let configurations = self.configurations.clone();
+        self.push(Event::PluginMessage { configurations, point, message });
+    }
+
+    /// Notes which configurations the messages from now on are about.
+    pub fn begin_job(&mut self, job: &Job) {
+        self.configurations.clear();
+        self.configurations.extend(job.banks.iter().flatten());
     }
 
     /// Called after each piece of work: sends what has waited long enough, and obeys a stop.

@@ -48,6 +48,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn attempt(&mut self, job: &Job) -> Result<(), Stopped> {
+        self.context.outbox.begin_job(job);
         match self.run(job) {
             Ok(records) => {
                 // They are stored together or not at all, so a resumed study forms the same banks.
@@ -95,7 +96,7 @@ impl<'a> Worker<'a> {
                         "a bank failed, though none of its configurations fails alone: {reason}"
                     ),
                 };
-                self.context.outbox.push(Event::PluginMessage { point: None, message });
+                self.context.outbox.push_message(None, message);
             }
         }
         self.has_reported_a_failure = true;

@@ -50,13 +50,13 @@ impl Definition for ReturnError {
         if unit == Unit::Steps && task.problem.is_episodic() {
             refuse!(
                 "{name} needs whole episodes in each segment; give the run's length in \
-                 `episodes`, or use `objective: td-error` or an error against the model"
+                 `episodes`, or use `objective: held-out-error` or an error against the model"
             );
         }
         if unit == Unit::Steps && !segment.is_multiple_of(BLOCK_STEPS as u64) {
             refuse!(
                 "{name} needs a multiple of {BLOCK_STEPS} steps in each segment; a shorter \
-                 one needs `objective: td-error` or an error against the model"
+                 one needs `objective: held-out-error` or an error against the model"
             );
         }
         Ok(())

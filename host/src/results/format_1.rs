@@ -12,10 +12,21 @@ use crate::format::Manifest;
 
 /// Each manifest was first written here, as the next numbered file.
 const CLAIMS: &str = "claims";
+/// Where a report puts the tables that it finds.
+const OLD_TABLES: &str = "old-tables";
 
 fn claims(folder: &Path) -> Vec<PathBuf> {
     let path = |number: u64| folder.join(CLAIMS).join(format!("{number}.json"));
     (1..).map(path).take_while(|path| path.exists()).collect()
+}
+
+/// Format 1 kept no hashes, so there is no telling whether a user has edited its tables. The first
+/// report keeps them all.
+pub fn keep_old_tables(folder: &Path, manifest: &Manifest) -> Result<()> {
+    if manifest.format == 1 && !Outputs::are_listed(folder) {
+        Outputs::open(folder, Some(manifest))?.move_all(&folder.join(OLD_TABLES))?;
+    }
+    Ok(())
 }
 
 /// The newest claim, which `manifest.json` may lag behind.
@@ -35,6 +46,10 @@ pub(super) fn set_aside_tables(folder: &Path, manifest: &Manifest) -> Result<()>
         Outputs::open(folder, Some(manifest))?.move_all(&destination)?;
         for path in layout::failure_files(folder)? {
             files::move_into(&path, &destination.join(FAILURES))?;
+        }
+        for path in layout::event_files(folder)? {
+            let subfolder = path.strip_prefix(folder)?.parent().unwrap_or(Path::new(""));
+            files::move_into(&path, &destination.join(subfolder))?;
         }
     }
     Ok(())
@@ -62,6 +77,7 @@ pub(super) fn archived_files(folder: &Path) -> Result<Vec<PathBuf>> {
         paths.extend(layout::run_files(&layout::stage_folder(folder, stage))?);
     }
     paths.extend(layout::failure_files(folder)?);
+    paths.extend(layout::event_files(folder)?);
     paths.extend(claims(folder).into_iter().rev());
     paths.push(folder.join(Manifest::FILE));
     Ok(paths)

@@ -48,13 +48,22 @@ pub fn failure_files(root: &Path) -> Result<Vec<PathBuf>> {
     files_where(&root.join(FAILURES), ".txt", |stem| stem.parse::<u64>().is_ok())
 }
 
-/// They are named by two hashes: of the plugin that warned, and of the text.
+/// They are named by the hash of their bytes.
 pub fn warning_files(root: &Path) -> Result<Vec<PathBuf>> {
-    files_where(&root.join(WARNINGS), ".txt", |stem| stem.split('-').all(is_hash))
+    files_where(&root.join(WARNINGS), ".json", is_hash)
 }
 
-pub fn shard_event_files(root: &Path) -> Result<Vec<PathBuf>> {
-    files_where(&root.join(SHARD_EVENTS), ".jsonl", |stem| stem.starts_with("shard-"))
+/// The streams of events that tdlab wrote, for a whole study or for shards.
+pub fn event_files(root: &Path) -> Result<Vec<PathBuf>> {
+    let of_shards =
+        files_where(&root.join(SHARD_EVENTS), ".jsonl", |stem| stem.starts_with("shard-"))?;
+    let mut paths = Vec::new();
+    for path in of_shards.into_iter().chain([root.join(EVENTS)]) {
+        if path.is_file() && is_event_stream(&path)? {
+            paths.push(path);
+        }
+    }
+    Ok(paths)
 }
 
 /// Whether a file is empty, or starts as tdlab's streams of events do.

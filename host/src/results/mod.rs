@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 pub use claim::{Claim, check_folder, claim, read_manifest};
 pub use csv::Csv;
+pub use format_1::keep_old_tables;
 use itertools::Itertools;
 pub use layout::{EVENTS, SHARD_EVENTS};
 pub use ledger::{Ledger, RunScores, Tally};

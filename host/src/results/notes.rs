@@ -1,12 +1,13 @@
-//! Why runs failed, and what plugins warned of: a small text file for each.
+//! Why runs failed, and what plugins warned of: a small file for each.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::layout::{self, FAILURES, WARNINGS};
 use crate::files;
-use crate::format::{Manifest, StoredPlugin};
+use crate::format::Manifest;
 
 /// A failed run is not stored, so that the same command tries it again. Only its reason is.
 pub fn note_failure(
@@ -41,31 +42,39 @@ fn failure_file(root: &Path, manifest: &Manifest, configuration: usize) -> PathB
     root.join(FAILURES).join(format!("{}.txt", manifest.configurations[configuration].key))
 }
 
-/// Shards that give the same warning share a file.
-pub fn note_warning(root: &Path, manifest: &Manifest, plugin: &str, text: &str) -> Result<()> {
-    let Some(stored) = manifest.plugins.iter().find(|stored| stored.name == plugin) else {
-        return Ok(());
-    };
-    let name = format!("{}-{}.txt", tag(stored), files::hash(text.as_bytes()));
-    files::write_bytes(&root.join(WARNINGS).join(name), format!("{plugin}: {text}"))
+/// What a plugin warned of, and the keys of the configurations that were running.
+#[derive(Serialize, Deserialize)]
+struct Warning {
+    text: String,
+    configurations: Vec<String>,
 }
 
-/// Those of the manifest's own plugins, and not of other builds of them.
+pub fn note_warning(
+    root: &Path,
+    manifest: &Manifest,
+    configurations: &[usize],
+    text: String,
+) -> Result<()> {
+    let key = |&configuration: &usize| manifest.configurations[configuration].key.to_string();
+    let warning = Warning { text, configurations: configurations.iter().map(key).collect() };
+    let bytes = serde_json::to_vec(&warning)?;
+    files::write_bytes(&root.join(WARNINGS).join(format!("{}.json", files::hash(&bytes))), bytes)
+}
+
+/// Those that were given of a configuration that the manifest has.
 pub(super) fn warnings(root: &Path, manifest: &Manifest) -> Result<Vec<String>> {
-    let tags: Vec<String> = manifest.plugins.iter().map(tag).collect();
+    let is_listed = |key: &String| key.parse().is_ok_and(|key| manifest.position(key).is_some());
     let mut warnings = Vec::new();
     for path in layout::warning_files(root)? {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if tags.iter().any(|tag| name.starts_with(tag)) {
-            warnings.extend(read_text(&path)?);
+        let bytes = files::read(&path)?.unwrap_or_default();
+        if let Ok(Warning { text, configurations }) = serde_json::from_slice(&bytes)
+            && configurations.iter().any(is_listed)
+        {
+            warnings.push(text);
         }
     }
     warnings.sort();
     Ok(warnings)
-}
-
-fn tag(plugin: &StoredPlugin) -> String {
-    files::hash(format!("{} {}", plugin.name, plugin.hash).as_bytes())
 }
 
 fn read_text(path: &Path) -> Result<Option<String>> {

@@ -53,6 +53,10 @@ impl Outputs {
         })
     }
 
+    pub(super) fn are_listed(folder: &Path) -> bool {
+        folder.join(LIST).exists()
+    }
+
     /// The files that tdlab did not write, and that a study's tables would replace.
     pub(super) fn foreign_tables(
         folder: &Path,

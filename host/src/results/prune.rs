@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::layout::{self, ARCHIVE, DAMAGED, EVENTS, FORMAT_1, STAGES, TEMPORARY};
+use super::layout::{self, ARCHIVE, DAMAGED, FORMAT_1, STAGES, TEMPORARY};
 use crate::files;
 use crate::format::Manifest;
 
@@ -55,11 +55,7 @@ pub(super) fn discard_all(root: &Path) -> Result<()> {
     }
     paths.extend(layout::failure_files(root)?);
     paths.extend(layout::warning_files(root)?);
-    for path in layout::shard_event_files(root)?.into_iter().chain([root.join(EVENTS)]) {
-        if path.is_file() && layout::is_event_stream(&path)? {
-            paths.push(path);
-        }
-    }
+    paths.extend(layout::event_files(root)?);
     remove(root, &paths)
 }
 

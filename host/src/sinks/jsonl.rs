@@ -61,7 +61,9 @@ impl<'a> Jsonl<'a> {
                 let fields = json!({"budget": point.spent, "value": value});
                 self.write("recommendation", Some(point.run), fields)
             }
-            Event::PluginMessage { point, message: Message::Diagnostic { name, values } } => {
+            Event::PluginMessage {
+                point, message: Message::Diagnostic { name, values }, ..
+            } => {
                 let spent = point.map(|point| point.spent);
                 let fields = json!({"budget": spent, "name": name, "values": values});
                 self.write("diagnostic", point.map(|point| point.run), fields)
@@ -97,7 +99,7 @@ impl<'a> Jsonl<'a> {
             let row = &manifest.configurations[configuration];
             let parameters = self.parameters[configuration]
                 .get_or_insert_with(|| Box::new(parameters(manifest, row)));
-            RunFields { label: &row.label, parameters, run }
+            RunFields { label: &row.label, parameters, configuration: row.key.to_string(), run }
         });
         serde_json::to_writer(
             &mut self.lines,
@@ -130,6 +132,8 @@ struct Line<'a, Fields> {
 struct RunFields<'a> {
     label: &'a str,
     parameters: &'a Map<String, Json>,
+    /// The key, which tells this scenario's runs from an earlier one's.
+    configuration: String,
     run: u64,
 }
 

@@ -64,12 +64,14 @@ impl Sink for Recorder<'_> {
                     }
                 }
                 Event::PluginMessage {
+                    configurations,
                     message: Message::Log { plugin, level: WARNING, text },
                     ..
                 } => {
                     let warning = format!("{plugin}: {text}");
-                    if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning) {
-                        notes::note_warning(root, manifest, plugin, text)?;
+                    if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning.clone())
+                    {
+                        notes::note_warning(root, manifest, configurations, warning)?;
                     }
                 }
                 _ => {}

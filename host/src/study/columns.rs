@@ -11,11 +11,12 @@ use crate::scenario::{Axis, Scenario};
 
 /// Names that result tables use for something else.
 #[rustfmt::skip]
-const RESERVED: [&str; 31] = [
+const RESERVED: &[&str] = &[
     "label", "learner", "strategy", "metric", "mean", "stderr", "final", "runs", "diverged", "run",
     "selected", "trials", "steps", "index", "value", "time", "configuration", "status", "diverged_at",
     "reward_rate", "weights", "values", "seconds", "path", "allocation", "choice", "regret", "error",
-    "best", "chose_best", "regret_stderr",
+    "best", "chose_best", "regret_stderr", "diverged_by", "choice_median", "choice_low", "choice_high",
+    "trials_to_1_percent",
 ];
 
 pub(super) fn of(plan: &Plan) -> Vec<Column> {

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::stages::{self, Resources, Reuse};
 use crate::analysis::{self, Analysis, Format};
 use crate::plan::Plan;
-use crate::results::{Outputs, Results, Upkeep};
+use crate::results::{Outputs, Results, Upkeep, keep_old_tables};
 use crate::{report, text};
 
 const RANKED_ROWS: usize = 10;
@@ -28,6 +28,7 @@ impl Conclusion {
     ) -> Result<Self> {
         let Results { folder, manifest, ledger } = &mut results;
         Upkeep { folder, manifest, stages: &Results::STAGES }.settle(ledger)?;
+        keep_old_tables(folder, manifest)?;
         let claim = results.claim();
         let mut outputs = Outputs::open(&results.folder, Some(&results.manifest))?;
         // These need no fresh runs, which may take long.

@@ -80,6 +80,7 @@ pub(super) fn take_error() -> String {
 
 impl Plugin {
     /// Calls one of the plugin's functions, which loading has found not to be null.
+    #[inline(always)]
     pub(super) fn call<F>(
         &'static self,
         function: Option<F>,
@@ -88,9 +89,14 @@ impl Plugin {
         CURRENT_PLUGIN.set(self.name);
         match crash::blaming(&self.culprit, || function.map_or(abi::FAILED, call)) {
             abi::OK => Ok(()),
-            abi::REFUSED => Err(refusal(format_args!("{}: {}", self.name, take_error()))),
-            _ => Err(anyhow!("{}: {}", self.name, take_error())),
+            status => Err(self.error(status)),
         }
+    }
+
+    #[cold]
+    fn error(&self, status: Status) -> anyhow::Error {
+        let message = format!("{}: {}", self.name, take_error());
+        if status == abi::REFUSED { refusal(message) } else { anyhow!(message) }
     }
 
     /// Frees a handle. A panic in a `Drop` comes too late to spoil a result, so it is only logged.

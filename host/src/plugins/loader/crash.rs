@@ -27,6 +27,7 @@ thread_local! {
 pub(super) struct Culprit(pub String);
 
 /// Runs foreign code, with `culprit` to blame if this thread never comes back from it.
+#[inline(always)]
 pub(super) fn blaming<R>(culprit: &'static Culprit, code: impl FnOnce() -> R) -> R {
     let before = CULPRIT.replace(Some(culprit));
     hang::publish(Some(culprit));

@@ -35,6 +35,7 @@ fn enrol() -> Arc<Activity> {
 }
 
 /// Tells other threads whose code this one now runs.
+#[inline(always)]
 pub(super) fn publish(culprit: Option<&'static Culprit>) {
     let culprit = culprit.map_or(std::ptr::null(), std::ptr::from_ref);
     // This fails only on a thread that is ending, which nobody waits for.
