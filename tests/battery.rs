@@ -96,6 +96,13 @@ fn cases() -> Vec<Case> {
             discounted_groups,
             &td,
         ),
+        case(
+            "1,000 states seldom seen, 10 features, off-policy",
+            Mdp::random(1000, 50, 1.0, 0.0).off_policy(0.7),
+            Steps(6000),
+            discounted_groups,
+            &td,
+        ),
         case("random, average reward", ring(20, 1.0), Steps(10_000), "", &differential),
         case(
             "random, average reward, off-policy",

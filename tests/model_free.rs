@@ -164,11 +164,12 @@ fn where_the_data_cannot_tell_nothing_is_ranked_and_the_weights_are_given() {
     for (log, reason) in [
         (Mdp::walk(19, true).log(u64::MAX, 2, 1), "too short"),
         (format!("state,reward,next_state,terminated,truncated,rho\n{never_repeats}"), "cut off"),
+        (Mdp::one_state(0.2).log(500, u64::MAX, 1).replace(",-1,", ",0,"), "every reward"),
         (one_action, "lacks 50% of what the target policy would do"),
     ] {
         let lab = Lab::new();
         let study = lab.write("log.csv", log).run(&format!(
-            "{{{ON_LOG}, learner: [{{use: td-lambda, alpha: [0.1, 0.2]}}, lstd-lambda], sinks: weights}}"
+            "{{{ON_LOG}, learner: [{{use: td-lambda, alpha: [0.1, 0.2], initial: 1}}, lstd-lambda], sinks: weights}}"
         ));
         let verdicts = study.table("comparison.csv");
         assert_eq!(verdicts.texts("verdict"), ["cannot tell"; 2], "{reason}");
@@ -176,6 +177,19 @@ fn where_the_data_cannot_tell_nothing_is_ranked_and_the_weights_are_given() {
         assert_mentions(&study.stdout, &["cannot tell", reason]);
         assert_mentions(&study.read("report.html"), &[reason]);
         assert!(study.weights().iter().any(|&weight| weight != 0.0));
+    }
+}
+
+#[test]
+fn states_that_are_seldom_seen_are_judged_by_the_target_policys_values() {
+    // Under the behaviour policy they are worth -4.
+    for seed in 1..=3 {
+        let lab = Lab::new();
+        lab.write("log.csv", Mdp::even_odds(1000).off_policy(0.7).log(5000, u64::MAX, seed));
+        let study = lab.run(&format!(
+            "{{{ON_LOG}, gamma: 0.9, learner: {{use: td-lambda, alpha: 0, initial: [-4, -3, -2, 0, 2]}}}}"
+        ));
+        assert_eq!(study.table("comparison.csv").texts("settings"), ["initial=0"]);
     }
 }
 

@@ -183,7 +183,7 @@ fn a_search_that_cannot_be_made_says_why() {
         (
             "parameter: n, among: [1, 2], mode: online, segment: 5",
             "race",
-            &["whole episodes", "td-error"],
+            &["whole episodes", "held-out-error"],
         ),
         ("parameter: initial, among: [1, 2], budget: 9", "race", &["no adjustable parameter"]),
         ("parameter: n, among: [0, 2], budget: 9", "race", &["select.among[0]", "from 1"]),

@@ -17,6 +17,15 @@ fn choosing_n(alphas: &str, strategies: &str) -> String {
 }
 
 #[test]
+fn a_setting_at_which_all_blow_up_has_no_say_overall() {
+    let overall = |alphas| {
+        let study = Lab::new().run(&choosing_n(alphas, "{use: fixed-n, n: 4}, race"));
+        study.table("comparison.csv").with("problem", "overall").numbers("mean")
+    };
+    assert_close(&overall("[0.2, 0.4, 2.5]"), &overall("[0.2, 0.4]"), 1e-12);
+}
+
+#[test]
 fn strategies_are_compared_at_each_setting_and_overall_in_any_order() {
     let lab = Lab::new();
     let study = lab.run(&choosing_n("[0.2, 0.4, 0.6]", "{use: fixed-n, n: 4}, race, ocba"));

@@ -97,10 +97,9 @@ impl Staged {
 
     pub fn rename(self, destination: &Path) -> Result<()> {
         create_parent(destination)?;
-        self.path
-            .persist(destination)
-            .map_err(io::Error::from)
-            .with_context(|| cannot_write(destination))
+        fs_err::rename(&self.path, destination)?;
+        self.path.keep()?;
+        Ok(())
     }
 }
 

@@ -87,6 +87,16 @@ impl Mdp {
         })
     }
 
+    /// Action 0 pays -1 and action 1 pays 1, and either leads to one of two states. All are worth 0.
+    pub fn even_odds(states: usize) -> Self {
+        let mut generator = Generator::seed_from_u64(states as u64);
+        Self::new(states, 0, |state, action| {
+            let reward = 2.0 * action as f64 - 1.0;
+            let successors = [(state + 1) % states, generator.random_range(0..states)];
+            successors.map(|next| Outcome { probability: 0.5, reward, next: Some(next) }).into()
+        })
+    }
+
     /// Two rooms of five states, of which the second pays more. The door is seldom found.
     pub fn rooms(door_chance: f64) -> Self {
         Self::new(10, 0, |state, action| {

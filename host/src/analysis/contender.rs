@@ -48,6 +48,10 @@ impl Contender {
         format!("{} {}", self.label, self.settings).trim_end().to_owned()
     }
 
+    pub(super) fn has_mostly_blown_up(&self) -> bool {
+        2 * self.blown_up > self.counts.done
+    }
+
     pub(super) fn can_be_ranked(&self) -> bool {
         self.tuning.winner.is_some()
             && self.counts.diverged == 0

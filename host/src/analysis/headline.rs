@@ -69,7 +69,7 @@ fn rivals(board: &Leaderboard, metric: Metric) -> Vec<String> {
         let gap = shortfall(metric, rival.mean, best);
         // A gap can be beyond doubt and still too small to matter.
         if rival.verdict == Verdict::Worse && gap < 100.0 {
-            format!("{label} (by {}%)", rounded(gap, ROUGH_DIGITS))
+            format!("{label} ({}% worse)", rounded(gap, ROUGH_DIGITS))
         } else {
             label.clone()
         }

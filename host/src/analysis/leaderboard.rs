@@ -129,6 +129,10 @@ impl Leaderboard {
         &self.standings[..self.standings.partition_point(|standing| standing.rank == Some(1))]
     }
 
+    pub fn has_winner(&self) -> bool {
+        self.leaders().first().is_some_and(|best| !best.contender.has_mostly_blown_up())
+    }
+
     fn test_differences(&mut self, metric: Metric, is_baseline_named: bool) {
         let baseline = self.baseline;
         let ranked = self.ranked().len();
@@ -173,7 +177,7 @@ impl Leaderboard {
     fn judge_leaders(&mut self) {
         let leaders = self.leaders().len();
         for leader in &mut self.standings[..leaders] {
-            leader.verdict = if 2 * leader.contender.blown_up > leader.contender.counts.done {
+            leader.verdict = if leader.contender.has_mostly_blown_up() {
                 Verdict::BlownUp
             } else if leaders > 1 {
                 Verdict::Tied
@@ -238,7 +242,8 @@ impl Standing {
         let gap = (self.mean - self.median).abs();
         let smaller = self.mean.abs().min(self.median.abs());
         let is_far_from_median = gap > (MISLEADING_RATIO - 1.0) * smaller;
-        is_far_from_median || self.contender.blown_up > 0 || self.runs_contradict_mean(metric)
+        let has_outliers = self.contender.blown_up > 0 && self.contender.counts.done > 1;
+        is_far_from_median || has_outliers || self.runs_contradict_mean(metric)
     }
 
     /// Whether it wins most runs and has the worse mean, or loses most and has the better.

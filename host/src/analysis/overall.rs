@@ -20,8 +20,8 @@ pub(super) fn overall_leaderboards(
     baseline: Option<&str>,
 ) -> Result<Vec<Leaderboard>> {
     let mut by_labels = BTreeMap::<Vec<&str>, Vec<&Leaderboard>>::new();
-    // A setting at which nothing can be ranked says nothing about any of them.
-    for board in boards.iter().filter(|board| !board.ranked().is_empty()) {
+    // A setting at which nothing wins says nothing about any of them.
+    for board in boards.iter().filter(|board| board.has_winner()) {
         let labels = board.contenders().map(|contender| contender.label.as_str());
         by_labels.entry(labels.sorted().collect()).or_default().push(board);
     }

@@ -54,8 +54,8 @@ impl Remarks {
         if !overall.is_empty() {
             remarks
                 .note("The overall mean weights the settings so that 1% counts the same at each.");
-            if problems.iter().any(|board| board.ranked().is_empty()) {
-                remarks.note("It leaves out the settings at which nothing has a rank.");
+            if !problems.iter().all(Leaderboard::has_winner) {
+                remarks.note("It leaves out the settings at which nothing wins.");
             }
         }
         remarks.notes = remarks.notes.into_iter().unique().collect();

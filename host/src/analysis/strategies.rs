@@ -220,17 +220,18 @@ fn summarise(
     let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
     let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
     let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
+    // One search of a log, or several that all replay it, say nothing of how often one would hit.
+    let has_hit_rate = match sample.noise {
+        Noise::Independent => true,
+        Noise::Overlapping { .. } => tally.runs > 1,
+        Noise::Unknown => false,
+    };
     SearchSummary {
         configuration,
         most_frequent_choice: value(most_frequent),
         choices: Quartiles::of_votes(&selection.candidates, &tally.chosen),
         best: value(sweep.best),
-        // Searches that all replay the same log say nothing of how often one would hit.
-        chose_best: if sweep.best.is_some() && sample.noise != Noise::Unknown {
-            hits / searches
-        } else {
-            f64::NAN
-        },
+        chose_best: if sweep.best.is_some() && has_hit_rate { hits / searches } else { f64::NAN },
         score,
         regret: sweep.regret(score),
         regret_stderr: regret_stderr(&sample, sweep),

@@ -14,6 +14,8 @@ const MANY_COLUMNS: usize = 8;
 /// `SHORT_TEXT_HANDICAP` wider.
 const SHORT_TEXT: usize = 18;
 const SHORT_TEXT_HANDICAP: usize = 6;
+/// A longer word is cut as readily as text is wrapped.
+const LONGEST_WHOLE_WORD: usize = 24;
 /// Something longer in brackets is a list, and not an interval.
 const LONGEST_INTERVAL: usize = 25;
 
@@ -26,6 +28,7 @@ pub struct Table {
 /// How one column is set in a terminal.
 struct ColumnLayout {
     width: usize,
+    longest_word: usize,
     is_numeric: bool,
     is_short: bool,
 }
@@ -76,7 +79,10 @@ impl Table {
         let is_crowded = columns.len() > MANY_COLUMNS && total_width(&columns, WIDE_GAP) > WIDTH;
         let gap = if is_crowded { " " } else { WIDE_GAP };
         while total_width(&columns, gap) > WIDTH {
-            match columns.iter_mut().max_by_key(|column| column.slack()) {
+            // A number that is cut in two reads as another.
+            let priority =
+                |column: &&mut ColumnLayout| (column.width > column.longest_word, column.slack());
+            match columns.iter_mut().max_by_key(priority) {
                 Some(column) if column.width > 1 => column.width -= 1,
                 _ => break,
             }
@@ -119,8 +125,11 @@ impl Table {
 
     fn layout(&self, column: usize) -> ColumnLayout {
         let widest = self.all_rows().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let words = self.all_rows().flat_map(|row| row[column].split(' '));
+        let longest_word = words.map(|word| word.chars().count()).max().unwrap_or(0);
         ColumnLayout {
             width: widest.min(WIDTH),
+            longest_word: longest_word.min(LONGEST_WHOLE_WORD),
             is_numeric: self.is_numeric(column),
             is_short: widest < SHORT_TEXT,
         }

@@ -16,6 +16,8 @@ pub struct Recording {
     pub episode_ends: Vec<u64>,
     /// Whether any episode ends without being truncated.
     pub terminates: bool,
+    /// Whether any reward is not 0.
+    pub has_reward: bool,
     /// A copy, made only if some run starts later than the first step.
     transitions: OnceLock<Vec<Transition>>,
 }
@@ -26,12 +28,14 @@ impl Recording {
             steps: 0,
             episode_ends: Vec::new(),
             terminates: false,
+            has_reward: false,
             transitions: OnceLock::new(),
         };
         replay(environment, |steps| {
             for step in steps {
                 recording.steps += 1;
                 recording.terminates |= step.ending == abi::TERMINATED;
+                recording.has_reward |= step.reward != 0.0;
                 if step.ending != abi::CONTINUING {
                     recording.episode_ends.push(recording.steps);
                 }

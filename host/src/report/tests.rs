@@ -128,7 +128,7 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
         headline.contains("rich alpha=0.2 lambda=0 has the highest mean profit: -20.00"),
         "{headline}"
     );
-    assert!(headline.contains("better than poor (by 50%)"), "{headline}");
+    assert!(headline.contains("better than poor (50% worse)"), "{headline}");
     let json: Json =
         serde_json::from_str(&analysis.comparison.render(Format::Json).unwrap()).unwrap();
     let poor = &json["entries"][1];

@@ -12,6 +12,8 @@ use super::sparse::SparseMatrix;
 
 /// The position of a state that has not been seen, and that which a terminating edge leads to.
 const NOWHERE: u32 = u32::MAX;
+/// The standard errors from which a lean towards the behaviour policy is taken for real.
+const CLEAR_LEAN: f64 = 3.0;
 
 /// A pair of positions in [`SeenStates::states`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,8 +35,10 @@ pub struct SeenStates {
 /// The steps along one edge.
 #[derive(Clone, Copy, Default)]
 pub struct EdgeCount {
+    /// What they count for in the weights of states.
     pub visits: f64,
-    /// The sum of ρ, and the sum of ρ times the reward.
+    /// What they count for in the values: their number, and the sums of ρ and of ρ times the reward.
+    pub steps: f64,
     pub weight: f64,
     pub reward: f64,
 }
@@ -42,6 +46,7 @@ pub struct EdgeCount {
 impl EdgeCount {
     pub fn add(&mut self, step: &Transition) {
         self.visits += 1.0;
+        self.steps += 1.0;
         self.weight += step.rho;
         self.reward += step.rho * step.reward;
     }
@@ -120,6 +125,10 @@ impl SeenStates {
             None => LinearSystem::bordered(&chain, anchor),
         };
         let mut values = system.solve(&chain.rewards).ok()?;
+        if let Some(bonuses) = rows.off_policy_bonuses(&values, &is_known) {
+            let rewards = chain.rewards.iter().zip(bonuses).map(|(reward, bonus)| reward + bonus);
+            values = system.solve(&Vec::from_iter(rewards)).ok()?;
+        }
         let stand_in = values[anchor];
         let all_visits: f64 = rows.totals.iter().map(|total| total.visits).sum();
         let mut solution = CountedValues { stand_in, all_visits, ..CountedValues::default() };
@@ -173,6 +182,7 @@ impl Rows {
         for (edge, count) in seen.edges.iter().zip(counts) {
             let total = &mut totals[edge.from as usize];
             total.visits += count.visits;
+            total.steps += count.steps;
             total.weight += count.weight;
             total.reward += count.reward;
             if count.weight > 0.0 && edge.to == NOWHERE {
@@ -208,6 +218,28 @@ impl Rows {
         let dead_ends: Vec<usize> = states.clone().filter(|&state| !has_steps[state]).collect();
         backward.mark_from(&dead_ends, &mut leads_out);
         Some((anchor, states.map(|state| has_steps[state] && leads_out[state]).collect()))
+    }
+
+    /// Dividing a state's counts by their own sum of ρ keeps its value steady, but with few visits it
+    /// leans towards the behaviour policy: with one, ρ cancels. These additions to the rewards undo
+    /// that, to first order. They are noisy, so they are `None` unless the lean is beyond doubt.
+    fn off_policy_bonuses(&self, values: &[f64], is_known: &[bool]) -> Option<Vec<f64>> {
+        let known = || (0..values.len()).filter(|&state| is_known[state]);
+        let visits = |state: usize| self.totals[state].visits;
+        let all_visits: f64 = known().map(visits).sum();
+        let mean_value =
+            known().map(|state| visits(state) * values[state]).sum::<f64>() / all_visits;
+
+        let mut bonuses = vec![0.0; values.len()];
+        let mut lean = 0.0;
+        let mut variance = 0.0;
+        for state in known() {
+            let mean_ratio = self.totals[state].weight / self.totals[state].steps;
+            bonuses[state] = (mean_ratio - 1.0) * (values[state] - mean_value);
+            lean += visits(state) * bonuses[state];
+            variance += (visits(state) * bonuses[state]).powi(2);
+        }
+        (lean.abs() > CLEAR_LEAN * variance.sqrt()).then_some(bonuses)
     }
 
     /// The chain in which edges into unknown states go to `anchor`, and each state's chance of one.

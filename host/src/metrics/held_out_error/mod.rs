@@ -86,6 +86,9 @@ pub(super) fn why_counts_mislead(conditions: Conditions<'_>) -> Result<Option<St
     let counted;
     let simulated;
     let sample = if let Some(recording) = &problem.recording {
+        if !recording.has_reward {
+            return Ok(Some("every reward in the log is 0".to_owned()));
+        }
         counted = CountedRecording::of(problem, recording)?;
         &counted.sample
     } else {

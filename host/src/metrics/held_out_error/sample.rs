@@ -160,6 +160,7 @@ impl Sample {
         for (part, weight) in self.parts.iter().zip(weights) {
             for &(edge, count) in &part.edges {
                 totals[edge].visits += weight.in_visits * count.visits;
+                totals[edge].steps += weight.in_values * count.steps;
                 totals[edge].weight += weight.in_values * count.weight;
                 totals[edge].reward += weight.in_values * count.reward;
             }
