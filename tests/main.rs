@@ -18,6 +18,7 @@ mod library;
 mod lost_plugins;
 mod model_free;
 mod nothing_lost;
+mod optimal;
 mod published;
 mod report;
 mod resuming;

@@ -84,14 +84,13 @@ fn rows(comparison: &Comparison) -> impl Iterator<Item = Row<'_>> {
 }
 
 pub(super) fn to_csv(comparison: &Comparison) -> Result<String> {
-    const NO_CELLS: [&str; 0] = [];
     let mut bytes = Vec::new();
     let mut csv = Csv::new(&mut bytes);
     for (position, row) in rows(comparison).enumerate() {
         if position == 0 {
-            csv.row(&row.iter().map(|(name, _)| name).collect_vec(), &NO_CELLS)?;
+            csv.text_row(&row.iter().map(|(name, _)| name).collect_vec())?;
         }
-        csv.row(&row.iter().map(|(_, field)| field.to_csv()).collect_vec(), &NO_CELLS)?;
+        csv.text_row(&row.iter().map(|(_, field)| field.to_csv()).collect_vec())?;
     }
     csv.finish()?;
     Ok(String::from_utf8(bytes)?)

@@ -1,6 +1,5 @@
-//! The commands that only look: `compare`, `status` and `solve`.
+//! The commands that only look at results: `compare` and `status`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,11 +7,8 @@ use itertools::Itertools;
 
 use super::print;
 use crate::analysis::{Comparison, Format, Table};
-use crate::plan;
-use crate::results::Csv;
 use crate::results::{Results, RunCounts};
-use crate::scenario::Scenario;
-use crate::text::{self, exact};
+use crate::text;
 
 const STATUS_ROWS: usize = 20;
 
@@ -65,29 +61,4 @@ pub(super) fn status(folder: &Path) -> Result<()> {
         rows: unfinished.iter().take(STATUS_ROWS).map(row).collect(),
     };
     print(format!("\n{}", table.to_terminal()))
-}
-
-pub(super) fn solve(scenario: &Scenario) -> Result<()> {
-    let place = &scenario.environment.place;
-    if scenario.environment.size() > 1.0 || scenario.gamma.len() > 1 {
-        return Err(place
-            .refusal("this sweeps several problems, and `solve` takes one; pick it with --set"));
-    }
-    let problem = plan::situations(scenario)?.swap_remove(0).task.problem;
-    let solve = || problem.truth().and_then(|truth| Ok((truth, truth.values()?)));
-    let (truth, values) = solve().map_err(|error| place.blame(error))?;
-    let weights =
-        truth.visits().inspect_err(|error| tracing::warn!("there are no weights: {error:#}"));
-    let weights = weights.unwrap_or_default().iter().chain(std::iter::repeat(&f64::NAN));
-    if problem.gamma.is_none() {
-        writeln!(std::io::stderr(), "reward rate: {}", exact(truth.reward_rate()?))?;
-    }
-    let mut bytes = Vec::new();
-    let mut csv = Csv::new(&mut bytes);
-    csv.row(&["state"], &["value", "weight"])?;
-    for (&state, &value, &weight) in itertools::izip!(&truth.states, values, weights) {
-        csv.row(&[problem.description().state_name(state)], &[exact(value), exact(weight)])?;
-    }
-    csv.finish()?;
-    print(bytes)
 }

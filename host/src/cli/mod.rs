@@ -9,6 +9,7 @@ mod progress;
 mod run;
 mod scaffold;
 mod signals;
+mod solve;
 mod submit;
 
 use std::ffi::OsString;
@@ -24,7 +25,7 @@ use crate::analysis::Format;
 use crate::error::Refusal;
 use crate::metrics::Metric;
 use crate::plugins::{Kind, Registry};
-use crate::scenario::{Document, Scenario, schema};
+use crate::scenario::{Document, schema};
 
 const EXAMPLES: &str = "Examples:
   tdlab example optimal-n > optimal-n.yaml      Start from a bundled scenario
@@ -78,7 +79,7 @@ enum Command {
         dry_run: bool,
     },
     /// Print a scenario's exact values as CSV: state, value, weight
-    Solve(ScenarioArgs),
+    Solve(solve::Solve),
     /// Count the runs that are done, missing, diverged and failed
     Status {
         #[arg(value_name = "DIR")]
@@ -171,13 +172,7 @@ fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Re
         }
         Command::Report(report) => report.execute(&places),
         Command::Prune { folder, dry_run } => run::prune(&folder, dry_run),
-        Command::Solve(mut arguments) => {
-            // Exact values need none of these, so their plugins and files need not be at hand.
-            arguments.assignments.extend(
-                ["learner", "select", "strategy", "features"].map(|key| format!("{key}=null")),
-            );
-            inspect::solve(&Scenario::read(&arguments.read()?, &Registry::load(&places)?)?)
-        }
+        Command::Solve(solve) => solve.execute(&places),
         Command::Status { folder } => inspect::status(&folder),
         Command::Submit(submit) => submit.execute(program, &places),
         Command::Example { name } => example::execute(name.as_deref()),

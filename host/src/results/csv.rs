@@ -19,6 +19,11 @@ impl<W: Write> Csv<W> {
         Ok(self.0.write_record(rest.iter().map(AsRef::as_ref))?)
     }
 
+    /// Cells that may all hold a user's text.
+    pub fn text_row(&mut self, texts: &[impl AsRef<str>]) -> Result<()> {
+        self.row::<_, &str>(texts, &[])
+    }
+
     pub fn finish(mut self) -> Result<()> {
         Ok(self.0.flush()?)
     }

@@ -17,6 +17,7 @@ const SAME_DISTRIBUTION: f64 = 1e-15;
 const NEGLIGIBLE_CHANCE: f64 = 1e-16;
 
 /// The states that a policy can reach from the start.
+#[derive(Clone)]
 pub struct ReachableStates {
     /// Increasing.
     pub states: Vec<u32>,
@@ -66,7 +67,7 @@ pub(super) struct Chain {
     /// Whether it is shaped like a line or a grid: slow to mix, but cheap to factorise.
     pub is_narrow: bool,
     /// The states where an episode can end.
-    exits: Vec<usize>,
+    pub exits: Vec<usize>,
 }
 
 impl Chain {
@@ -121,15 +122,7 @@ impl Chain {
 
     /// Which states are in the one recurrent class of a continuing chain.
     pub fn recurrent_class(&self) -> Result<Vec<bool>> {
-        // The last state that leads to none of the earlier roots can leave for nowhere: it recurs.
-        let mut marked = vec![false; self.len()];
-        let mut recurrent = 0;
-        for state in 0..self.len() {
-            if !marked[state] {
-                self.backward.mark_from(&[state], &mut marked);
-                recurrent = state;
-            }
-        }
+        let recurrent = self.recurrent_state_outside(vec![false; self.len()]).unwrap_or(0);
         let leads_to_it = self.backward.reachable_from(&[recurrent]);
         if leads_to_it.contains(&false) {
             refuse!(
@@ -137,6 +130,19 @@ impl Chain {
             );
         }
         Ok(self.forward.reachable_from(&[recurrent]))
+    }
+
+    /// A recurrent state that is not marked, if any is not. What leads to a marked state is marked.
+    pub fn recurrent_state_outside(&self, mut marked: Vec<bool>) -> Option<usize> {
+        // The last state that leads to none of the earlier roots can leave for nowhere: it recurs.
+        let mut recurrent = None;
+        for state in 0..self.len() {
+            if !marked[state] {
+                self.backward.mark_from(&[state], &mut marked);
+                recurrent = Some(state);
+            }
+        }
+        recurrent
     }
 
     /// The expected visits to each state in an episode of at most `steps` steps.

@@ -2,6 +2,7 @@
 
 mod chain;
 mod counted;
+mod optimal;
 mod projection;
 mod solver;
 mod sparse;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use chain::Chain;
 pub use chain::ReachableStates;
 pub use counted::{CountedValues, EdgeCount, SeenStates};
+pub use optimal::Optimum;
 pub use projection::Projection;
 use solver::LinearSystem;
 use tdlab_plugin_api::abi::Description;
