@@ -47,7 +47,7 @@ pub struct Record {
     pub reward_rate: f64,
     /// The last weights, if the scenario asks for them.
     pub weights: Vec<f64>,
-    /// The last predictions at [`sampled_positions`], in runs that the report draws.
+    /// The last predictions for the manifest's sample of states, in runs that the report draws.
     pub values: Vec<f64>,
     pub search: Option<Box<SearchRecord>>,
 }

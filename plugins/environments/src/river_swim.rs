@@ -1,4 +1,4 @@
-//! Strehl and Littman's RiverSwim, with the chances and rewards of Osband's version.
+//! Ian Osband's version of the RiverSwim task.
 
 use tdlab_plugin_api::prelude::*;
 
