@@ -17,5 +17,7 @@ measure walk-3200 "${walk[@]}" "${starts[@]}"
 measure walk-return-error-400 "${walk[@]}" "${short[@]}" "${model_free[@]}"
 measure walk-return-error-3200 "${walk[@]}" --set 'strategy=[sdpsa, ocba]' "${model_free[@]}"
 "$tdlab" run scenarios/online-n.yaml --out results/strategies/online --quiet | sed '/^Mean/,$d'
+"$tdlab" run scenarios/online-n.yaml --out results/strategies/online-default --quiet \
+  --set select.objective=null --set strategy=race | sed '/^Mean/,$d'
 measure grid-400 "${grid[@]}" "${short[@]}"
 measure grid-3200 "${grid[@]}" "${starts[@]}"
