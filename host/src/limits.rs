@@ -1,6 +1,6 @@
 //! The sizes past which tdlab refuses. `docs/scenarios.md` lists them.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::error::refuse;
 
@@ -26,7 +26,7 @@ pub const PROJECTION_ENTRIES: Limit =
     Limit { what: "states × features to project", most: 100_000_000 };
 pub const TRUNCATION_WORK: Limit =
     Limit { what: "outcomes × steps before visits settle", most: 4_000_000_000 };
-pub const EPISODE_STEPS: Limit = Limit { what: "steps in a simulated episode", most: 100_000_000 };
+const EPISODE_STEPS: Limit = Limit { what: "steps in a simulated episode", most: 100_000_000 };
 pub const HELD_STEPS: Limit =
     Limit { what: "steps in an episode, for return-error", most: 100_000_000 };
 
@@ -38,4 +38,9 @@ impl Limit {
         }
         Ok(())
     }
+}
+
+/// `steps` is how long a simulated episode has gone on.
+pub fn check_episode(steps: u64) -> Result<()> {
+    EPISODE_STEPS.check(steps as f64).context("an episode never ends; set max_episode_steps")
 }

@@ -9,7 +9,7 @@ use super::contender::{Contender, contenders};
 use super::leaderboard::Leaderboard;
 use super::overall::overall_leaderboards;
 use super::problems::{ProblemNamer, compare_values};
-use super::reference::judging_runs;
+use super::reference::{TrialsToNearBest, judging_runs, trials_to_near_best};
 use super::remarks::Remarks;
 use super::scoring::Scorer;
 use crate::error::refuse;
@@ -23,12 +23,15 @@ pub struct Comparison {
     pub overall: Vec<Leaderboard>,
     pub problems: Vec<Leaderboard>,
     pub remarks: Remarks,
+    pub(super) trials_by_folder: Vec<TrialsToNearBest>,
 }
 
 impl Comparison {
     pub fn new(folders: &[&Results], baseline: Option<&str>) -> Result<Self> {
         let metric = folders[0].manifest.protocol.metrics[0];
-        let groups = contenders_by_problem(folders)?;
+        let trials_by_folder: Vec<_> =
+            folders.iter().map(|results| trials_to_near_best(results)).try_collect()?;
+        let groups = contenders_by_problem(folders, &trials_by_folder)?;
         if let Some(label) = baseline {
             check_label(label, &groups)?;
         }
@@ -46,7 +49,7 @@ impl Comparison {
             overall = overall_leaderboards(&problems, metric, baseline)?;
         }
         let remarks = Remarks::new(folders, &problems, &overall)?;
-        Ok(Self { metric, overall, problems, remarks })
+        Ok(Self { metric, overall, problems, remarks, trials_by_folder })
     }
 
     /// Any overall answer, and then each problem's.
@@ -62,13 +65,17 @@ impl Comparison {
 }
 
 /// The problems are in the order of their values, whatever order the scenario gave.
-fn contenders_by_problem(folders: &[&Results]) -> Result<Vec<Vec<Contender>>> {
+fn contenders_by_problem(
+    folders: &[&Results],
+    trials_by_folder: &[TrialsToNearBest],
+) -> Result<Vec<Vec<Contender>>> {
     let namer = ProblemNamer::new(folders)?;
     // To be paired, all must be judged by the same runs of a reference sweep, or none may be.
     let reference_runs = folders.iter().map(|results| judging_runs(results)).min().unwrap_or(0);
     let mut all = Vec::new();
     for (folder, results) in folders.iter().enumerate() {
-        all.extend(contenders(folder, &Scorer::new(results, reference_runs), &namer)?);
+        let scorer = Scorer::new(results, reference_runs);
+        all.extend(contenders(folder, &scorer, &namer, &trials_by_folder[folder])?);
     }
     let by_key = all.into_iter().into_group_map_by(|contender| contender.problem.key.clone());
     let mut groups = by_key.into_values().collect_vec();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::average::Average;
 use super::blow_up::{blow_up_limit, count_blown_up, early_size};
 use super::problems::{ProblemName, ProblemNamer};
-use super::reference::trials_to_near_best;
+use super::reference::TrialsToNearBest;
 use super::runners_up::runners_up;
 use super::scoring::Scorer;
 use super::statistics::Sample;
@@ -86,6 +86,7 @@ pub(super) fn contenders(
     folder: usize,
     scorer: &Scorer<'_>,
     namer: &ProblemNamer,
+    trials: &TrialsToNearBest,
 ) -> Result<Vec<Contender>> {
     let results = scorer.results;
     let manifest = &results.manifest;
@@ -96,7 +97,6 @@ pub(super) fn contenders(
         |tuning: &Tuning| if has_sweep { tuning.winner } else { Some(tuning.configurations[0]) };
     let mut readings = read_runs(results, tunings.iter().filter_map(shown), has_sweep)?;
     let runners_up = runners_up(scorer, &tunings)?;
-    let trials = trials_to_near_best(results)?;
 
     let mut contenders = Vec::new();
     for tuning in tunings {
@@ -155,8 +155,10 @@ fn read_runs(
         })?;
     }
     // The runs of a sweep keep no values. If it has since been narrowed, its fresh runs have them.
-    let mut without_values: HashMap<_, _> =
-        all.iter_mut().filter(|(_, readings)| readings.values.is_empty()).collect();
+    let mut without_values: HashMap<_, _> = all
+        .iter_mut()
+        .filter(|(_, readings)| !readings.is_fresh && readings.values.is_empty())
+        .collect();
     if !without_values.is_empty() {
         fresh_runs.for_each(Order::ByRun, Detail::Whole, |record| {
             if let Some(readings) = without_values.get_mut(&record.id.configuration) {

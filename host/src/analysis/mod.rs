@@ -51,7 +51,7 @@ pub struct Analysis {
 impl Analysis {
     pub fn of(results: &Results) -> Result<Self> {
         let comparison = Comparison::new(&[results], None)?;
-        let strategies = StrategyResults::of(results)?;
+        let strategies = StrategyResults::of(results, &comparison.trials_by_folder[0])?;
         Ok(Self { comparison, strategies })
     }
 

@@ -130,7 +130,10 @@ pub fn searches_by_reference(results: &Results) -> BTreeMap<usize, Vec<usize>> {
 
 /// For each configuration that searches by trials, the trials after which its recommendations are
 /// [`NEAR_BEST`] on average, and stay so. Infinite if they do not end there.
-pub(super) fn trials_to_near_best(results: &Results) -> Result<BTreeMap<usize, f64>> {
+pub(super) type TrialsToNearBest = BTreeMap<usize, f64>;
+
+/// Reads every stored search.
+pub(super) fn trials_to_near_best(results: &Results) -> Result<TrialsToNearBest> {
     let manifest = &results.manifest;
     let selection = manifest.protocol.selection.as_ref().filter(|_| judging_runs(results) > 0);
     let Some(selection) = selection else { return Ok(BTreeMap::new()) };

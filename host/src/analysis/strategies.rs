@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::problems::compare_values;
 use super::reference::{
-    NEAR_BEST, ReferenceSweep, judging_runs, searches_by_reference, trials_to_near_best,
+    NEAR_BEST, ReferenceSweep, TrialsToNearBest, judging_runs, searches_by_reference,
 };
 use super::scoring::Scorer;
 use super::statistics::{MeanEstimate, Noise, Sample};
@@ -84,12 +84,11 @@ pub struct StrategyResults {
 
 impl StrategyResults {
     /// `None` if the study has no strategies.
-    pub(super) fn of(results: &Results) -> Result<Option<Self>> {
+    pub(super) fn of(results: &Results, trials: &TrialsToNearBest) -> Result<Option<Self>> {
         let manifest = &results.manifest;
         let Some(selection) = &manifest.protocol.selection else { return Ok(None) };
         let metric = manifest.protocol.metrics[0];
         let scorer = Scorer::new(results, judging_runs(results));
-        let trials = trials_to_near_best(results)?;
         let values = |configuration: usize| &manifest.configurations[configuration].values;
         let name = |summary: &SearchSummary| strategy_name(manifest, summary.configuration);
 

@@ -1,6 +1,6 @@
 //! Experience under a fixed policy: one stream, sampled once, that every bank learns from.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::{self, Transition};
 
 use super::sampling_thread::SamplingThread;
@@ -118,9 +118,7 @@ impl Experience for SharedStream<'_> {
         self.remaining.count -= amount.units;
         if let Some(steps) = &mut self.episode_steps {
             *steps = if amount.units > 0 { 0 } else { *steps + amount.steps as u64 };
-            limits::EPISODE_STEPS
-                .check(*steps as f64)
-                .context("an episode never ends; set max_episode_steps")?;
+            limits::check_episode(*steps)?;
         }
         Ok(amount)
     }

@@ -10,7 +10,7 @@ use crate::scenario::Output;
 
 const WEIGHTS: &str = "weights";
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Contents {
     pub metrics: Vec<Metric>,
     pub has_weights: bool,

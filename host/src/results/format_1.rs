@@ -73,11 +73,7 @@ pub(super) fn archived_files(folder: &Path) -> Result<Vec<PathBuf>> {
         return Ok(Vec::new());
     };
     let mut paths = Outputs::open(folder, Some(&manifest))?.own_files()?;
-    for stage in layout::STAGES {
-        paths.extend(layout::run_files(&layout::stage_folder(folder, stage))?);
-    }
-    paths.extend(layout::failure_files(folder)?);
-    paths.extend(layout::event_files(folder)?);
+    paths.extend(layout::study_files(folder)?);
     paths.extend(claims(folder).into_iter().rev());
     paths.push(folder.join(Manifest::FILE));
     Ok(paths)

@@ -66,6 +66,17 @@ pub fn event_files(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// The runs of every stage, the failures and the events: what every format keeps of a study.
+pub fn study_files(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for stage in STAGES {
+        paths.extend(run_files(&stage_folder(root, stage))?);
+    }
+    paths.extend(failure_files(root)?);
+    paths.extend(event_files(root)?);
+    Ok(paths)
+}
+
 /// Whether a file is empty, or starts as tdlab's streams of events do.
 pub fn is_event_stream(path: &Path) -> Result<bool> {
     const START: &[u8] = b"{\"event\":\"";

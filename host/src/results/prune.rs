@@ -50,12 +50,8 @@ fn remove_empty_folders(folder: &Path) -> Result<()> {
 /// Removes every stored run, and all that was noted of them.
 pub(super) fn discard_all(root: &Path) -> Result<()> {
     let mut paths = archived_files(root)?;
-    for stage in STAGES {
-        paths.extend(layout::run_files(&layout::stage_folder(root, stage))?);
-    }
-    paths.extend(layout::failure_files(root)?);
+    paths.extend(layout::study_files(root)?);
     paths.extend(layout::warning_files(root)?);
-    paths.extend(layout::event_files(root)?);
     remove(root, &paths)
 }
 

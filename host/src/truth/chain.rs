@@ -54,6 +54,15 @@ impl ReachableStates {
             (0..).zip(depths).filter_map(|(state, depth)| Some((state, depth?))).unzip();
         Self { states, depths, breadth }
     }
+
+    /// Each reachable state's position in `states`, by the state's own number.
+    pub(super) fn positions(&self, description: &Description<'_>) -> Vec<u32> {
+        let mut positions = vec![0; description.states as usize];
+        for (position, &state) in (0..).zip(&self.states) {
+            positions[state as usize] = position;
+        }
+        positions
+    }
 }
 
 /// States here are positions in a [`ReachableStates`].
@@ -72,10 +81,7 @@ pub(super) struct Chain {
 
 impl Chain {
     pub fn new(description: &Description<'_>, reachable: &ReachableStates, policy: &[f64]) -> Self {
-        let mut positions = vec![0; description.states as usize];
-        for (position, &state) in (0..).zip(&reachable.states) {
-            positions[state as usize] = position;
-        }
+        let positions = reachable.positions(description);
         let size = reachable.states.len();
         let mut forward = SparseMatrix::empty();
         let mut rewards = vec![0.0; size];

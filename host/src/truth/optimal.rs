@@ -50,7 +50,7 @@ struct Model<'a> {
     gamma: Option<f64>,
     reachable: ReachableStates,
     /// By the state's own number.
-    positions: Vec<usize>,
+    positions: Vec<u32>,
     /// Has an edge wherever some action can lead.
     any_action: Chain,
 }
@@ -59,10 +59,7 @@ impl<'a> Model<'a> {
     fn new(description: &'a Description<'a>, gamma: Option<f64>) -> Result<Self> {
         let every_action = vec![1.0; description.states as usize * description.actions as usize];
         let reachable = ReachableStates::new(description, &every_action);
-        let mut positions = vec![0; description.states as usize];
-        for (position, &state) in reachable.states.iter().enumerate() {
-            positions[state as usize] = position;
-        }
+        let positions = reachable.positions(description);
         let any_action = Chain::new(description, &reachable, &every_action);
         let model = Self { description, gamma, reachable, positions, any_action };
         if let Some(state) = model.states().find(|&state| model.offered(state).next().is_none()) {
@@ -91,7 +88,7 @@ impl<'a> Model<'a> {
     /// `None` if the outcome ends the episode, or cannot happen.
     fn next_of(&self, outcome: &Outcome) -> Option<usize> {
         let goes_on = outcome.ending == abi::CONTINUING && outcome.probability > 0.0;
-        goes_on.then(|| self.positions[outcome.next as usize])
+        goes_on.then(|| self.positions[outcome.next as usize] as usize)
     }
 
     /// As a row of probabilities for each of the environment's states.

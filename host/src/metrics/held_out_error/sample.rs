@@ -1,6 +1,6 @@
 //! Experience counted in parts, and the values that any mix of those parts gives.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tdlab_plugin_api::abi::{self, Transition};
 
 use crate::limits;
@@ -241,9 +241,7 @@ impl<'a> Reader<'a> {
             };
             remaining = remaining.saturating_sub(completed as u64);
             episode_steps = if completed > 0 { 0 } else { episode_steps + written };
-            limits::EPISODE_STEPS
-                .check(episode_steps as f64)
-                .context("an episode never ends; set max_episode_steps")?;
+            limits::check_episode(episode_steps as u64)?;
         }
         Ok(())
     }
