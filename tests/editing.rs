@@ -96,7 +96,7 @@ fn a_plugins_warning_is_shown_only_with_the_runs_that_it_was_about() {
 #[test]
 fn a_rebuilt_plugin_or_an_edited_input_keeps_the_baselines_and_the_old_runs() {
     let lab = Lab::new();
-    let learner = include_str!("plugins/abi-1/learner.c");
+    let learner = crate::abi::C_LEARNER;
     lab.write("m.csv", data("frozen-lake.csv")).write(
         "s.yaml",
         "{runs: 3, episodes: 99, environment: {use: finite-mdp, file: m.csv}, learner: [my-plugin, td-lambda]}",

@@ -1,8 +1,7 @@
 //! Broken plugins: `plugin check` finds each fault, and in a study each stays small.
 
+use crate::abi::C_LEARNER;
 use crate::support::*;
-
-const C_LEARNER: &str = include_str!("plugins/abi-1/learner.c");
 
 fn scenario(fault: &str) -> String {
     format!(

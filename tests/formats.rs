@@ -64,6 +64,11 @@ fn running_into_a_folder_of_format_1_keeps_its_study_whole() {
     lab.tdlab("compare o o/archive/format-1")
         .fails(2, &["an earlier tdlab made o/archive/format-1"]);
     assert_mentions(&lab.tdlab("status o/archive/format-1").ok(), &["12 done, 0 missing"]);
+    // A report adds files, which `prune` would leave.
+    for (path, bytes) in contents(&lab.path("o/archive/format-1")) {
+        lab.write(&format!("copy/{}", path.display()), bytes);
+    }
+    assert_opens_whole(&lab, "copy", "format-1");
     lab.tdlab("prune o").ok();
     assert!(!lab.path("o/archive").exists());
 }

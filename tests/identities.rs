@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use crate::support::*;
 
 const STATES: usize = 12;
-/// A recording is scored by its TD errors unless another metric is asked for.
+/// A learner takes one loop when its TD errors are counted, and may take another when they are not.
+const TD_ERRORS: &str = "--set measure.metrics=td-error";
 const NO_TD_ERRORS: &str = "--set measure.metrics=return-error --set measure.horizon=5";
 
 #[derive(Clone, Copy, Debug)]
@@ -209,9 +210,12 @@ fn check_n_step(
         let plain = itertools::iproduct!(alphas, ns)
             .flat_map(|(&alpha, &n)| plain_n_step(steps, table, gamma, n, (alpha, decay)));
         let scenario = scenario(gamma.map_or("null", |_| "0.9"), &learner);
-        let found =
-            lab_with(steps, table).run_with(&scenario, &format!("--set measure.every={every}"));
-        assert_close(&found.weights(), &plain.collect_vec(), 1e-9);
+        let plain = plain.collect_vec();
+        for options in ["", TD_ERRORS] {
+            let options = format!("--set measure.every={every} {options}");
+            let found = lab_with(steps, table).run_with(&scenario, &options);
+            assert_close(&found.weights(), &plain, 1e-9);
+        }
     }
 }
 
@@ -231,7 +235,9 @@ proptest! {
         alphas in alphas(),
         lambdas in prop::sample::subsequence(&[0.0, 0.01, 0.5, 0.9, 1.0][..], 1..=5),
     ) {
-        check_traces(&logs, &table, &alphas, &lambdas, "");
+        for options in ["", TD_ERRORS] {
+            check_traces(&logs, &table, &alphas, &lambdas, options);
+        }
     }
 
     /// On-policy with one-hot features, TD(0) has a loop of its own unless errors are counted.

@@ -8,9 +8,8 @@ use tdlab::plugins::{Registry, Setting};
 use tdlab::{Document, Event, Manifest, Resources, Sink, Stage, Study};
 use tdlab_plugin_api::{Features, Problem, Transition, abi};
 
+use crate::abi::C_LEARNER;
 use crate::support::*;
-
-const C_LEARNER: &str = include_str!("plugins/abi-1/learner.c");
 
 #[derive(Default)]
 struct Collector {

@@ -1,7 +1,7 @@
 //! Plugins that never come back: they exit, crash or hang.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Stdio};
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use crate::abi::C_LEARNER;
@@ -40,8 +40,7 @@ fn assert_five_runs_kept(lab: &Lab) {
 
 /// Starts tdlab, and signals it once the plugin has been reached.
 fn signalled(lab: &Lab, line: &str, signal: &str) -> Child {
-    let mut command = lab.command(&format!("{line} --plugins plugins"));
-    let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = lab.spawn(&format!("{line} --plugins plugins"));
     eventually(|| lab.path("reached").exists());
     send(lab, &child, signal);
     child

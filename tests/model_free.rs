@@ -176,7 +176,7 @@ fn where_the_data_cannot_tell_nothing_is_ranked_and_the_weights_are_given() {
         assert_eq!(verdicts.texts("rank"), [""; 2]);
         assert_mentions(&study.stdout, &["cannot tell", reason]);
         assert_mentions(&study.read("report.html"), &[reason]);
-        assert!(study.weights().iter().any(|&weight| weight != 0.0));
+        assert!(study.weights().iter().any(|&weight| weight != 0.0 && weight != 1.0));
     }
 }
 

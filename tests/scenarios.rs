@@ -176,7 +176,12 @@ fn what_is_past_a_limit_is_refused_within_caps_on_memory_and_time() {
 const RICH: &str = "{seed: 1, runs: 2, episodes: 3, gamma: 0.9, max_episode_steps: 20, environment: {use: random-mdp, states: 5, actions: 2, successors: 2}, features: {use: tiles, tilings: 2, tiles: 3}, policy: {target: [0.5, 0.5]}, learner: [{use: n-step-td, alpha: {from: 0.1, to: 0.3, points: 2, scale: log}}], measure: {metrics: [rmsve, rmspbe], every: 1}, select: {parameter: n, among: [1, 2, 3], budget: 9, reference_runs: 2}, strategy: [{use: sdpsa, start: 2, delta: 1}, ocba, race], sinks: [weights]}";
 
 #[test]
-fn returns_that_can_never_be_long_enough_are_refused_before_any_run() {}
+fn return_error_scores_episodes_that_are_all_cut_short() {
+    let study = Lab::new().run(&RICH.replace("rmspbe", "return-error"));
+    let scores = study.summary().with("metric", "return-error").numbers("mean");
+    assert!(!scores.is_empty());
+    assert!(scores.iter().all(|score| score.is_finite()), "{scores:?}");
+}
 
 proptest! {
     #![proptest_config(seeded(150))]
