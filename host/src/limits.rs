@@ -27,6 +27,9 @@ pub const PROJECTION_ENTRIES: Limit =
 pub const TRUNCATION_WORK: Limit =
     Limit { what: "outcomes × steps before visits settle", most: 4_000_000_000 };
 const EPISODE_STEPS: Limit = Limit { what: "steps in a simulated episode", most: 100_000_000 };
+const OBSERVED_ENTRIES: Limit =
+    Limit { what: "steps × active features in a run of prediction", most: 100_000_000 };
+pub const WEIGHTS: Limit = Limit { what: "features × actions", most: 100_000_000 };
 pub const HELD_STEPS: Limit =
     Limit { what: "steps in an episode, for return-error", most: 100_000_000 };
 
@@ -43,4 +46,11 @@ impl Limit {
 /// `steps` is how long a simulated episode has gone on.
 pub fn check_episode(steps: u64) -> Result<()> {
     EPISODE_STEPS.check(steps as f64).context("an episode never ends; set max_episode_steps")
+}
+
+/// Prediction holds the features of all a run's continuous observations.
+pub fn check_observations(steps: u64, entries: usize) -> Result<()> {
+    let advice =
+        "the run is too long for continuous observations; shorten it, or number the states";
+    OBSERVED_ENTRIES.check(steps as f64 * entries as f64).context(advice)
 }

@@ -47,7 +47,8 @@ pub struct Record {
     pub reward_rate: f64,
     /// The last weights, if the scenario asks for them.
     pub weights: Vec<f64>,
-    /// The last predictions for the manifest's sample of states, in runs that the report draws.
+    /// In runs that the report draws: the last predictions for the manifest's sample of states or,
+    /// on its grid, the greedy policy's chance of each action in each state.
     pub values: Vec<f64>,
     pub search: Option<Box<SearchRecord>>,
 }

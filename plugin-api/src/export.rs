@@ -5,17 +5,20 @@ use std::sync::OnceLock;
 use abi_stable::StableAbi;
 
 use crate::abi::{self, Host, Library, Plugin, Slice, Supported};
+pub use crate::control::glue::{declare as control, info as control_info};
+pub use crate::control::{BankFactory, ControlFamily};
 pub use crate::declaration::other;
 pub use crate::environment::glue::declare as environment;
+pub use crate::lanes::AnyShape;
 pub use crate::learner::glue::declare as learner;
-pub use crate::learner::{AnyShape, BlockFactory, LearnerFamily, LearnerInfo};
+pub use crate::learner::{BlockFactory, LearnerFamily, LearnerInfo};
 pub use crate::strategy::declare as strategy;
 use crate::{Declaration, boundary};
 
 /// Makes the crate a plugin library. Use it once, with every plugin that the crate holds:
 ///
 /// ```text
-/// export!(learner Emphatic, environment Maze, strategy Bisection);
+/// export!(learner Emphatic, control DoubleQ, environment Maze, strategy Bisection);
 /// ```
 ///
 /// The methods of [`Declaration`] give a plugin extensions. The kind `other` is for an
@@ -53,6 +56,19 @@ macro_rules! export {
             }
         }
         $crate::export::learner::<Exported>()
+    }};
+    (@control $($path:ident)::+) => {{
+        struct Exported;
+        impl $crate::export::ControlFamily for Exported {
+            fn info() -> $crate::export::LearnerInfo {
+                $crate::export::control_info::<$($path)::+<$crate::export::AnyShape>>()
+            }
+
+            fn factory<S: $crate::Shape>() -> $crate::export::BankFactory {
+                $crate::export::BankFactory::of::<S, $($path)::+<S>>()
+            }
+        }
+        $crate::export::control::<Exported>()
     }};
     (@$kind:ident $($path:ident)::+) => {
         $crate::export::$kind::<$($path)::+>()

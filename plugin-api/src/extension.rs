@@ -9,7 +9,9 @@ use abi_stable::abi_stability::abi_checking::{
 use abi_stable::type_layout::TypeLayout;
 
 use crate::Result;
-use crate::abi::{Citation, Envelope, Extension, Requires, Supported, Text};
+use crate::abi::{
+    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, Supported, Text,
+};
 
 /// The `#[repr(C)]` structure of an extension.
 pub trait ExtensionType: StableAbi + Send + Sync + 'static {
@@ -21,6 +23,14 @@ pub trait ExtensionType: StableAbi + Send + Sync + 'static {
     fn check(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// Fails, naming the first of a table's functions that is null.
+macro_rules! all_set {
+    ($table:ident: $($function:ident),+) => {{
+        $($table.$function.ok_or(concat!("has a null `", stringify!($function), "`"))?;)+
+        Ok(())
+    }};
 }
 
 impl ExtensionType for Requires {
@@ -36,6 +46,22 @@ impl ExtensionType for Citation {
 
     fn check(&self) -> Result<()> {
         if self.text.get().is_empty() { Err("has no text".into()) } else { Ok(()) }
+    }
+}
+
+impl ExtensionType for ControlTable {
+    const NAME: &str = "tdlab/control/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: create, start, act, weights, statistic, destroy)
+    }
+}
+
+impl ExtensionType for CopiesTable {
+    const NAME: &str = "tdlab/copies/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: space, open, start, step, close)
     }
 }
 

@@ -1,17 +1,20 @@
 //! Write environments, learners and selection strategies for tdlab.
 //!
-//! Implement [`Environment`], [`Learner`] or [`Strategy`], declare its settings with
-//! [`parameters!`], and name it in [`export!`]. `tdlab plugin new` writes a working example of
+//! Implement [`Environment`], [`Learner`], [`ControlLearner`] or [`Strategy`], declare its settings
+//! with [`parameters!`], and name it in [`export!`]. `tdlab plugin new` writes a working example of
 //! each. [`abi`] is the binary interface underneath, which plugin authors need not read.
 
 pub mod abi;
 mod boundary;
+mod control;
 mod declaration;
 mod environment;
 #[doc(hidden)]
 pub mod export;
 mod extension;
+mod lanes;
 mod learner;
+pub mod math;
 mod parameters;
 mod strategy;
 #[cfg(feature = "table")]
@@ -19,14 +22,20 @@ pub mod table;
 
 pub use abi::{Citation, Observation, Outcome, Parameter, Problem, Request, Transition};
 pub use boundary::{diagnostic, host_extension, log};
+pub use control::{
+    Action, ActionLinear, ActionTraced, ActionValues, ActionWeights, ControlLearner, ControlSetup,
+    ControlStep, Direction, Epsilon, LaneDecay, LaterStep, Memory, Pair, Score, Softmax, State,
+    Trace, Visit, Window,
+};
 pub use declaration::{Declaration, OtherPlugin};
-pub use environment::{Environment, Features, Simulator, World};
+pub use environment::{ContinuousSimulator, Environment, Features, Feedback, Simulator, World};
 pub use extension::ExtensionType;
 #[doc(hidden)]
 pub use extension::compare_layouts;
+pub use lanes::{Lanes, Number, Shape};
 pub use learner::{
-    Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Lanes, Learner, Linear, Number, Return,
-    Returns, Row, Setup, Shape, Step, Steps, Traced, Weights,
+    Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Learner, Linear, Return, Returns, Row,
+    Setup, Step, Steps, Traced, Weights,
 };
 pub use parameters::{Choice, Column, Field, File, Parameters};
 pub use rand;
@@ -43,9 +52,11 @@ pub mod prelude {
     pub use rand::{RngExt, SeedableRng};
 
     pub use crate::{
-        Abilities, Auxiliary, Choice, Citation, Depth, Environment, Features, File, Generator,
-        Lambda, Lanes, Learner, Linear, Observation, Outcome, Problem, Request, Result, Return,
-        Returns, Search, Setup, Shape, Simulator, Step, Strategy, Traced, Weights, World,
-        diagnostic, export, parameters,
+        Abilities, Action, ActionLinear, ActionTraced, ActionWeights, Auxiliary, Choice, Citation,
+        ContinuousSimulator, ControlLearner, ControlSetup, ControlStep, Depth, Environment,
+        Epsilon, Features, Feedback, File, Generator, Lambda, Lanes, Learner, Linear, Memory,
+        Observation, Outcome, Problem, Request, Result, Return, Returns, Search, Setup, Shape,
+        Simulator, Step, Strategy, Traced, Weights, Window, World, diagnostic, export, math,
+        parameters,
     };
 }

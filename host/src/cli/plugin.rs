@@ -108,7 +108,9 @@ fn heading(plugin: &Plugin) -> String {
     let problems =
         if plugin.has(abi::AVERAGE_REWARD) { "average-reward" } else { "discounted and episodic" };
     let policies = if plugin.has(abi::OFF_POLICY) { "on- or off-policy" } else { "on-policy only" };
-    let suits = if *kind == Kind::Learner {
+    let suits = if plugin.acts() {
+        format!("For control of {problems} problems.\n")
+    } else if *kind == Kind::Learner {
         format!("For {problems} problems, {policies}.\n")
     } else {
         String::new()

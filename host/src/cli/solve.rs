@@ -9,7 +9,7 @@ use clap::Args;
 use super::{ScenarioArgs, print};
 use crate::plan;
 use crate::plugins::Registry;
-use crate::problem::Problem;
+use crate::problem::{Goal, Problem};
 use crate::results::Csv;
 use crate::scenario::Scenario;
 use crate::text::exact;
@@ -37,7 +37,8 @@ impl Solve {
             let message = "this sweeps several problems, and `solve` takes one; pick it with --set";
             return Err(place.refusal(message));
         }
-        let problem = plan::situations(&scenario)?.swap_remove(0).task.problem;
+        let goal = if self.optimal { Goal::Control } else { Goal::Prediction };
+        let problem = plan::situations(&scenario, goal)?.swap_remove(0).task.problem;
         let printed =
             if self.optimal { print_optimum(&problem) } else { print_prediction(&problem) };
         printed.map_err(|error| place.blame(error))
@@ -54,10 +55,8 @@ fn print_prediction(problem: &Problem) -> Result<()> {
 }
 
 fn print_optimum(problem: &Problem) -> Result<()> {
-    // This refuses a problem that has no model.
-    problem.truth()?;
     let description = problem.description();
-    let Optimum { truth, actions } = Optimum::new(description, problem.gamma)?;
+    let Optimum { truth, actions } = problem.optimum()?;
     let names = actions.into_iter().map(|action| description.action_name(action));
     print_values(problem, &truth, "action", names)
 }

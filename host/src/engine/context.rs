@@ -2,8 +2,9 @@
 
 use super::jobs::Work;
 use super::outbox::Outbox;
-use super::run::{Buffers, RunSetup};
+use super::run::Buffers;
 use super::seeds::Seeds;
+use super::setup::RunSetup;
 use crate::plan::Plan;
 use crate::record::{RunId, Stage};
 use crate::scenario::{Output, Unit};
@@ -19,6 +20,13 @@ pub(super) struct Context<'a> {
     pub plan: &'a Plan,
     pub outbox: Outbox<'a>,
     pub buffers: Buffers,
+    pub setups: Setups<'a>,
+}
+
+/// Says what each of a stage's runs is to be.
+#[derive(Clone, Copy)]
+pub(super) struct Setups<'a> {
+    plan: &'a Plan,
     stage: Stage,
     has_spare_thread: bool,
 }
@@ -30,17 +38,15 @@ impl<'a> Context<'a> {
             Unit::Steps => length.count,
             Unit::Episodes => length.count * STEPS_IN_AN_EPISODE,
         };
-        Self {
-            plan: work.plan,
-            outbox,
-            buffers: Buffers::default(),
-            stage: work.stage,
-            has_spare_thread: has_spare_thread && steps >= LONG_RUN_STEPS,
-        }
+        let has_spare_thread = has_spare_thread && steps >= LONG_RUN_STEPS;
+        let setups = Setups { plan: work.plan, stage: work.stage, has_spare_thread };
+        Self { plan: work.plan, outbox, buffers: Buffers::default(), setups }
     }
+}
 
+impl<'a> Setups<'a> {
     /// A run on its own stream, measured as the scenario says.
-    pub fn setup(&self, id: RunId) -> RunSetup<'a> {
+    pub fn of(self, id: RunId) -> RunSetup<'a> {
         let plan = self.plan;
         let protocol = &plan.protocol;
         let is_drawn = match self.stage {

@@ -26,6 +26,7 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
     let is_detailed = sinks.iter().any(|sink| sink.wants_detail());
     let workers = work.threads.min(queue.len() as usize);
     let has_spare_thread = work.threads >= 2 * workers;
+    let share = queue.remaining().div_ceil(workers.max(1) as u64);
     let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD * workers.max(1));
     let unsent: Vec<Unsent> = (0..workers).map(|_| Unsent::default()).collect();
     std::thread::scope(|scope| {
@@ -36,7 +37,7 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
             scope.spawn(|| {
                 let outbox =
                     Outbox::new(sender, work.stop, is_detailed).gathering_in(unsent.clone());
-                Worker::new(work, outbox, has_spare_thread).work(&queue);
+                Worker::new(work, outbox, has_spare_thread).work(queue.jobs(), share);
             });
         }
         drop(sender);

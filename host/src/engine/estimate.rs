@@ -22,24 +22,21 @@ pub fn seconds_for(work: &Work<'_>) -> f64 {
     let mut runs = 0.0;
     for job in queue.sample(SAMPLED_JOBS) {
         let lanes = job.lanes() as f64;
-        seconds += lanes * seconds_for_a_run(work, job);
+        seconds += lanes * seconds_for_a_run(work, job, remaining.div_ceil(work.threads as u64));
         runs += lanes;
     }
     remaining as f64 * seconds / runs
 }
 
 /// Works on one job, and on more runs of it, until it has made progress and the time is up.
-fn seconds_for_a_run(work: &Work<'_>, mut job: Job) -> f64 {
+fn seconds_for_a_run(work: &Work<'_>, job: Job, share: u64) -> f64 {
     let stop = AtomicBool::new(false);
     let began = Instant::now();
     let (sender, receiver) = crossbeam_channel::bounded(1);
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            let mut worker = Worker::new(work, Outbox::new(sender, &stop, false), false);
-            while worker.attempt(&job).is_ok() {
-                job.run += 1;
-            }
-            worker.finish();
+            let jobs = (0..).map(|run| Job { run, banks: job.banks.clone() });
+            Worker::new(work, Outbox::new(sender, &stop, false), false).work(jobs, share);
         });
         let mut runs = 0.0;
         for event in receiver.iter().flatten() {

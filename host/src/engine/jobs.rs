@@ -135,8 +135,13 @@ impl<'a> Queue<'a> {
         self.groups.len() as u64 * self.runs
     }
 
+    /// The jobs that no other thread takes first.
+    pub fn jobs(&self) -> impl Iterator<Item = Job> {
+        std::iter::from_fn(|| self.take())
+    }
+
     /// The next job that has anything left to do.
-    pub fn take(&self) -> Option<Job> {
+    fn take(&self) -> Option<Job> {
         loop {
             let index = self.next_job.fetch_add(1, Relaxed);
             if index >= self.len() {
@@ -192,5 +197,6 @@ fn can_share_a_job(plan: &Plan, banks: &[Vec<usize>]) -> bool {
     let features = plan.situations[last.situation].task.shape.features as usize;
     let lane_bytes = size_of::<f64>() * (features + plan.protocol.points());
     let lanes: usize = banks.iter().map(Vec::len).sum();
-    last.strategy.is_none() && last.situation == first.situation && lanes * lane_bytes <= JOB_BYTES
+    let shares_experience = last.strategy.is_none() && !plan.is_control();
+    shares_experience && last.situation == first.situation && lanes * lane_bytes <= JOB_BYTES
 }

@@ -1,19 +1,21 @@
 //! Runs a plan's configurations on all cores, and streams events to the sinks.
 //!
-//! `run` is the one loop that advances, measures and finishes. `sweep`, `trials` and `online` only
-//! schedule runs, and a `worker` takes their jobs from the queue.
+//! `run` is the one loop that advances, measures and finishes. `sweep`, `lockstep`, `trials` and
+//! `online` only schedule runs, and a `worker` takes their jobs from the queue.
 
 mod context;
 mod delivery;
 mod estimate;
 mod events;
 mod jobs;
+mod lockstep;
 mod online;
 mod outbox;
 mod run;
 mod scorecard;
 mod search;
 mod seeds;
+mod setup;
 mod sweep;
 mod trials;
 mod worker;

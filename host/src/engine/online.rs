@@ -5,8 +5,9 @@ use anyhow::Result;
 use tdlab_plugin_api::abi::{Observation, Request};
 
 use super::context::Context;
-use super::run::{Run, RunSetup};
+use super::run::Run;
 use super::search::Search;
+use super::setup::RunSetup;
 use crate::metrics::{Metric, Pooling, is_sound};
 use crate::record::Record;
 
@@ -36,10 +37,10 @@ pub(super) fn run(
     segment: u64,
 ) -> Result<Record> {
     let objective = search.selection.objective;
-    let setup = RunSetup { objective: Some(objective), ..context.setup(search.id) };
+    let setup = RunSetup { objective: Some(objective), ..context.setups.of(search.id) };
     let length = setup.protocol.length.count;
     let outbox = &mut context.outbox;
-    let mut run = Run::new(setup, &mut context.buffers)?;
+    let mut run = Run::new(setup, &context.buffers)?;
     let scorecard = run.score(0, 1, vec![search.id]);
     let mut learners = Vec::new();
     while run.now() < length {

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 
 use super::events::{Event, SearchPoint};
-use super::jobs::Job;
 use crate::plugins::loader::Message;
 
 const BATCH_BYTES: usize = 1 << 18;
@@ -121,9 +120,9 @@ impl<'a> Outbox<'a> {
     }
 
     /// Notes which configurations the messages from now on are about.
-    pub fn begin_job(&mut self, job: &Job) {
+    pub fn speak_of(&mut self, configurations: impl IntoIterator<Item = usize>) {
         self.configurations.clear();
-        self.configurations.extend(job.banks.iter().flatten());
+        self.configurations.extend(configurations);
     }
 
     /// Called after each piece of work: sends what has waited long enough, and obeys a stop.

@@ -1,5 +1,6 @@
 //! The one run loop: banks learn from one run's experience, are measured, and become records.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -8,38 +9,21 @@ use tdlab_plugin_api::abi::{self, Transition};
 use super::events::Event;
 use super::outbox::Outbox;
 use super::scorecard::Scorecard;
-use super::seeds::{Purpose, Seeds};
-use crate::experience::{self, Amount, Experience, Origin, RunBank};
-use crate::metrics::{Meter, Metric, Pooling, Reading, RunStart, Scratch, mark_diverged_weights};
+use super::seeds::Purpose;
+use super::setup::RunSetup;
+use crate::experience::{self, Amount, Arena, Entry, Experience, Learners, Origin, RunBank};
+use crate::metrics::{Meter, Metric, Pooling, Reading, Scratch, mark_diverged_weights};
+use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
 use crate::problem::{FeatureSet, Task};
-use crate::protocol::Protocol;
 use crate::record::{Record, RunId, sampled_positions};
 
-/// What a run is to be.
-#[derive(Clone, Copy)]
-pub(super) struct RunSetup<'a> {
-    pub task: &'a Task,
-    pub protocol: &'a Protocol,
-    /// The metrics on its scorecards.
-    pub metrics: &'a [Metric],
-    /// One more that [`Run::collect`] is to read.
-    pub objective: Option<Metric>,
-    pub seeds: Seeds,
-    pub has_spare_thread: bool,
-    /// The runs of the study's progress that the whole of it stands for.
-    pub progress: f64,
-    /// Whether its records get the last weights, and the last predictions.
-    pub keeps_weights: bool,
-    pub keeps_values: bool,
-}
-
-/// Memory that one run after another uses, so that short runs need not allocate it.
+/// Memory that a thread's runs use in turn, so that short runs need not allocate it.
 #[derive(Default)]
 pub(super) struct Buffers {
-    transitions: Vec<Transition>,
-    scratch: Scratch,
-    reading: Reading,
+    transitions: RefCell<Vec<Transition>>,
+    scratch: RefCell<Scratch>,
+    reading: RefCell<Reading>,
 }
 
 /// A scorecard, and the bank that it follows.
@@ -61,41 +45,36 @@ pub(super) struct Run<'a> {
     /// In the order of their slots.
     banks: Vec<RunBank>,
     scorings: Vec<Scoring<'a>>,
-    scratch: &'a mut Scratch,
-    reading: &'a mut Reading,
+    buffers: &'a Buffers,
     /// The steps or episodes so far, as the run's length counts them.
     now: u64,
     steps: u64,
+    /// The measurements that [`Run::resume`] has made.
+    points: usize,
 }
 
 impl<'a> Run<'a> {
     /// A run at time 0, with no banks yet.
-    pub fn new(setup: RunSetup<'a>, buffers: &'a mut Buffers) -> Result<Self> {
-        let RunSetup { task, protocol, metrics, seeds, has_spare_thread, .. } = setup;
-        let stream = seeds.stream(&task.problem, protocol.length);
-        let origin = Origin { task, stream, length: protocol.length, has_spare_thread };
-        let start = RunStart {
-            features: task.features.for_run(|| seeds.seed(Purpose::Features))?,
-            stream,
-            held_out_seed: seeds.seed(Purpose::HeldOut),
-            is_first: seeds.is_first(),
-        };
-        let objective = setup.objective.filter(|objective| !metrics.contains(objective));
+    pub fn new(setup: RunSetup<'a>, buffers: &'a Buffers) -> Result<Self> {
+        let RunSetup { task, protocol, has_spare_thread, .. } = setup;
+        let start = setup.start()?;
+        let origin =
+            Origin { task, stream: start.stream, length: protocol.length, has_spare_thread };
         let mut meters = Vec::new();
-        for metric in metrics.iter().copied().chain(objective) {
+        for metric in setup.all_metrics() {
             meters.push((metric, metric.meter(protocol.conditions(task), &start)?));
         }
         Ok(Self {
             setup,
             features: start.features,
-            experience: experience::open(&origin, &mut buffers.transitions)?,
+            experience: experience::open(&origin, &buffers.transitions)?,
             meters,
             banks: Vec::new(),
             scorings: Vec::new(),
-            scratch: &mut buffers.scratch,
-            reading: &mut buffers.reading,
+            buffers,
             now: 0,
             steps: 0,
+            points: 0,
         })
     }
 
@@ -116,7 +95,28 @@ impl<'a> Run<'a> {
     /// Resets a bank, which learns from now on. The slot must be free.
     pub fn join(&mut self, slot: usize, mut bank: Bank) -> Result<()> {
         bank.reset(&self.features.features)?;
-        let mut joining = RunBank { bank, slot, is_retired: false };
+        self.add(slot, Learners::Predicting(bank))
+    }
+
+    /// Starts a learner that acts, in an idle lane of an arena.
+    pub fn take_seat(
+        &mut self,
+        slot: usize,
+        arena: &Arena,
+        lane: usize,
+        settings: &[Setting],
+    ) -> Result<()> {
+        let entry = Entry {
+            settings,
+            features: self.features.clone(),
+            environment_seed: self.setup.seeds.seed(Purpose::Experience),
+            learner_seed: self.setup.seeds.seed(Purpose::Actions),
+        };
+        self.add(slot, Learners::Acting(arena.seat(lane, entry)?))
+    }
+
+    fn add(&mut self, slot: usize, learners: Learners) -> Result<()> {
+        let mut joining = RunBank { learners, slot, is_retired: false };
         for (_, meter) in &mut self.meters {
             meter.join(&mut joining)?;
         }
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn bank(&mut self, slot: usize) -> Result<&mut Bank> {
-        Ok(&mut find(&mut self.banks, slot)?.bank)
+        find(&mut self.banks, slot)?.learners.bank()
     }
 
     /// Adds a scorecard that follows the bank in `slot`, and returns its number.
@@ -146,8 +146,8 @@ impl<'a> Run<'a> {
         self.scorings[scorecard].slot = slot;
     }
 
-    /// Has the banks learn until `time`.
-    pub fn advance(&mut self, time: u64, outbox: &mut Outbox<'_>) -> Result<()> {
+    /// Has the banks learn until `time`. Returns false if it must first wait for its arena to play on.
+    pub fn advance(&mut self, time: u64, outbox: &mut Outbox<'_>) -> Result<bool> {
         let progress_per_unit = self.setup.progress / self.setup.protocol.length.count as f64;
         while self.now < time {
             let mut most = Amount { steps: usize::MAX, units: time - self.now };
@@ -155,7 +155,9 @@ impl<'a> Run<'a> {
                 let steps = meter.before_learning(&mut *self.experience, &mut self.banks)?;
                 most.steps = most.steps.min(steps);
             }
-            let learned = self.experience.advance(&mut self.banks, most)?;
+            let Some(learned) = self.experience.advance(&mut self.banks, most)? else {
+                return Ok(false);
+            };
             for (_, meter) in &mut self.meters {
                 meter.after_learning(learned.steps, &mut self.banks);
             }
@@ -164,7 +166,7 @@ impl<'a> Run<'a> {
             outbox.add_progress(progress_per_unit * learned.units as f64);
             outbox.checkpoint(learned.steps)?;
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Reads a metric off every bank between measurements, and shows each slot's reading to `visit`.
@@ -177,16 +179,18 @@ impl<'a> Run<'a> {
         let position = self.meters.iter().position(|(measured, _)| *measured == metric);
         let position = position.context("the run has no meter for this metric")?;
         let (_, meter) = &mut self.meters[position];
+        let scratch = &mut self.buffers.scratch.borrow_mut();
+        let reading = &mut self.buffers.reading.borrow_mut();
         let is_scored = position < self.setup.metrics.len();
         for bank in &mut self.banks {
-            self.reading.prepare(bank.bank.lanes());
-            meter.read(bank, self.scratch, self.reading)?;
-            visit(bank.slot, self.reading);
+            reading.prepare(bank.learners.lanes());
+            meter.read(bank, scratch, reading)?;
+            visit(bank.slot, reading);
             if is_scored && metric.pooling() == Pooling::Steps {
                 for scoring in self.scorings.iter_mut().filter(|it| it.slot == bank.slot) {
                     scoring.collected.resize(self.setup.metrics.len(), None);
-                    let zeros = || Reading::zeros(bank.bank.lanes());
-                    scoring.collected[position].get_or_insert_with(zeros).add(self.reading);
+                    let zeros = || Reading::zeros(bank.learners.lanes());
+                    scoring.collected[position].get_or_insert_with(zeros).add(reading);
                 }
             }
         }
@@ -195,7 +199,10 @@ impl<'a> Run<'a> {
 
     /// Adds a measurement to each scorecard, and marks the lanes that have diverged.
     pub fn measure(&mut self, outbox: &mut Outbox<'_>) -> Result<()> {
-        let RunSetup { task, metrics, .. } = self.setup;
+        let RunSetup { task, metrics, protocol, .. } = self.setup;
+        let scratch = &mut self.buffers.scratch.borrow_mut();
+        let reading = &mut self.buffers.reading.borrow_mut();
+        let is_last = self.now == protocol.length.count;
         // A table's weights are its predictions, so a metric may have checked them all.
         let sees_weights = task.shape.layout == abi::ONE_HOT
             && metrics.iter().any(|metric| metric.sees_every_prediction());
@@ -205,15 +212,15 @@ impl<'a> Run<'a> {
                 continue;
             }
             for (position, (_, meter)) in self.meters[..metrics.len()].iter_mut().enumerate() {
-                self.reading.prepare(bank.bank.lanes());
-                meter.read(bank, self.scratch, self.reading)?;
+                reading.prepare(bank.learners.lanes());
+                meter.read(bank, scratch, reading)?;
                 if let Some(earlier) = collected.get_mut(position).and_then(Option::take) {
-                    self.reading.add(&earlier);
+                    reading.add(&earlier);
                 }
-                card.add(position, self.reading);
+                card.add(position, reading);
             }
             if !sees_weights {
-                mark_diverged_weights(&mut bank.bank, self.scratch, &mut card.diverged)?;
+                mark_diverged_weights(&mut bank.learners, is_last, scratch, &mut card.diverged)?;
             }
             card.close_measurement(self.now);
             if outbox.is_detailed {
@@ -225,16 +232,26 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Takes banks that no strategy steers through the whole run.
-    pub fn play(&mut self, outbox: &mut Outbox<'_>) -> Result<()> {
-        for time in self.setup.protocol.times() {
-            self.advance(time, outbox)?;
+    /// Takes banks that no strategy steers on through the run, measuring as it goes. Returns whether
+    /// the run is over, or else waits for its arena to play on.
+    pub fn resume(&mut self, outbox: &mut Outbox<'_>) -> Result<bool> {
+        let protocol = self.setup.protocol;
+        while self.now < protocol.length.count {
+            if !self.advance(protocol.time_of(self.points), outbox)? {
+                return Ok(false);
+            }
             self.measure(outbox)?;
+            self.points += 1;
             for scoring in self.scorings.iter().filter(|scoring| scoring.card.all_diverged()) {
                 find(&mut self.banks, scoring.slot)?.is_retired = true;
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// The whole run of banks that predict, which never wait.
+    pub fn play(&mut self, outbox: &mut Outbox<'_>) -> Result<()> {
+        self.resume(outbox).map(drop)
     }
 
     pub fn scorecards(&self) -> impl Iterator<Item = &Scorecard<'a>> {
@@ -244,21 +261,18 @@ impl<'a> Run<'a> {
     /// A record for each lane of each scorecard, once the last measurement is made.
     pub fn finish(&mut self) -> Result<Vec<Record>> {
         let RunSetup { task, keeps_weights, keeps_values, .. } = self.setup;
-        let solved = task.problem.truth.as_ref().filter(|truth| keeps_values && truth.is_solved());
-        let drawn_states: Option<Vec<u32>> = solved
-            .map(|truth| sampled_positions(truth).map(|position| truth.states[position]).collect());
         let mut records = Vec::with_capacity(self.scorings.iter().map(|it| it.ids.len()).sum());
         for Scoring { slot, card, ids, .. } in &self.scorings {
-            let bank = &mut find(&mut self.banks, *slot)?.bank;
-            let mut reward_rates = Vec::new();
-            bank.statistic(abi::REWARD_RATE, &mut reward_rates)?;
+            let learners = &mut find(&mut self.banks, *slot)?.learners;
+            let lanes = learners.lanes();
+            let reward_rates = learners.statistic(abi::REWARD_RATE)?;
             let mut weights = Vec::new();
             if keeps_weights {
-                bank.weights(0..task.shape.features, &mut weights)?;
+                learners.weights(&mut weights)?;
             }
             let mut values = Vec::new();
-            if let Some(states) = &drawn_states {
-                bank.predict(states, &mut values)?;
+            if keeps_values {
+                drawn_values(task, &self.features, learners, &mut values)?;
             }
             for (lane, &id) in ids.iter().enumerate() {
                 records.push(Record {
@@ -267,8 +281,8 @@ impl<'a> Run<'a> {
                     diverged_by: card.diverged_by(lane),
                     scores: card.scores(lane)?,
                     reward_rate: reward_rates[lane],
-                    weights: column(&weights, lane, bank.lanes()),
-                    values: column(&values, lane, bank.lanes()),
+                    weights: column(&weights, lane, lanes),
+                    values: column(&values, lane, lanes),
                     search: None,
                 });
             }
@@ -278,8 +292,32 @@ impl<'a> Run<'a> {
 
     /// The banks in the order of their slots, for another run to use.
     pub fn into_banks(self) -> impl Iterator<Item = Bank> + use<> {
-        self.banks.into_iter().map(|bank| bank.bank)
+        self.banks.into_iter().filter_map(|bank| match bank.learners {
+            Learners::Predicting(bank) => Some(bank),
+            Learners::Acting(_) => None,
+        })
     }
+}
+
+/// What the report draws of learners, if anything: their predictions for a sample of states or, on
+/// a grid, the greedy policy.
+fn drawn_values(
+    task: &Task,
+    features: &FeatureSet,
+    learners: &mut Learners,
+    out: &mut Vec<f64>,
+) -> Result<()> {
+    let problem = &task.problem;
+    if let Some(truth) = problem.truth.as_ref().filter(|truth| truth.is_solved()) {
+        let states: Vec<u32> =
+            sampled_positions(truth).map(|position| truth.states[position]).collect();
+        learners.bank()?.predict(&states, out)?;
+    } else if problem.grid.is_some() {
+        let mut weights = Vec::new();
+        learners.weights(&mut weights)?;
+        problem.greedy_policy(features, &weights, out);
+    }
+    Ok(())
 }
 
 fn find(banks: &mut [RunBank], slot: usize) -> Result<&mut RunBank> {

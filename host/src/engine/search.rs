@@ -6,9 +6,10 @@ use anyhow::Result;
 use tdlab_plugin_api::abi::{self, Request};
 
 use super::events::{Event, SearchPoint};
+use super::lockstep::Entrant;
 use super::outbox::Outbox;
-use super::run::RunSetup;
 use super::seeds::Purpose;
+use super::setup::RunSetup;
 use crate::plan::Method;
 use crate::plugins::Setting;
 use crate::plugins::loader::{Bank, Strategy};
@@ -55,11 +56,17 @@ impl<'a> Search<'a> {
 
     /// The learner's settings with each of these candidates, lane after lane.
     pub fn settings(&self, candidates: &[u32]) -> Vec<Setting> {
-        let with_candidate = |&candidate: &u32| {
-            let value = Setting::Number(self.selection.candidates[candidate as usize]);
-            self.learner.with(&self.selection.parameter, value).settings
-        };
-        candidates.iter().flat_map(with_candidate).collect()
+        candidates.iter().flat_map(|&candidate| self.learner_with(candidate).settings).collect()
+    }
+
+    fn learner_with(&self, candidate: u32) -> Method {
+        let value = Setting::Number(self.selection.candidates[candidate as usize]);
+        self.learner.with(&self.selection.parameter, value)
+    }
+
+    /// A run of control with one candidate.
+    pub fn entrant<'b>(&self, setup: RunSetup<'b>, candidate: u32, is_trial: bool) -> Entrant<'b> {
+        Entrant { setup, learner: self.learner_with(candidate), id: self.id, is_trial }
     }
 
     /// A new bank with a lane for each of these candidates.

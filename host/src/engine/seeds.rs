@@ -23,6 +23,7 @@ pub(super) enum Purpose {
     Features = 1,
     Strategy = 2,
     HeldOut = 3,
+    Actions = 4,
 }
 
 impl Seeds {

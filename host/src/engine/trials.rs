@@ -7,10 +7,13 @@ use itertools::Itertools;
 use tdlab_plugin_api::abi::{Observation, Request};
 
 use super::context::Context;
-use super::run::{Run, RunSetup};
+use super::lockstep;
+use super::run::Run;
+use super::scorecard::Scorecard;
 use super::search::Search;
-use crate::metrics::Pooling;
-use crate::plan::most_lanes;
+use super::setup::RunSetup;
+use crate::metrics::{Metric, Pooling};
+use crate::plan::{arena_width, most_lanes};
 use crate::plugins::loader::Bank;
 use crate::record::Record;
 
@@ -30,11 +33,26 @@ impl Trial {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct TrialResult {
     loss: f64,
     weight: f64,
     steps: u64,
+}
+
+impl TrialResult {
+    fn of(run: &Run<'_>, card: &Scorecard<'_>, lane: usize, objective: Metric) -> Result<Self> {
+        let mean = card.mean(0, lane)?;
+        let weight = match objective.pooling() {
+            Pooling::Snapshots => 1.0,
+            Pooling::Steps => mean.count,
+        };
+        Ok(Self {
+            loss: objective.loss(mean.value),
+            weight,
+            steps: run.steps() + run.held_out_steps(),
+        })
+    }
 }
 
 /// Banks by the candidates in their lanes, kept from trial to trial.
@@ -64,7 +82,7 @@ impl BankCache {
 }
 
 pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<Record> {
-    let setup = context.setup(search.id);
+    let setup = context.setups.of(search.id);
     let budget = search.selection.budget;
     // Scoring the choice is as much work as one more trial.
     let progress_per_trial = 1.0 / (budget + 1) as f64;
@@ -89,11 +107,25 @@ pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<R
 
     // The choice is scored on the run's own stream, which no trial has seen.
     let progress = 1.0 - search.record.trials as f64 * progress_per_trial;
-    let mut run = Run::new(RunSetup { progress, ..setup }, &mut context.buffers)?;
-    run.join(0, search.bank(&[choice.candidate])?)?;
-    run.score(0, 1, vec![search.id]);
-    run.play(&mut context.outbox)?;
-    Ok(search.finish(run.finish()?.remove(0)))
+    let setup = RunSetup { progress, ..setup };
+    let mut records = Vec::new();
+    if context.plan.is_control() {
+        let entrant = search.entrant(setup, choice.candidate, false);
+        lockstep::play(
+            std::iter::once(entrant),
+            1,
+            &context.buffers,
+            &mut context.outbox,
+            |_, mut run, _| run.finish().map(|finished| records = finished),
+        )?;
+    } else {
+        let mut run = Run::new(setup, &context.buffers)?;
+        run.join(0, search.bank(&[choice.candidate])?)?;
+        run.score(0, 1, vec![search.id]);
+        run.play(&mut context.outbox)?;
+        records = run.finish()?;
+    }
+    Ok(search.finish(records.remove(0)))
 }
 
 /// Answers the requests. Each stream is sampled once for all the candidates that ask for it.
@@ -105,9 +137,13 @@ fn observe(
 ) -> Result<Vec<Observation>> {
     let trials = requests.iter().map(Trial::of).sorted_unstable().dedup().collect_vec();
     let mut results = Vec::with_capacity(trials.len());
-    for on_stream in trials.chunk_by(|a, b| a.stream == b.stream) {
-        for together in on_stream.chunks(cache.lanes_in_a_bank * cache.banks_in_a_run) {
-            run_together(context, search, cache, together, &mut results)?;
+    if context.plan.is_control() {
+        run_in_lockstep(context, search, &trials, &mut results)?;
+    } else {
+        for on_stream in trials.chunk_by(|a, b| a.stream == b.stream) {
+            for together in on_stream.chunks(cache.lanes_in_a_bank * cache.banks_in_a_run) {
+                run_together(context, search, cache, together, &mut results)?;
+            }
         }
     }
     let mut observations = Vec::with_capacity(requests.len());
@@ -128,19 +164,11 @@ fn run_together(
     trials: &[Trial],
     results: &mut Vec<TrialResult>,
 ) -> Result<()> {
-    let objective = search.selection.objective;
-    let own = context.setup(search.id);
-    let setup = RunSetup {
-        metrics: &[objective],
-        seeds: own.seeds.of_trial(trials[0].stream),
-        has_spare_thread: false,
-        progress: 0.0,
-        ..own
-    };
+    let setup = trial_setup(context.setups.of(search.id), search, trials[0].stream);
     let banks = trials.chunks(cache.lanes_in_a_bank);
     let banks = banks.map(|lanes| lanes.iter().map(|trial| trial.candidate).collect_vec());
     let banks = banks.collect_vec();
-    let mut run = Run::new(setup, &mut context.buffers)?;
+    let mut run = Run::new(setup, &context.buffers)?;
     for (slot, candidates) in banks.iter().enumerate() {
         run.join(slot, cache.take(candidates, search)?)?;
         run.score(slot, candidates.len(), Vec::new());
@@ -148,15 +176,46 @@ fn run_together(
     run.play(&mut context.outbox)?;
     for (card, candidates) in run.scorecards().zip(&banks) {
         for lane in 0..candidates.len() {
-            let mean = card.mean(0, lane)?;
-            let weight = match objective.pooling() {
-                Pooling::Snapshots => 1.0,
-                Pooling::Steps => mean.count,
-            };
-            let loss = objective.loss(mean.value);
-            results.push(TrialResult { loss, weight, steps: run.steps() + run.held_out_steps() });
+            results.push(TrialResult::of(&run, card, lane, search.selection.objective)?);
         }
     }
     cache.keep(banks.into_iter().zip(run.into_banks()));
     Ok(())
+}
+
+/// Learners that act share no stream, so trials on any streams go side by side.
+fn run_in_lockstep(
+    context: &mut Context<'_>,
+    search: &Search<'_>,
+    trials: &[Trial],
+    results: &mut Vec<TrialResult>,
+) -> Result<()> {
+    let own = context.setups.of(search.id);
+    let runs = if search.is_per_lane() { trials.len() } else { 1 };
+    let width = arena_width(own.task, own.protocol, runs as u64);
+    results.resize(trials.len(), TrialResult::default());
+    for (trials, results) in trials.chunks(runs).zip(results.chunks_mut(runs)) {
+        let entrant = |trial: &Trial| {
+            search.entrant(trial_setup(own, search, trial.stream), trial.candidate, true)
+        };
+        let Context { buffers, outbox, .. } = context;
+        lockstep::play(trials.iter().map(entrant), width, buffers, outbox, |position, run, _| {
+            for card in run.scorecards() {
+                results[position] = TrialResult::of(&run, card, 0, search.selection.objective)?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// `own` is the setup of the run whose search it is.
+fn trial_setup<'a>(own: RunSetup<'a>, search: &Search<'a>, stream: u32) -> RunSetup<'a> {
+    RunSetup {
+        metrics: std::slice::from_ref(&search.selection.objective),
+        seeds: own.seeds.of_trial(stream),
+        has_spare_thread: false,
+        progress: 0.0,
+        ..own
+    }
 }

@@ -1,18 +1,22 @@
 //! One thread's work: it takes jobs from the queue, and finds the culprits of those that fail.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+
+use anyhow::{Error, Result};
+use itertools::Itertools;
 use tdlab_plugin_api::abi;
 
 use super::context::Context;
 use super::events::Event;
-use super::jobs::{Job, Queue, Work};
+use super::jobs::{Job, Work};
 use super::outbox::{Outbox, Stopped};
 use super::search::Search;
 use super::sweep::{self, KeptBanks};
 use super::{online, trials};
+use crate::plan::arena_width;
 use crate::plugins::loader::{Message, listen};
 use crate::protocol::Mode;
-use crate::record::Record;
+use crate::record::{Record, RunId};
 
 pub(super) struct Worker<'a> {
     context: Context<'a>,
@@ -29,10 +33,24 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub fn work(mut self, queue: &Queue<'_>) {
+    /// `share` is about how many runs of the jobs are this worker's.
+    pub fn work(mut self, jobs: impl Iterator<Item = Job>, share: u64) {
         listen(self.context.outbox.listener(), || {
-            while let Some(job) = queue.take() {
-                if self.attempt(&job).is_err() {
+            let plan = self.context.plan;
+            let mut jobs = jobs.peekable();
+            while let Some(job) = jobs.next() {
+                let first = job.first_id();
+                let attempted = if plan.plays_in_lockstep(first.configuration) {
+                    let can_join = |next: &Job| {
+                        plan.can_share_an_arena(first.configuration, next.first_id().configuration)
+                    };
+                    let later = jobs.peeking_take_while(can_join).map(|job| job.first_id());
+                    let width = arena_width(plan.task(first.configuration), &plan.protocol, share);
+                    self.attempt_together(std::iter::once(first).chain(later), width)
+                } else {
+                    self.attempt(&job)
+                };
+                if attempted.is_err() {
                     break;
                 }
             }
@@ -41,21 +59,52 @@ impl<'a> Worker<'a> {
     }
 
     /// Sends what is left, with anything that the banks say as they are destroyed.
-    pub fn finish(mut self) {
+    fn finish(mut self) {
         drop(self.kept);
         self.context.outbox.forward_messages(None);
         self.context.outbox.flush();
     }
 
-    pub fn attempt(&mut self, job: &Job) -> Result<(), Stopped> {
-        self.context.outbox.begin_job(job);
+    /// If the job fails, each half is tried alone, until only the configurations at fault are left.
+    fn attempt(&mut self, job: &Job) -> Result<(), Stopped> {
+        self.context.outbox.speak_of(job.banks.iter().flatten().copied());
         match self.run(job) {
             Ok(records) => {
                 // They are stored together or not at all, so a resumed study forms the same banks.
                 self.context.outbox.push_together(records.into_iter().map(Event::Finished));
             }
             Err(error) if error.is::<Stopped>() => return Err(Stopped),
-            Err(error) => self.find_culprits(job, format!("{error:#}"))?,
+            Err(error) if job.lanes() == 1 => self.report_failure(job.first_id(), &error),
+            Err(error) => {
+                job.halves().iter().try_for_each(|half| self.attempt(half))?;
+                self.report_if_blameless(job.first_id(), &error);
+            }
+        }
+        self.context.outbox.checkpoint(0)
+    }
+
+    /// Makes runs of control in one arena. If that fails, those that were under way are tried alone.
+    fn attempt_together(
+        &mut self,
+        ids: impl Iterator<Item = RunId>,
+        width: usize,
+    ) -> Result<(), Stopped> {
+        let mut unfinished = BTreeSet::new();
+        let Err(error) = sweep::run_in_lockstep(&mut self.context, ids, width, &mut unfinished)
+        else {
+            return Ok(());
+        };
+        if error.is::<Stopped>() {
+            return Err(Stopped);
+        }
+        let Some(&first) = unfinished.first() else { return Ok(()) };
+        if width == 1 {
+            self.report_failure(first, &error);
+        } else {
+            for id in unfinished {
+                self.attempt_together(std::iter::once(id), 1)?;
+            }
+            self.report_if_blameless(first, &error);
         }
         self.context.outbox.checkpoint(0)
     }
@@ -69,7 +118,7 @@ impl<'a> Worker<'a> {
         else {
             return sweep::run(context, job, &mut self.kept);
         };
-        let setup = context.setup(id);
+        let setup = context.setups.of(id);
         let search = Search::new(id, &setup, selection, &configuration.learner, strategy)?;
         let record = match selection.mode {
             Mode::Trials => trials::run(context, search)?,
@@ -78,28 +127,24 @@ impl<'a> Worker<'a> {
         Ok(vec![record])
     }
 
-    /// Tries each half of a failed job alone, until only the configurations at fault are left.
-    fn find_culprits(&mut self, job: &Job, reason: String) -> Result<(), Stopped> {
-        let id = job.first_id();
-        if job.lanes() == 1 {
-            self.context.outbox.push(Event::Failed { run: id, reason });
-            self.context.outbox.add_progress(1.0);
-        } else {
-            for half in job.halves() {
-                self.attempt(&half)?;
-            }
-            if !self.has_reported_a_failure {
-                let message = Message::Log {
-                    plugin: self.context.plan.configurations[id.configuration].learner.plugin.name,
-                    level: abi::WARNING,
-                    text: format!(
-                        "a bank failed, though none of its configurations fails alone: {reason}"
-                    ),
-                };
-                self.context.outbox.push_message(None, message);
-            }
+    fn report_failure(&mut self, id: RunId, error: &Error) {
+        self.context.outbox.push(Event::Failed { run: id, reason: format!("{error:#}") });
+        self.context.outbox.add_progress(1.0);
+        self.has_reported_a_failure = true;
+    }
+
+    /// After the parts of a failed bank have been tried alone.
+    fn report_if_blameless(&mut self, id: RunId, error: &Error) {
+        if !self.has_reported_a_failure {
+            let message = Message::Log {
+                plugin: self.context.plan.configurations[id.configuration].learner.plugin.name,
+                level: abi::WARNING,
+                text: format!(
+                    "a bank failed, though none of its configurations fails alone: {error:#}"
+                ),
+            };
+            self.context.outbox.push_message(None, message);
         }
         self.has_reported_a_failure = true;
-        Ok(())
     }
 }

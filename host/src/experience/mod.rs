@@ -1,22 +1,28 @@
 //! Where a run's experience comes from, and how it reaches the learners.
 //!
-//! The run loop knows only [`Experience`]. A new way of getting it, such as learners that choose
-//! their own actions, is another implementation of that trait and another case in [`open`].
+//! The run loop knows only [`Experience`]. Learners that predict share one stream, and those that
+//! act each make their own, in an [`Arena`].
 
+mod arena;
+mod learners;
 mod sampling_thread;
 mod shared;
 
+use std::cell::RefCell;
+
 use anyhow::Result;
+use arena::OwnExperience;
+pub use arena::{Arena, Entry};
+pub use learners::Learners;
 use shared::SharedStream;
 use tdlab_plugin_api::abi::Transition;
 
-use crate::plugins::loader::Bank;
-use crate::problem::{StreamId, Task};
+use crate::problem::{Goal, StreamId, Task};
 use crate::scenario::Length;
 
 /// A bank that takes part in a run.
 pub struct RunBank {
-    pub bank: Bank,
+    pub learners: Learners,
     /// A small number that stays the same while other banks join and leave.
     pub slot: usize,
     /// Set once every lane has diverged, when more experience would be wasted on it.
@@ -29,7 +35,7 @@ pub fn active(banks: &mut [RunBank]) -> impl Iterator<Item = &mut RunBank> {
 }
 
 /// An amount of experience.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Amount {
     pub steps: usize,
     /// Steps or whole episodes: whichever the run's length is counted in.
@@ -38,8 +44,8 @@ pub struct Amount {
 
 pub trait Experience {
     /// Has the active banks learn from some more experience, within both bounds of `most`.
-    /// Returns how much that was, which is at least one step.
-    fn advance(&mut self, banks: &mut [RunBank], most: Amount) -> Result<Amount>;
+    /// Returns how much that was, or `None` if the run must wait for its arena to play on.
+    fn advance(&mut self, banks: &mut [RunBank], most: Amount) -> Result<Option<Amount>>;
 
     /// The coming steps, up to the end of an episode or `most_steps`. Nothing learns from them yet.
     fn peek(&mut self, most_steps: usize) -> Result<&[Transition]>;
@@ -57,7 +63,10 @@ pub struct Origin<'a> {
 /// Starts a run's experience. `buffer` is lent so that short runs need not allocate one each.
 pub fn open<'a>(
     origin: &Origin<'a>,
-    buffer: &'a mut Vec<Transition>,
+    buffer: &'a RefCell<Vec<Transition>>,
 ) -> Result<Box<dyn Experience + 'a>> {
-    Ok(Box::new(SharedStream::new(origin, buffer)?))
+    Ok(match origin.task.problem.goal {
+        Goal::Prediction => Box::new(SharedStream::new(origin, buffer.borrow_mut())?),
+        Goal::Control => Box::new(OwnExperience::new(origin)),
+    })
 }

@@ -1,5 +1,7 @@
 //! Experience under a fixed policy: one stream, sampled once, that every bank learns from.
 
+use std::cell::RefMut;
+
 use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::{self, Transition};
 
@@ -21,7 +23,7 @@ enum Sampling<'a> {
 
 pub(super) struct SharedStream<'a> {
     sampling: Sampling<'a>,
-    buffer: &'a mut Vec<Transition>,
+    buffer: RefMut<'a, Vec<Transition>>,
     /// `buffer[start..end]` is sampled and not yet learned from.
     start: usize,
     end: usize,
@@ -33,7 +35,7 @@ pub(super) struct SharedStream<'a> {
 }
 
 impl<'a> SharedStream<'a> {
-    pub fn new(origin: &Origin<'a>, buffer: &'a mut Vec<Transition>) -> Result<Self> {
+    pub fn new(origin: &Origin<'a>, buffer: RefMut<'a, Vec<Transition>>) -> Result<Self> {
         let problem = &origin.task.problem;
         let sampling = if origin.has_spare_thread {
             Sampling::Ahead(SamplingThread::start(problem.clone(), origin.stream))
@@ -90,7 +92,7 @@ impl<'a> SharedStream<'a> {
             Sampling::Ahead(thread) => {
                 let mut filled = thread.receive()?;
                 if self.end == 0 {
-                    std::mem::swap(self.buffer, &mut filled.buffer);
+                    std::mem::swap(&mut *self.buffer, &mut filled.buffer);
                 } else {
                     self.buffer.truncate(self.end);
                     self.buffer.extend_from_slice(&filled.buffer[..filled.steps]);
@@ -105,14 +107,14 @@ impl<'a> SharedStream<'a> {
 }
 
 impl Experience for SharedStream<'_> {
-    fn advance(&mut self, banks: &mut [RunBank], most: Amount) -> Result<Amount> {
+    fn advance(&mut self, banks: &mut [RunBank], most: Amount) -> Result<Option<Amount>> {
         if self.start == self.end && !self.sample()? {
             bail!("the environment's experience ran out before the run's end");
         }
         let amount = self.ready(most);
         let transitions = &self.buffer[self.start..][..amount.steps];
-        for RunBank { bank, .. } in active(banks) {
-            bank.learn(transitions)?;
+        for RunBank { learners, .. } in active(banks) {
+            learners.bank()?.learn(transitions)?;
         }
         self.start += amount.steps;
         self.remaining.count -= amount.units;
@@ -120,7 +122,7 @@ impl Experience for SharedStream<'_> {
             *steps = if amount.units > 0 { 0 } else { *steps + amount.steps as u64 };
             limits::check_episode(*steps)?;
         }
-        Ok(amount)
+        Ok(Some(amount))
     }
 
     fn peek(&mut self, most_steps: usize) -> Result<&[Transition]> {

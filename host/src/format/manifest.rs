@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 use super::column::{Column, Role};
 use crate::error::{refusal, refuse};
+use crate::problem::Grid;
 use crate::protocol::Protocol;
 use crate::{files, limits, text};
 
@@ -82,6 +83,12 @@ pub struct StoredProblem {
     /// A sample of states and their true values, if a metric needed them.
     pub states: Vec<u32>,
     pub values: Vec<f64>,
+    /// Under control, the number of actions, each of which has its own weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actions: Option<u32>,
+    /// Under control, how to draw a policy, if the model is a grid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grid: Option<Grid>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use crate::error::refuse;
 use crate::experience::{Experience, RunBank};
 use crate::plugins::Plugin;
 use crate::plugins::loader::Bank;
-use crate::problem::{FeatureSet, StreamId, Task};
+use crate::problem::{FeatureSet, Goal, StreamId, Task};
 use crate::scenario::{Length, Unit};
 use crate::truth::Truth;
 
@@ -41,16 +41,31 @@ pub struct Conditions<'a> {
 pub struct RunStart {
     pub features: Arc<FeatureSet>,
     pub stream: StreamId,
-    /// For a stream that no learner sees.
-    pub held_out_seed: u64,
+    /// A stream that no learner sees.
+    pub held_out: StreamId,
     /// Whether it is run 0 of a study, which replays a recording from its start.
     pub is_first: bool,
+}
+
+/// Steps that a metric reads and no learner learns from. Continuous observations need features
+/// for those too.
+#[derive(Clone, Copy, Default)]
+pub struct Reach {
+    /// Past the end of the run, unless its episode ends first.
+    pub steps_ahead: usize,
+    /// Of the held-out stream, if it is as long.
+    pub held_out_steps: u64,
 }
 
 /// A metric: its name, what it needs, and how it is measured. Each `check` refuses what the metric
 /// cannot be used with, before the first step.
 pub trait Definition: Sync {
     fn name(&self) -> &'static str;
+
+    /// The learners that it can judge.
+    fn goal(&self) -> Goal {
+        Goal::Prediction
+    }
 
     fn better(&self) -> Better {
         Better::Less
@@ -80,6 +95,11 @@ pub trait Definition: Sync {
     /// The ABI's flags that tell learners to keep what it reads.
     fn problem_flags(&self) -> u32 {
         0
+    }
+
+    /// The experience that it reads, beside what the run learns from.
+    fn reach(&self, _conditions: Conditions<'_>) -> Reach {
+        Reach::default()
     }
 
     /// Whether a reading judges what was learned before its steps, and not during them.

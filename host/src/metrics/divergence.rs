@@ -4,7 +4,7 @@ use anyhow::Result;
 use fearless_simd::{Level, dispatch};
 
 use super::definition::Scratch;
-use crate::plugins::loader::Bank;
+use crate::experience::Learners;
 
 /// A weight or a metric larger than this has diverged.
 const LARGEST_SOUND: f64 = 1e100;
@@ -14,12 +14,25 @@ pub fn is_sound(number: f64) -> bool {
     number.abs() <= LARGEST_SOUND
 }
 
-/// Marks the lanes that have a weight that is not sound.
+/// Marks the lanes that have a weight that is not sound. A learner that acts says so itself when
+/// its action values are not, so its weights are read only at the run's last measurement.
 pub fn mark_diverged_weights(
-    bank: &mut Bank,
+    learners: &mut Learners,
+    is_last: bool,
     scratch: &mut Scratch,
     diverged: &mut [bool],
 ) -> Result<()> {
+    let bank = match learners {
+        Learners::Predicting(bank) => bank,
+        Learners::Acting(seat) => {
+            diverged[0] |= seat.has_diverged();
+            if is_last {
+                seat.weights(&mut scratch.rows)?;
+                mark_diverged(&scratch.rows, diverged);
+            }
+            return Ok(());
+        }
+    };
     let features = bank.problem().features;
     let tile = Scratch::TILE / bank.lanes();
     for first in (0..features).step_by(tile) {

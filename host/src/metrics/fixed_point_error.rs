@@ -71,10 +71,11 @@ struct FixedPointMeter<'a> {
 impl Meter for FixedPointMeter<'_> {
     fn read(
         &mut self,
-        RunBank { bank, .. }: &mut RunBank,
+        RunBank { learners, .. }: &mut RunBank,
         scratch: &mut Scratch,
         reading: &mut Reading,
     ) -> Result<()> {
+        let bank = learners.bank()?;
         let projection = self.features.projection(self.truth)?;
         let visits = self.truth.visits()?;
         let mut lambdas = Vec::new();

@@ -7,18 +7,23 @@ mod corrections;
 mod definition;
 mod distances;
 mod divergence;
+mod episode_return;
 mod fixed_point_error;
 mod held_out_error;
+mod policy_regret;
 mod projected_bellman_error;
 mod return_error;
 mod returns;
+mod reward;
 mod reward_rate_error;
 mod td_error;
 mod value_error;
 
 use std::fmt;
 
-pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
+pub use definition::{
+    Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch,
+};
 pub use divergence::{is_sound, mark_diverged_weights};
 
 use crate::text;
@@ -32,8 +37,10 @@ impl Metric {
     pub const RMSVE_TVR: Self = Self(&value_error::ValueError::Stationary);
     pub const HELD_OUT_ERROR: Self = Self(&held_out_error::HeldOutError);
     pub const SMOOTHED_RETURN_ERROR: Self = Self(&return_error::ReturnError::Smoothed);
+    pub const RETURN: Self = Self(&episode_return::EpisodeReturn);
+    pub const REWARD: Self = Self(&reward::Reward);
 
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self(&value_error::ValueError::Uniform),
         Self::RMSVE,
         Self::RMSVE_TVR,
@@ -44,6 +51,9 @@ impl Metric {
         Self(&return_error::ReturnError::Observed),
         Self::SMOOTHED_RETURN_ERROR,
         Self(&td_error::TdError),
+        Self::RETURN,
+        Self::REWARD,
+        Self(&policy_regret::PolicyRegret),
     ];
 
     /// Finds a metric by any spelling of its name.

@@ -46,10 +46,11 @@ struct BellmanMeter<'a> {
 impl Meter for BellmanMeter<'_> {
     fn read(
         &mut self,
-        RunBank { bank, .. }: &mut RunBank,
+        RunBank { learners, .. }: &mut RunBank,
         scratch: &mut Scratch,
         reading: &mut Reading,
     ) -> Result<()> {
+        let bank = learners.bank()?;
         let projection = self.features.projection(self.truth)?;
         bank.predict(&self.truth.states, &mut scratch.rows)?;
         for (lane, error) in reading.sums.iter_mut().enumerate() {

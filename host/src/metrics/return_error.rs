@@ -8,9 +8,11 @@
 use anyhow::Result;
 use tdlab_plugin_api::abi::Transition;
 
-use super::definition::{Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
+use super::definition::{
+    Conditions, Definition, Meter, Pooling, Reach, Reading, RunStart, Scratch,
+};
 use super::held_out_error::why_counts_mislead;
-use super::returns::{BLOCK_STEPS, Returns};
+use super::returns::{BLOCK_STEPS, Returns, steps_to_look_ahead};
 use crate::error::refuse;
 use crate::experience::{Experience, RunBank, active};
 use crate::problem::Task;
@@ -62,6 +64,11 @@ impl Definition for ReturnError {
         Ok(())
     }
 
+    fn reach(&self, conditions: Conditions<'_>) -> Reach {
+        let steps_ahead = steps_to_look_ahead(&conditions.task.problem, conditions.horizon);
+        Reach { steps_ahead, ..Reach::default() }
+    }
+
     fn is_delayed(&self) -> bool {
         true
     }
@@ -84,12 +91,14 @@ impl Definition for ReturnError {
         "no episode terminated"
     }
 
-    fn meter<'a>(&self, conditions: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
+    fn meter<'a>(&self, conditions: Conditions<'a>, run: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         let well_known_visits = (*self == Self::Smoothed).then_some(WELL_KNOWN_VISITS);
+        let Conditions { task, horizon, .. } = conditions;
         Ok(Box::new(ReturnMeter {
-            returns: Returns::new(&conditions.task.problem, conditions.horizon, well_known_visits),
+            returns: Returns::new(&task.problem, horizon, well_known_visits),
+            steps_ahead: steps_to_look_ahead(&task.problem, horizon),
             states: Vec::new(),
-            positions: vec![UNSEEN; conditions.task.shape.states as usize],
+            positions: vec![UNSEEN; run.features.states()],
             block: Vec::new(),
             levelling: Vec::new(),
             by_state: Vec::new(),
@@ -125,6 +134,7 @@ struct BankErrors {
 
 struct ReturnMeter {
     returns: Returns,
+    steps_ahead: usize,
     /// The states whose predictions the block needs, and the position of each by its number.
     states: Vec<u32>,
     positions: Vec<u32>,
@@ -160,7 +170,8 @@ impl ReturnMeter {
         self.by_state.resize(self.states.len(), StateReturns::default());
     }
 
-    fn take_predictions(&mut self, RunBank { bank, slot, .. }: &mut RunBank) -> Result<()> {
+    fn take_predictions(&mut self, RunBank { learners, slot, .. }: &mut RunBank) -> Result<()> {
+        let bank = learners.bank()?;
         let predictions = &mut self.errors[*slot].predictions;
         bank.predict(&self.states, predictions)?;
         if self.levelling.is_empty() {
@@ -190,7 +201,7 @@ impl Meter for ReturnMeter {
         if self.errors.len() <= bank.slot {
             self.errors.resize_with(bank.slot + 1, BankErrors::default);
         }
-        let squares = vec![0.0; bank.bank.lanes()];
+        let squares = vec![0.0; bank.learners.lanes()];
         self.errors[bank.slot] = BankErrors { squares, ..BankErrors::default() };
         self.take_predictions(bank)
     }
@@ -201,7 +212,7 @@ impl Meter for ReturnMeter {
         banks: &mut [RunBank],
     ) -> Result<usize> {
         if self.block.is_empty() {
-            self.begin_block(experience.peek(self.returns.steps_to_look_ahead())?);
+            self.begin_block(experience.peek(self.steps_ahead)?);
             active(banks).try_for_each(|bank| self.take_predictions(bank))?;
         }
         Ok(self.block.len())

@@ -44,6 +44,22 @@ struct GrowingModel {
     typical: Vec<usize>,
 }
 
+fn resolve_horizon(problem: &Problem, given: Option<u64>) -> usize {
+    let until_faded = |gamma: f64| (FADED.ln() / gamma.ln()).abs().ceil().max(1.0) as u64;
+    given.unwrap_or(problem.gamma.map_or(HORIZON, until_faded).min(HORIZON)) as usize
+}
+
+/// How far [`Returns::of_next_block`] must see, unless an episode ends sooner.
+pub(super) fn steps_to_look_ahead(problem: &Problem, horizon: Option<u64>) -> usize {
+    let one_return = BLOCK_STEPS + resolve_horizon(problem, horizon);
+    match problem.gamma {
+        _ if problem.is_episodic() => usize::MAX,
+        Some(_) => one_return,
+        // Two returns, and as much again so that the model is not made of those alone.
+        None => 3 * one_return,
+    }
+}
+
 impl Returns {
     pub fn may_be_cut(problem: &Problem) -> bool {
         !problem.terminates
@@ -53,13 +69,11 @@ impl Returns {
     }
 
     pub fn new(problem: &Problem, horizon: Option<u64>, well_known_visits: Option<f64>) -> Self {
-        let until_faded = |gamma: f64| (FADED.ln() / gamma.ln()).abs().ceil().max(1.0) as u64;
-        let usual_horizon = problem.gamma.map_or(HORIZON, until_faded).min(HORIZON);
         Self {
             gamma: problem.gamma,
             is_episodic: problem.is_episodic(),
             is_off_policy: problem.off_policy,
-            horizon: horizon.unwrap_or(usual_horizon) as usize,
+            horizon: resolve_horizon(problem, horizon),
             well_known_visits,
             model: GrowingModel {
                 states: problem.description().states,
@@ -74,16 +88,6 @@ impl Returns {
             counted_ahead: 0,
             returns: Vec::new(),
             later_corrections: Vec::new(),
-        }
-    }
-
-    /// How far [`of_next_block`](Self::of_next_block) must see, unless an episode ends sooner.
-    pub fn steps_to_look_ahead(&self) -> usize {
-        match self.gamma {
-            _ if self.is_episodic => usize::MAX,
-            Some(_) => BLOCK_STEPS + self.horizon,
-            // Two returns, and as much again so that the model is not made of those alone.
-            None => 3 * (BLOCK_STEPS + self.horizon),
         }
     }
 
@@ -168,18 +172,18 @@ impl GrowingModel {
         self.solution = seen.solve(&self.counts, gamma);
         self.steps_when_solved = self.steps;
         if let (Some(solution), None) = (&self.solution, gamma) {
-            self.typical = evenly_spread(&solution.visits);
+            self.typical = evenly_spread(&solution.visits, TYPICAL_STATES);
         }
     }
 }
 
 /// The positions at evenly spaced quantiles of a distribution.
-fn evenly_spread(shares: &[f64]) -> Vec<usize> {
-    let mut positions = Vec::with_capacity(TYPICAL_STATES);
+pub(super) fn evenly_spread(shares: &[f64], count: usize) -> Vec<usize> {
+    let mut positions = Vec::with_capacity(count);
     let mut cumulative = 0.0;
     for (position, share) in shares.iter().enumerate() {
         cumulative += share;
-        positions.resize((cumulative * TYPICAL_STATES as f64).round() as usize, position);
+        positions.resize((cumulative * count as f64).round() as usize, position);
     }
     positions
 }

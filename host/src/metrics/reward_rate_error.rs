@@ -38,7 +38,7 @@ struct RewardRateMeter {
 
 impl Meter for RewardRateMeter {
     fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
-        bank.bank.statistic(abi::REWARD_RATE, &mut reading.sums)?;
+        bank.learners.bank()?.statistic(abi::REWARD_RATE, &mut reading.sums)?;
         for estimate in &mut reading.sums {
             *estimate = (*estimate - self.true_rate).powi(2);
         }

@@ -57,8 +57,8 @@ impl Definition for TdError {
 
 impl Meter for TdError {
     fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
-        bank.bank.statistic(abi::SQUARED_ERRORS, &mut reading.sums)?;
-        bank.bank.statistic(abi::ERROR_COUNT, &mut reading.counts)?;
+        bank.learners.bank()?.statistic(abi::SQUARED_ERRORS, &mut reading.sums)?;
+        bank.learners.bank()?.statistic(abi::ERROR_COUNT, &mut reading.counts)?;
         let is_valid = reading.counts.iter().all(|count| (0.0..f64::INFINITY).contains(count));
         ensure!(is_valid, "the learner's count of its errors is not a number from 0");
         Ok(())

@@ -79,10 +79,11 @@ pub(super) struct ValueDistance<'a> {
 impl Meter for ValueDistance<'_> {
     fn read(
         &mut self,
-        RunBank { bank, .. }: &mut RunBank,
+        RunBank { learners, .. }: &mut RunBank,
         scratch: &mut Scratch,
         reading: &mut Reading,
     ) -> Result<()> {
+        let bank = learners.bank()?;
         let Scratch { rows, offsets, diverged, .. } = scratch;
         diverged.clear();
         diverged.resize(bank.lanes(), false);

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use anyhow::Result;
+use itertools::izip;
 use tdlab_plugin_api::abi;
 
 use super::{Method, Plan};
@@ -14,9 +15,13 @@ use crate::protocol::Protocol;
 
 const MOST_LANES: usize = 160;
 /// The lanes in the widest vector. A bank has a multiple of them, or else one.
-const VECTOR_LANES: usize = 8;
+pub const VECTOR_LANES: usize = 8;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
+/// More lanes in an arena spread the cost of a step's calls no further.
+const MOST_ARENA_LANES: usize = 64;
+/// The weights of an arena's lanes should about fit in a core's own cache.
+const ARENA_CACHE_BYTES: usize = 1 << 20;
 
 /// The widest bank that is worth making.
 pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
@@ -27,8 +32,43 @@ pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
     (vectors * VECTOR_LANES).clamp(1, MOST_LANES)
 }
 
+/// The runs of control to play at once, for a thread that has so many to do.
+pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
+    // Each weight may have a trace.
+    let weight_bytes = 2 * size_of::<f64>() * task.weight_count();
+    let lane_bytes =
+        weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
+    let cached = (ARENA_CACHE_BYTES / weight_bytes).clamp(2 * VECTOR_LANES, MOST_ARENA_LANES);
+    let vectors = cached.min(BANK_BYTES / lane_bytes) / VECTOR_LANES;
+    let most = (vectors * VECTOR_LANES).max(1) as u64;
+    // In rounds of equal size, so that the last is not left half empty.
+    let rounds = runs.div_ceil(most).max(1);
+    let width = runs.div_ceil(rounds).max(1) as usize;
+    if rounds > 1 { width.next_multiple_of(VECTOR_LANES).min(most as usize) } else { width }
+}
+
 impl Plan {
-    /// Sorts configurations into banks. One with a strategy is always alone.
+    /// Whether a configuration's runs each take a lane of an arena.
+    pub fn plays_in_lockstep(&self, configuration: usize) -> bool {
+        self.is_control() && self.configurations[configuration].strategy.is_none()
+    }
+
+    /// Whether the runs of `other` can join those of a configuration that plays in lockstep.
+    pub fn can_share_an_arena(&self, configuration: usize, other: usize) -> bool {
+        let [ours, theirs] = [configuration, other].map(|index| &self.configurations[index]);
+        let plugin = ours.learner.plugin;
+        let mut settings =
+            izip!(plugin.parameters, &ours.learner.settings, &theirs.learner.settings);
+        theirs.strategy.is_none()
+            && theirs.situation == ours.situation
+            && theirs.learner.plugin.name == plugin.name
+            && settings.all(|(parameter, ours, theirs)| {
+                let are_both_set = *ours != Setting::Unset && *theirs != Setting::Unset;
+                ours == theirs || (parameter.has(abi::PER_LANE) && are_both_set)
+            })
+    }
+
+    /// Sorts configurations into banks. One with a strategy is always alone, and so is one of control.
     pub fn banks(&self, configurations: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         let compatible = |index: usize| {
             let configuration = &self.configurations[index];
@@ -46,7 +86,7 @@ impl Plan {
             let grouped = |index: usize| {
                 values(&self.configurations[index].learner, |flags| flags & abi::GROUPED != 0)
             };
-            let most = most_lanes(task, &self.protocol);
+            let most = if self.is_control() { 1 } else { most_lanes(task, &self.protocol) };
             // A lone run needs two banks to use two threads. Groups stay whole where they fit.
             let width =
                 if self.runs(family[0]) > 1 { most } else { most.min(family.len().div_ceil(2)) };

@@ -1,13 +1,15 @@
 //! All that can be refused is refused here, before the first step.
 
 use anyhow::Result;
+use itertools::Itertools;
 use tdlab_plugin_api::abi;
 
 use super::Plan;
 use crate::error::{Refusal, refuse};
-use crate::metrics::Metric;
+use crate::limits;
+use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
-use crate::plugins::loader::Strategy;
+use crate::plugins::loader::{ControlBank, Strategy};
 use crate::problem::Task;
 
 impl Plan {
@@ -37,16 +39,36 @@ impl Plan {
             check_learner(entry.declared, task, metrics)
                 .map_err(|error| entry.place.blame(error))?;
         }
+        self.check_size(task)?;
         for metric in metrics {
             let is_measured = self.protocol.metrics.contains(metric);
             let key = if is_measured { "measure.metrics" } else { "select.objective" };
-            let checked = metric.check_problem(self.protocol.conditions(task));
+            let checked = check_metric(*metric, self.protocol.conditions(task));
             checked.map_err(|error| self.scenario.place.key(key).blame(error))?;
         }
         Ok(())
     }
 
+    fn check_size(&self, task: &Task) -> Result<()> {
+        let blame = |key: &str, error| self.scenario.place.key(key).blame(error);
+        let length = self.protocol.length;
+        if self.is_control() {
+            limits::WEIGHTS
+                .check(task.weight_count() as f64)
+                .map_err(|error| blame("features", error))?;
+        } else if let Some(encoding) = task.features.encoding() {
+            let checked = limits::check_observations(length.count, encoding.entries());
+            checked.map_err(|error| blame(&length.unit.to_string(), error))?;
+        }
+        Ok(())
+    }
+
     fn check_bank(&self, lanes: &[usize], metrics: &[Metric]) -> Result<()> {
+        if self.is_control() {
+            let learner = &self.configurations[lanes[0]].learner;
+            let shape = self.task(lanes[0]).control_shape();
+            return ControlBank::new(learner.plugin, &shape, 1, &learner.settings).map(drop);
+        }
         let mut bank = self.bank(lanes)?;
         metrics.iter().try_for_each(|metric| metric.check_bank(&mut bank, self.task(lanes[0])))
     }
@@ -58,6 +80,18 @@ fn only_refusal(result: Result<()>) -> Result<()> {
         Err(error) if error.is::<Refusal>() => Err(error),
         _ => Ok(()),
     }
+}
+
+fn check_metric(metric: Metric, conditions: Conditions<'_>) -> Result<()> {
+    let goal = conditions.task.problem.goal;
+    if metric.goal() != goal {
+        let suitable = Metric::ALL.iter().filter(|metric| metric.goal() == goal).join(", ");
+        refuse!(
+            "{metric} is for {}, and these learners are for {goal}; use one of {suitable}",
+            metric.goal()
+        );
+    }
+    metric.check_problem(conditions)
 }
 
 fn check_learner(plugin: &Plugin, task: &Task, metrics: &[Metric]) -> Result<()> {
@@ -79,5 +113,6 @@ fn check_learner(plugin: &Plugin, task: &Task, metrics: &[Metric]) -> Result<()>
     if problem.off_policy && !plugin.has(abi::OFF_POLICY) {
         refuse!("{name} is an on-policy method, and this experience is off-policy");
     }
-    metrics.iter().try_for_each(|metric| metric.check_learner(plugin))
+    let mut applicable = metrics.iter().filter(|metric| metric.goal() == problem.goal);
+    applicable.try_for_each(|metric| metric.check_learner(plugin))
 }

@@ -53,6 +53,9 @@ fn find_metric(name: &Name) -> Result<Metric> {
 }
 
 fn default_metric(problem: &Problem) -> Metric {
+    if problem.is_control() {
+        return if problem.is_episodic() { Metric::RETURN } else { Metric::REWARD };
+    }
     match (&problem.truth, problem.gamma) {
         (Some(_), Some(_)) => Metric::RMSVE,
         (Some(_), None) => Metric::RMSVE_TVR,
@@ -124,6 +127,11 @@ fn selection(
     task: &Task,
 ) -> Result<Selection> {
     let place = |key: &str| scenario.place.key("select").key(key);
+    if task.problem.is_control() && select.mode == ModeName::Online {
+        return Err(
+            place("mode").refusal("a strategy chooses for a control learner only in trials")
+        );
+    }
     let first = protocol.metrics[0];
     let objective = match (&select.objective, select.mode) {
         (Some(name), _) => find_metric(name)?,

@@ -13,12 +13,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use banks::most_lanes;
+pub use banks::{VECTOR_LANES, arena_width, most_lanes};
 pub use situation::{Situation, situations};
 
 use crate::limits;
 use crate::plugins::{Plugin, Setting};
-use crate::problem::Task;
+use crate::problem::{Goal, Task};
 use crate::protocol::Protocol;
 use crate::scenario::{Entry, Scenario};
 
@@ -84,7 +84,7 @@ impl Plan {
             return Err(scenario.place.refusal("a scenario needs a `learner`"));
         }
         check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
-        let mut situations = situations(&scenario)?;
+        let mut situations = situations(&scenario, goal(&scenario)?)?;
         let protocol = defaults::protocol(&scenario, &situations)?;
         for metric in protocol.all_metrics() {
             for situation in &mut situations {
@@ -115,6 +115,10 @@ impl Plan {
         &self.situations[self.configurations[configuration].situation].task
     }
 
+    pub fn is_control(&self) -> bool {
+        self.situations[0].task.problem.is_control()
+    }
+
     pub fn references(&self) -> Range<usize> {
         self.studied..self.configurations.len()
     }
@@ -124,6 +128,22 @@ impl Plan {
         let Scenario { learners, strategies, .. } = &self.scenario;
         let tuned = if strategies.is_empty() { learners } else { strategies };
         tuned.iter().any(|entry| entry.size() > 1.0)
+    }
+}
+
+/// What the learners are to do, on which they must agree.
+fn goal(scenario: &Scenario) -> Result<Goal> {
+    let first_that =
+        |acts: bool| scenario.learners.iter().find(|entry| entry.declared.acts() == acts);
+    match (first_that(true), first_that(false)) {
+        (Some(acting), Some(predicting)) => {
+            Err(scenario.place.key("learner").refusal(format_args!(
+                "{} is for control and {} for prediction, and one scenario cannot compare the two",
+                acting.declared.name, predicting.declared.name
+            )))
+        }
+        (Some(_), None) => Ok(Goal::Control),
+        (None, _) => Ok(Goal::Prediction),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::format::Role;
 use crate::limits;
 use crate::plugins::Setting;
 use crate::plugins::loader::Environment;
-use crate::problem::{FeatureSource, Problem, Task};
+use crate::problem::{FeatureSource, Goal, Problem, Task};
 use crate::scenario::{Entry, FeatureKind, Scenario, read_features};
 
 /// The value of one of the parameters that make a situation.
@@ -39,7 +39,7 @@ pub(super) fn count(scenario: &Scenario) -> f64 {
     scenario.environment.size() * scenario.gamma.len().max(1) as f64 * features
 }
 
-pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
+pub fn situations(scenario: &Scenario, goal: Goal) -> Result<Vec<Situation>> {
     let entry = &scenario.environment;
     limits::PROBLEMS.check(count(scenario)).map_err(|error| entry.place.blame(error))?;
     let gammas =
@@ -61,7 +61,7 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
             None => own_choice(&environment)?,
         };
         for (gamma, number) in gammas.clone().zip(&mut problems) {
-            let problem = Arc::new(Problem::new(environment.clone(), gamma, scenario)?);
+            let problem = Arc::new(Problem::new(environment.clone(), goal, gamma, scenario)?);
             let gamma = gamma.map(|gamma| NamedSetting {
                 role: Role::Scenario,
                 name: "gamma",
@@ -82,7 +82,7 @@ pub fn situations(scenario: &Scenario) -> Result<Vec<Situation>> {
                 continue;
             };
             for point in features.points() {
-                let source = FeatureSource::new(problem.description(), features.declared, &point);
+                let source = FeatureSource::new(&environment, features.declared, &point);
                 let settings =
                     shared.iter().cloned().chain(named(Role::Features, features, point)).collect();
                 add(
@@ -103,7 +103,8 @@ fn own_choice(environment: &Environment) -> Result<Option<Entry<FeatureKind>>> {
         return Ok(None);
     }
     let choice = Some(description.feature_choice.get()).filter(|yaml| !yaml.is_empty());
-    let entry = read_features(environment.plugin.name, choice.unwrap_or("tabular"))?;
+    let usual = if environment.is_continuous() { "tiles" } else { "tabular" };
+    let entry = read_features(environment.plugin.name, choice.unwrap_or(usual))?;
     anyhow::ensure!(
         entry.size() == 1.0,
         "{}: its own features must not be a sweep",

@@ -1,6 +1,6 @@
 //! Rough sizes of a plan, in bytes.
 
-use super::{Plan, most_lanes};
+use super::{Plan, arena_width, most_lanes};
 use crate::scenario::Output;
 
 /// The program, and runs on their way to a file.
@@ -40,9 +40,13 @@ impl Plan {
             let outcomes = task.problem.description().model.outcomes.get().len() as u64;
             let entries = task.features.example().features.table().values.get().len() as u64;
             let states = u64::from(task.shape.states);
-            let features = u64::from(task.shape.features);
+            let features = task.weight_count() as u64;
             size.shared += OUTCOME * outcomes + FEATURE_ENTRY * entries + STATE * states;
-            let lanes = (2 * most_lanes(task, protocol)).min(self.configurations.len()) as u64;
+            let lanes = if self.is_control() {
+                arena_width(task, protocol, protocol.runs * self.configurations.len() as u64)
+            } else {
+                (2 * most_lanes(task, protocol)).min(self.configurations.len())
+            } as u64;
             size.per_thread =
                 size.per_thread.max(NUMBER * lanes * (2 * features + states + 2 * measurements));
             let bytes =

@@ -1,5 +1,6 @@
 //! The kinds of features, and the table that each makes of an environment's states.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
@@ -8,27 +9,34 @@ use rand::seq::index::sample;
 use tdlab_plugin_api::abi::{self, Description, FeatureTable, Layout};
 use tdlab_plugin_api::{Features, Generator};
 
+use super::encoding::Encoding;
 use super::feature_file;
-use super::state_space::StateSpace;
 use crate::error::{refusal, refuse};
 use crate::limits::FEATURE_ENTRIES;
 use crate::plugins::Setting;
-use crate::plugins::loader::CheckedFeatures;
+use crate::plugins::loader::{CheckedFeatures, Environment};
 use crate::scenario::{Declared, FeatureKind};
 use crate::truth::{Projection, Truth};
 
 /// From this share of entries that are not 0, it is faster to visit them all than to look them up.
 const DENSE_FROM: f64 = 0.4;
 
+/// A place where no wave of the Fourier basis but the first is 0 or 1, to take an example from.
+const ORDINARY_COORDINATE: f64 = std::f64::consts::FRAC_1_PI;
+
 /// A feature table, and what has been worked out about it.
 pub struct FeatureSet {
     pub features: Arc<CheckedFeatures>,
     pub layout: Layout,
+    /// The most entries that a state has, or 1 if none has any.
+    pub longest_row: usize,
+    /// Whether every state has that many, each with the value 1.
+    pub is_full_of_ones: bool,
     projection: OnceLock<Projection>,
 }
 
 impl FeatureSet {
-    fn new(features: Features) -> Result<Arc<Self>> {
+    pub(super) fn new(features: Features) -> Result<Arc<Self>> {
         let mut features = CheckedFeatures::new(features)?;
         let table = features.table();
         let states = table.offsets.get().len() - 1;
@@ -43,7 +51,22 @@ impl FeatureSet {
         if !features.has_layout(layout) {
             features = CheckedFeatures::new(with_zeros(&table, states))?;
         }
-        Ok(Arc::new(Self { features: Arc::new(features), layout, projection: OnceLock::new() }))
+        let table = features.table();
+        let lengths = table.offsets.get().windows(2).map(|span| span[1] - span[0]);
+        let longest_row = lengths.fold(1, usize::max);
+        let values = table.values.get();
+        Ok(Arc::new(Self {
+            is_full_of_ones: values.len() == states * longest_row
+                && values.iter().all(|&value| value == 1.0),
+            features: Arc::new(features),
+            layout,
+            longest_row,
+            projection: OnceLock::new(),
+        }))
+    }
+
+    pub fn states(&self) -> usize {
+        self.features.table().offsets.get().len() - 1
     }
 
     pub fn is_binary(&self) -> bool {
@@ -74,8 +97,18 @@ fn with_zeros(table: &FeatureTable<'_>, states: usize) -> Features {
 /// Gives each run its features.
 pub struct FeatureSource {
     example: Arc<FeatureSet>,
-    /// `None` if every run has the same features.
-    random: Option<RandomBinary>,
+    making: Making,
+}
+
+#[derive(Clone, Copy)]
+enum Making {
+    /// Each state's only feature has its own number.
+    Tabular,
+    /// Every run has the example's table.
+    Table,
+    Random(RandomBinary),
+    /// Continuous observations have no table.
+    Encoded(Encoding),
 }
 
 impl FeatureSource {
@@ -86,55 +119,96 @@ impl FeatureSource {
             .map(|state| table.row(state).filter(|&(_, value)| value != 0.0));
         let features =
             Features::new(table.count() as u32, rows).starting_from(table.initial_weights.get());
-        Ok(Self { example: FeatureSet::new(features)?, random: None })
+        Ok(Self { example: FeatureSet::new(features)?, making: Making::Table })
     }
 
-    pub fn new(
-        description: &Description<'_>,
-        kind: FeatureKind,
-        settings: &[Setting],
-    ) -> Result<Self> {
+    pub fn new(environment: &Environment, kind: FeatureKind, settings: &[Setting]) -> Result<Self> {
         let setting = |name: &str| {
             let position =
                 kind.parameters().iter().position(|parameter| parameter.name.get() == name);
             &settings[position.expect("the kind declares it")]
         };
         let number = |name: &str| setting(name).number().expect("it has a default") as u32;
+        let description = environment.description();
         let states = description.states;
-        let mut random = None;
-        let features = match kind {
-            FeatureKind::Tabular => Features::new(states, (0..states).map(|state| [(state, 1.0)])),
-            FeatureKind::File => {
-                let Setting::File(file) = setting("file") else { unreachable!("it is required") };
-                feature_file::read(description, file).map_err(refusal)?
-            }
+        let dimensions = (environment.dimensions() as u32).max(description.dimensions).max(1);
+        let encoded = |encoding: Encoding| -> Result<_> {
+            Ok(if environment.is_continuous() {
+                (
+                    encoding.table(&vec![ORDINARY_COORDINATE; dimensions as usize])?,
+                    Making::Encoded(encoding),
+                )
+            } else {
+                (encoding.table(&points(description, encoding)?)?, Making::Table)
+            })
+        };
+        let (features, making) = match kind {
             FeatureKind::Aggregation => {
-                StateSpace::new(description)?.aggregation(number("groups"))?
+                encoded(Encoding::aggregation(dimensions, number("groups"))?)?
             }
             FeatureKind::Tiles => {
-                StateSpace::new(description)?.tiles(number("tilings"), number("tiles"))?
+                encoded(Encoding::tiles(dimensions, number("tilings"), number("tiles"))?)?
             }
-            FeatureKind::Fourier => StateSpace::new(description)?.fourier(number("count"))?,
+            FeatureKind::Fourier => encoded(Encoding::fourier(dimensions, number("count"))?)?,
+            _ if environment.is_continuous() => {
+                let name = environment.plugin.name;
+                refuse!(
+                    "{kind} features need numbered states, and {name} is observed continuously; use \
+                     tiles, fourier or aggregation, or see whether `tdlab plugin show {name}` has a \
+                     parameter that numbers them"
+                )
+            }
+            FeatureKind::Tabular => {
+                (Features::new(states, (0..states).map(|state| [(state, 1.0)])), Making::Tabular)
+            }
+            FeatureKind::File => {
+                let Setting::File(file) = setting("file") else { unreachable!("it is required") };
+                (feature_file::read(description, file).map_err(refusal)?, Making::Table)
+            }
             FeatureKind::RandomBinary => {
                 let binary = RandomBinary::new(states, number("count"), number("active"))?;
-                random = Some(binary);
-                binary.draw(0)
+                (binary.draw(0), Making::Random(binary))
             }
         };
-        Ok(Self { example: FeatureSet::new(features)?, random })
+        Ok(Self { example: FeatureSet::new(features)?, making })
     }
 
-    /// A table with the size and layout of every run's.
-    pub fn example(&self) -> &FeatureSet {
+    /// A table with the features and layout of every run's.
+    pub fn example(&self) -> &Arc<FeatureSet> {
         &self.example
     }
 
+    pub fn is_tabular(&self) -> bool {
+        matches!(self.making, Making::Tabular)
+    }
+
+    /// `None` unless observations are continuous.
+    pub fn encoding(&self) -> Option<Encoding> {
+        if let Making::Encoded(encoding) = self.making { Some(encoding) } else { None }
+    }
+
     pub fn for_run(&self, seed: impl FnOnce() -> u64) -> Result<Arc<FeatureSet>> {
-        match self.random {
-            Some(random) => FeatureSet::new(random.draw(seed())),
-            None => Ok(self.example.clone()),
+        match self.making {
+            Making::Random(random) => FeatureSet::new(random.draw(seed())),
+            _ => Ok(self.example.clone()),
         }
     }
+}
+
+/// Where numbered states lie: at their coordinates, or else along a line.
+fn points<'a>(description: &Description<'a>, encoding: Encoding) -> Result<Cow<'a, [f64]>> {
+    if description.dimensions > 0 {
+        return Ok(description.coordinates.get().into());
+    }
+    if let [first, ..] = description.state_names.get() {
+        refuse!(
+            "these features go by a state's number, but here states have names, such as `{}`; \
+             number them all from 0, or use a file of features",
+            first.get()
+        );
+    }
+    let states = description.states;
+    Ok((0..states).map(|state| encoding.along_line(state, states)).collect())
 }
 
 /// Features that each run draws anew: in every state, `active` of the `count` are 1.

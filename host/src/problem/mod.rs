@@ -1,22 +1,35 @@
-//! A prediction problem, ready to run: an environment with its discount, policies and features.
+//! A problem, ready to run: an environment with its discount, policies and features.
 
+mod alias;
+mod control;
+mod copies;
+mod encoding;
 mod feature_file;
 mod features;
+mod grid;
 mod lookup;
 mod memo;
+mod observed;
 mod policy;
 mod recording;
 mod sampler;
-mod state_space;
+mod task;
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use copies::ActionModel;
+pub use copies::Copies;
+pub use encoding::Encoding;
 pub use features::{FeatureSet, FeatureSource};
+pub use grid::Grid;
 use memo::Memo;
+use observed::ObservedStream;
+pub use observed::to_unit_cube;
 use policy::Policies;
 pub use recording::Recording;
 pub use sampler::{ModelStream, Sampler};
+pub use task::{Stretch, Task};
 use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
 use crate::error::refuse;
@@ -24,34 +37,58 @@ use crate::plugins::loader::{Environment, PluginStream};
 use crate::scenario::Scenario;
 use crate::truth::{ReachableStates, Truth, TruthSetup};
 
+/// What the learners are to do.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Goal {
+    /// Learn the values of a given policy.
+    Prediction,
+    /// Choose their own actions.
+    Control,
+}
+
 pub struct Problem {
     pub environment: Arc<Environment>,
+    pub goal: Goal,
     /// `None` under average reward.
     pub gamma: Option<f64>,
     /// Whether an episode can end without being truncated.
     pub terminates: bool,
-    pub off_policy: bool,
     pub max_episode_steps: Option<u64>,
-    /// `None` without a model.
-    pub truth: Option<Truth>,
     /// `None` unless the experience is replayed.
     pub recording: Option<Recording>,
     pub memo: Memo,
-    /// A row for each state; empty for a recording.
+
+    // For prediction.
+    pub off_policy: bool,
+    /// `None` without a model.
+    pub truth: Option<Truth>,
+    /// A row for each state; empty for a recording. See also [`policy::resolve_continuous`].
     pub target: Vec<f64>,
     pub behaviour: Vec<f64>,
     /// `None` if the environment has streams of its own.
     sampler: Option<Sampler>,
+
+    // For control.
+    /// Whether `max_episode_steps` is only tdlab's guard against an episode that never ends.
+    pub has_default_limit: bool,
+    /// For each state and action, 1 if it is offered. Empty if all are.
+    pub offered: Arc<[u8]>,
+    /// `None` without a model.
+    pub least_reward: Option<f64>,
+    pub grid: Option<Grid>,
+    /// `None` if the environment has copies of its own.
+    action_model: Option<Arc<ActionModel>>,
 }
 
 impl Problem {
     pub fn new(
         environment: Arc<Environment>,
+        goal: Goal,
         gamma: Option<f64>,
         scenario: &Scenario,
     ) -> Result<Self> {
         let description = environment.description();
-        let max_episode_steps = scenario.max_episode_steps;
         let is_recorded = description.recorded_steps > 0;
         let recording = is_recorded.then(|| Recording::scan(&environment)).transpose()?;
         let terminates = match &recording {
@@ -59,44 +96,69 @@ impl Problem {
             None => can_terminate(description),
         };
         let gamma = resolve_gamma(description, gamma, terminates, scenario)?;
-
-        let policies = policy::resolve(description, scenario)
-            .map_err(|error| scenario.place.key("policy").blame(error))?;
-        let reachable =
-            description.has_model().then(|| ReachableStates::new(description, &policies.behaviour));
-        let off_policy = check_policies(description, reachable.as_ref(), &policies, scenario)?;
-        let target = policies.target;
-        let behaviour = if off_policy { policies.behaviour } else { target.clone() };
-
-        let mut sampler = None;
-        let mut truth = None;
-        if let Some(reachable) = reachable {
-            if description.flags & abi::HAS_STREAMS == 0 {
-                sampler = Some(Sampler::new(description, &reachable.states, &target, &behaviour));
-            }
-            let setup = TruthSetup {
-                gamma,
-                episodic: terminates,
-                max_episode_steps,
-                target: &target,
-                behaviour: off_policy.then_some(&behaviour),
-            };
-            let blame_environment = |error| scenario.environment.place.blame(error);
-            truth = Some(Truth::new(description, reachable, &setup).map_err(blame_environment)?);
-        }
-        Ok(Self {
+        let own_limit = environment.space().map(|space| space.max_episode_steps);
+        let own_limit = own_limit.filter(|&steps| steps > 0 && gamma.is_some());
+        let mut problem = Self {
             environment,
+            goal,
             gamma,
             terminates,
-            off_policy,
-            max_episode_steps,
-            truth,
+            max_episode_steps: scenario.max_episode_steps.or(own_limit),
             recording,
             memo: Memo::default(),
-            target,
-            behaviour,
-            sampler,
-        })
+            off_policy: false,
+            truth: None,
+            target: Vec::new(),
+            behaviour: Vec::new(),
+            sampler: None,
+            has_default_limit: false,
+            offered: Arc::default(),
+            least_reward: None,
+            grid: None,
+            action_model: None,
+        };
+        match goal {
+            Goal::Prediction => problem.set_up_prediction(scenario)?,
+            Goal::Control => problem.set_up_control(scenario)?,
+        }
+        Ok(problem)
+    }
+
+    fn set_up_prediction(&mut self, scenario: &Scenario) -> Result<()> {
+        let description = self.environment.description();
+        let blame_policy = |error| scenario.place.key("policy").blame(error);
+        if self.environment.is_continuous() {
+            Policies { target: self.target, behaviour: self.behaviour } =
+                policy::resolve_continuous(description, scenario).map_err(blame_policy)?;
+            self.off_policy = !self.behaviour.is_empty();
+            return Ok(());
+        }
+        let policies = policy::resolve(description, scenario).map_err(blame_policy)?;
+        let reachable =
+            description.has_model().then(|| ReachableStates::new(description, &policies.behaviour));
+        self.off_policy = check_policies(description, reachable.as_ref(), &policies, scenario)?;
+        self.target = policies.target;
+        self.behaviour = if self.off_policy { policies.behaviour } else { self.target.clone() };
+
+        let Some(reachable) = reachable else { return Ok(()) };
+        if description.flags & abi::HAS_STREAMS == 0 {
+            self.sampler =
+                Some(Sampler::new(description, &reachable.states, &self.target, &self.behaviour));
+        }
+        let setup = TruthSetup {
+            gamma: self.gamma,
+            episodic: self.terminates,
+            max_episode_steps: self.max_episode_steps,
+            target: &self.target,
+            behaviour: self.off_policy.then_some(&self.behaviour),
+        };
+        let blame_environment = |error| scenario.environment.place.blame(error);
+        self.truth = Some(Truth::new(description, reachable, &setup).map_err(blame_environment)?);
+        Ok(())
+    }
+
+    pub fn is_control(&self) -> bool {
+        self.goal == Goal::Control
     }
 
     pub fn description(&self) -> &Description<'_> {
@@ -121,7 +183,11 @@ impl Problem {
         }
     }
 
-    pub fn open(&self, StreamId { seed, first_step }: StreamId) -> Result<Stream<'_>> {
+    pub fn open(&self, id: StreamId) -> Result<Stream<'_>> {
+        if self.environment.is_continuous() {
+            return Ok(Stream::Observed(Box::new(ObservedStream::new(self, id)?)));
+        }
+        let StreamId { seed, first_step } = id;
         if let Some(recording) = self.recording.as_ref().filter(|_| first_step > 0) {
             let transitions = recording.transitions(&self.environment)?;
             return Ok(Stream::Recorded(&transitions[first_step as usize..]));
@@ -197,7 +263,7 @@ fn check_policies(
 #[derive(Clone, Copy, Default)]
 pub struct StreamId {
     pub seed: u64,
-    /// Where in a recording to start.
+    /// Where in a recording to start or, with continuous observations, the number of the first.
     pub first_step: u64,
 }
 
@@ -211,6 +277,7 @@ impl StreamId {
 pub enum Stream<'a> {
     Model(ModelStream<'a>),
     Plugin(PluginStream<'a>),
+    Observed(Box<ObservedStream<'a>>),
     /// What is left of a recording.
     Recorded(&'a [Transition]),
 }
@@ -221,34 +288,8 @@ impl Stream<'_> {
         match self {
             Self::Model(stream) => Ok(stream.fill(out, episodes)),
             Self::Plugin(stream) => stream.fill(out, episodes),
+            Self::Observed(stream) => stream.fill(out, episodes),
             Self::Recorded(remaining) => Ok(recording::fill(remaining, out, episodes)),
         }
-    }
-}
-
-/// A problem seen through one choice of features: all that a learner faces.
-pub struct Task {
-    pub problem: Arc<Problem>,
-    pub features: FeatureSource,
-    pub shape: abi::Problem,
-}
-
-impl Task {
-    pub fn new(problem: Arc<Problem>, features: FeatureSource) -> Self {
-        let example = features.example();
-        let flags = [
-            (problem.is_episodic(), abi::EPISODIC),
-            (problem.off_policy, abi::OFF_POLICY),
-            (problem.gamma.is_none(), abi::AVERAGE_REWARD),
-            (example.is_binary(), abi::BINARY_FEATURES),
-        ];
-        let shape = abi::Problem {
-            gamma: problem.gamma.unwrap_or(1.0),
-            flags: flags.into_iter().filter_map(|(holds, flag)| holds.then_some(flag)).sum(),
-            states: problem.description().states,
-            features: example.features.table().count() as u32,
-            layout: example.layout,
-        };
-        Self { problem, features, shape }
     }
 }

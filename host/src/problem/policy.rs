@@ -35,6 +35,42 @@ pub(super) fn resolve(description: &Description<'_>, scenario: &Scenario) -> Res
     Ok(Policies { target, behaviour })
 }
 
+/// With continuous observations each has one row, or is empty: the target for the environment's
+/// own, which may differ from place to place, and the behaviour for the target.
+pub(super) fn resolve_continuous(
+    description: &Description<'_>,
+    scenario: &Scenario,
+) -> Result<Policies> {
+    let row = |given: &Option<Policy>, own: &[f64]| match given {
+        Some(Policy::File(_)) => {
+            refuse!(
+                "a file gives a row for each state, and these observations are continuous; give one list of probabilities"
+            )
+        }
+        Some(Policy::Everywhere(row)) => check_width(description, row).map(|()| row.clone()),
+        None => Ok(own.to_vec()),
+    };
+    let target = row(&scenario.target, description.target.get())?;
+    let mut behaviour = row(&scenario.behaviour, description.behaviour.get())?;
+    if behaviour == target {
+        behaviour.clear();
+    }
+    let is_missed = |&action: &usize| behaviour[action] == 0.0 && target.get(action) != Some(&0.0);
+    if let Some(action) = (0..behaviour.len()).find(is_missed) {
+        let name = description.action_name(action as u32);
+        refuse!("the behaviour policy never takes action {name}, which the target policy may take");
+    }
+    Ok(Policies { target, behaviour })
+}
+
+fn check_width(description: &Description<'_>, row: &[f64]) -> Result<()> {
+    let actions = description.actions as usize;
+    if row.len() != actions {
+        refuse!("{} probabilities were given, but there are {actions} actions", row.len())
+    }
+    Ok(())
+}
+
 /// The policy that the scenario gives, or else the environment's own, if it has one.
 fn choose(
     description: &Description<'_>,
@@ -45,21 +81,20 @@ fn choose(
     let actions = description.actions as usize;
     match given {
         Some(Policy::File(file)) => read(description, file).map(Some).map_err(refusal),
-        Some(Policy::Everywhere(row)) if row.len() != actions => {
-            refuse!("{} probabilities were given, but there are {actions} actions", row.len())
+        Some(Policy::Everywhere(row)) => {
+            check_width(description, row).map(|()| Some(row.repeat(states)))
         }
-        Some(Policy::Everywhere(row)) => Ok(Some(row.repeat(states))),
         None if own.is_empty() => Ok(None),
         // It has one row for all states, or one for each.
         None => Ok(Some(own.repeat(states * actions / own.len()))),
     }
 }
 
-fn is_offered(description: &Description<'_>, state: u32, action: u32) -> bool {
+pub(super) fn is_offered(description: &Description<'_>, state: u32, action: u32) -> bool {
     !description.has_model() || !description.outcomes(state, action).is_empty()
 }
 
-fn uniform(description: &Description<'_>) -> Vec<f64> {
+pub(super) fn uniform(description: &Description<'_>) -> Vec<f64> {
     let row = |state| {
         let offered = (0..description.actions)
             .map(move |action| f64::from(is_offered(description, state, action)));

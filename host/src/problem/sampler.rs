@@ -5,33 +5,12 @@ use rand::{Rng, RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 use tdlab_plugin_api::abi::{self, Description, Transition};
 
-/// The threshold of a bucket that has only one transition.
-const NO_ALIAS: u64 = u64::MAX;
+use super::alias::{self, BucketRange, NO_ALIAS, push_buckets};
 
-/// A state's buckets, of which there is a power of two.
-#[derive(Clone, Copy, Default)]
-struct BucketRange {
-    /// So that one load fetches both: the first bucket in the high half, and a mask in the low.
-    packed: u64,
-}
-
-impl BucketRange {
-    fn new(first: usize, count: usize) -> Self {
-        Self { packed: (first as u64) << 32 | (count as u64 - 1) }
-    }
-
-    fn pick(self, draw: u64) -> usize {
-        let first = (self.packed >> 32) as usize;
-        let mask = self.packed as u32;
-        first + (mask & draw as u32) as usize
-    }
-}
-
-/// One bucket of an alias table: its own transition below the threshold, and its alias from there.
+/// A bucket of the alias table, whose things are transitions.
 #[derive(Clone, Copy)]
 struct Bucket {
     threshold: u64,
-    /// Its own and its alias, in an array so that the choice needs no branch.
     transitions: [u32; 2],
     /// Where each transition leads, kept here to save a lookup on the chain from step to step.
     next: [BucketRange; 2],
@@ -70,10 +49,11 @@ impl Sampler {
             }
             buckets_of[state as usize] = push_buckets(&mut chances, first_transition, &mut buckets);
         }
-        for bucket in &mut buckets {
-            let next_states = bucket.transitions.map(|index| transitions[index as usize].next);
-            bucket.next = next_states.map(|state| buckets_of[state as usize]);
-        }
+        let with_next = |alias::Bucket { threshold, things }| {
+            let next = things.map(|index| buckets_of[transitions[index as usize].next as usize]);
+            Bucket { threshold, transitions: things, next }
+        };
+        let buckets: Vec<Bucket> = buckets.into_iter().map(with_next).collect();
         let start = buckets_of.iter().zip(description.model.start.get());
         let (starts, start_chances): (Vec<BucketRange>, Vec<f64>) =
             start.filter(|&(_, &chance)| chance > 0.0).unzip();
@@ -99,43 +79,6 @@ impl Sampler {
             steps_left: max_episode_steps,
         }
     }
-}
-
-/// Vose's construction, for one state's transitions. It uses `chances` as its scratch space.
-fn push_buckets(
-    chances: &mut Vec<f64>,
-    first_transition: u32,
-    all: &mut Vec<Bucket>,
-) -> BucketRange {
-    let last_index = chances.len() - 1;
-    let count = chances.len().next_power_of_two();
-    // From here on, a full bucket has a chance of 1.
-    chances.resize(count, 0.0);
-    for chance in chances.iter_mut() {
-        *chance *= count as f64;
-    }
-    let first_bucket = all.len();
-    all.extend((0..count).map(|index| Bucket {
-        threshold: NO_ALIAS,
-        transitions: [first_transition + index.min(last_index) as u32; 2],
-        next: Default::default(),
-    }));
-    let buckets = &mut all[first_bucket..];
-    let (mut underfull, mut overfull): (Vec<usize>, Vec<usize>) =
-        (0..count).partition(|&index| chances[index] < 1.0);
-    while let Some(taker) = underfull.pop()
-        && let Some(&giver) = overfull.last()
-    {
-        let Bucket { threshold, transitions: [_, alias], .. } = &mut buckets[taker];
-        *threshold = (chances[taker] * 2_f64.powi(64)) as u64;
-        *alias = first_transition + giver as u32;
-        chances[giver] -= 1.0 - chances[taker];
-        if chances[giver] < 1.0 {
-            overfull.pop();
-            underfull.push(giver);
-        }
-    }
-    BucketRange::new(first_bucket, count)
 }
 
 /// One stream from a [`Sampler`].

@@ -44,20 +44,26 @@ impl Results {
     }
 
     fn write_weights(&self, outputs: &mut Outputs) -> Result<()> {
-        let header = ["run", "index", "value"];
-        self.write_runs(
-            outputs,
-            "weights.csv",
-            &["label"],
-            &header,
-            Detail::Whole,
-            |record, row| {
-                for (index, &value) in record.weights.iter().enumerate() {
-                    row(&[&index.to_string(), &weight(value)])?;
+        let is_control = self.manifest.problems.iter().any(|problem| problem.actions.is_some());
+        let header: &[&str] = if is_control {
+            &["run", "index", "action", "value"]
+        } else {
+            &["run", "index", "value"]
+        };
+        self.write_runs(outputs, "weights.csv", &["label"], header, Detail::Whole, |record, row| {
+            let actions = self.manifest.problem_of(record.id.configuration).actions;
+            for (index, &value) in (0_u32..).zip(&record.weights) {
+                match actions.filter(|&actions| actions > 0) {
+                    Some(actions) => row(&[
+                        &(index / actions).to_string(),
+                        &(index % actions).to_string(),
+                        &weight(value),
+                    ])?,
+                    None => row(&[&index.to_string(), &weight(value)])?,
                 }
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
     }
 
     fn write_curves(&self, outputs: &mut Outputs) -> Result<()> {

@@ -62,6 +62,8 @@ fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem>
         average_reward: problem.gamma.is_none(),
         states: Vec::new(),
         values: Vec::new(),
+        actions: problem.is_control().then_some(problem.description().actions),
+        grid: problem.grid.clone(),
     };
     if let Some(truth) = problem.truth.as_ref().filter(|truth| truth.is_solved()) {
         let values = truth.values()?;

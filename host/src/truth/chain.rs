@@ -116,8 +116,34 @@ impl Chain {
         self.forward.row_count()
     }
 
+    /// The same with only the edges that `keeps(from, to)`. The others end the episode.
+    pub fn keeping(&self, keeps: impl Fn(usize, usize) -> bool) -> Self {
+        let mut forward = SparseMatrix::empty();
+        let mut exits = self.exits.clone();
+        for from in 0..self.len() {
+            for &(to, chance) in self.forward.row(from) {
+                if keeps(from, to as usize) { forward.push(to, chance) } else { exits.push(from) }
+            }
+            forward.end_row();
+        }
+        let rewards = self.rewards.clone();
+        Self { backward: forward.transposed(), forward, rewards, is_narrow: self.is_narrow, exits }
+    }
+
+    /// One state of each recurrent class of a continuing chain, increasing.
+    pub fn recurrent_roots(&self) -> Vec<usize> {
+        let mut leads_to_a_root = vec![false; self.len()];
+        let mut roots = Vec::new();
+        while let Some(root) = self.recurrent_state_outside(leads_to_a_root.clone()) {
+            self.backward.mark_from(&[root], &mut leads_to_a_root);
+            roots.push(root);
+        }
+        roots.sort_unstable();
+        roots
+    }
+
     /// Whether an episode can end from each state.
-    fn can_end(&self) -> Vec<bool> {
+    pub fn can_end(&self) -> Vec<bool> {
         self.backward.reachable_from(&self.exits)
     }
 

@@ -102,6 +102,10 @@ impl SeenStates {
     }
 
     fn note_state(&mut self, state: u32) -> u32 {
+        // Continuous observations are numbered as they come.
+        if self.positions.len() <= state as usize {
+            self.positions.resize(state as usize + 1, NOWHERE);
+        }
         let position = &mut self.positions[state as usize];
         if *position == NOWHERE {
             *position = self.states.len() as u32;

@@ -4,6 +4,7 @@ mod chain;
 mod counted;
 mod optimal;
 mod projection;
+mod regret;
 mod solver;
 mod sparse;
 
@@ -15,6 +16,7 @@ pub use chain::ReachableStates;
 pub use counted::{CountedValues, EdgeCount, SeenStates};
 pub use optimal::Optimum;
 pub use projection::Projection;
+pub use regret::Yardstick;
 use solver::LinearSystem;
 use tdlab_plugin_api::abi::Description;
 

@@ -26,9 +26,9 @@ pub struct Optimum {
 }
 
 impl Optimum {
-    /// `gamma` is `None` under average reward.
+    /// `gamma` is `None` under average reward. Every state that can be reached must have a move.
     pub fn new(description: &Description<'_>, gamma: Option<f64>) -> Result<Self> {
-        let model = Model::new(description, gamma)?;
+        let model = Model::new(description, gamma);
         let mut actions = model.first_policy()?;
         loop {
             let truth = model.evaluate(&actions)?;
@@ -56,16 +56,12 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(description: &'a Description<'a>, gamma: Option<f64>) -> Result<Self> {
+    fn new(description: &'a Description<'a>, gamma: Option<f64>) -> Self {
         let every_action = vec![1.0; description.states as usize * description.actions as usize];
         let reachable = ReachableStates::new(description, &every_action);
         let positions = reachable.positions(description);
         let any_action = Chain::new(description, &reachable, &every_action);
-        let model = Self { description, gamma, reachable, positions, any_action };
-        if let Some(state) = model.states().find(|&state| model.offered(state).next().is_none()) {
-            refuse!("state {} can be reached but has no moves", model.name(state));
-        }
-        Ok(model)
+        Self { description, gamma, reachable, positions, any_action }
     }
 
     fn states(&self) -> std::ops::Range<usize> {

@@ -4,6 +4,8 @@
 //! rules, and `include/tdlab.h` is generated from these files.
 
 mod call;
+mod control;
+mod copies;
 mod environment;
 mod extension;
 mod learner;
@@ -12,6 +14,8 @@ mod strategy;
 mod view;
 
 pub use call::*;
+pub use control::*;
+pub use copies::*;
 pub use environment::*;
 pub use extension::*;
 pub use learner::*;

@@ -17,16 +17,30 @@ impl Features {
     where
         R: IntoIterator<Item = (u32, f64)>,
     {
-        let initial_weights = vec![0.0; count as usize];
-        let mut table = Self { offsets: vec![0], initial_weights, ..Self::default() };
-        for row in rows {
-            for (index, value) in row {
-                table.indices.push(index);
-                table.values.push(value);
-            }
-            table.offsets.push(table.indices.len());
-        }
+        let mut table = Self::with_capacity(count, 0, 0);
+        rows.into_iter().for_each(|row| table.push_row(row));
         table
+    }
+
+    /// A table of `count` features and no states yet, with room for so many states and pairs.
+    pub fn with_capacity(count: u32, states: usize, pairs: usize) -> Self {
+        let mut offsets = Vec::with_capacity(states + 1);
+        offsets.push(0);
+        Self {
+            offsets,
+            indices: Vec::with_capacity(pairs),
+            values: Vec::with_capacity(pairs),
+            initial_weights: vec![0.0; count as usize],
+        }
+    }
+
+    /// Adds the next state's (feature, value) pairs, in increasing order.
+    pub fn push_row(&mut self, row: impl IntoIterator<Item = (u32, f64)>) {
+        for (index, value) in row {
+            self.indices.push(index);
+            self.values.push(value);
+        }
+        self.offsets.push(self.indices.len());
     }
 
     /// Has learners start from these weights, one for each feature, and not from 0.
@@ -36,6 +50,7 @@ impl Features {
     }
 
     /// The ABI's view of the table.
+    #[inline]
     pub fn table(&self) -> FeatureTable<'_> {
         FeatureTable {
             offsets: Slice::new(&self.offsets),
@@ -53,6 +68,7 @@ impl<'a> FeatureTable<'a> {
     }
 
     /// A state's (feature, value) pairs.
+    #[inline]
     pub fn row(&self, state: usize) -> impl Iterator<Item = (u32, f64)> + use<'a> {
         let entries = self.offsets.get()[state]..self.offsets.get()[state + 1];
         let values = self.values.get()[entries.clone()].iter().copied();

@@ -1,10 +1,13 @@
 //! An [`Environment`] behind the ABI's functions.
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use super::copies::{Copies, LaneMoves};
 use super::stream::Stream;
 use super::{Environment, World};
 use crate::abi::{
-    self, Description, EnvironmentTable, Model, Opaque, Slice, Status, StreamSetup, Text,
-    Transition, Value,
+    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque, Slice, Space, Status,
+    StreamSetup, Text, Transition, Value,
 };
 use crate::{Column, Declaration, Parameters, boundary};
 
@@ -22,12 +25,19 @@ pub fn declare<T: Environment>() -> Declaration {
     };
     let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
     declaration.plugin.environment = Some(table);
-    declaration
+    declaration.offers(CopiesTable {
+        space: Some(space),
+        open: Some(open_copies),
+        start: Some(start),
+        step: Some(step),
+        close: Some(boundary::destroy::<OpenCopies>),
+    })
 }
 
-/// The description points into the heap arrays of the other two fields.
+/// The description and the space point into the heap arrays of the other two fields.
 struct Instance {
     description: Description<'static>,
+    space: Space<'static>,
     _names: Vec<Text<'static>>,
     world: World,
 }
@@ -58,13 +68,19 @@ impl Instance {
             state_names: Slice::new(state_names),
             action_names: Slice::new(action_names),
         };
+        let space = Space {
+            low: Slice::new(&world.low),
+            high: Slice::new(&world.high),
+            max_episode_steps: world.max_episode_steps,
+        };
         // SAFETY: only lifetimes change. Moving a vector leaves its items in place, and the
         // instance keeps these vectors unchanged for as long as it keeps the description.
         unsafe {
             let description =
                 std::mem::transmute::<Description<'_>, Description<'static>>(description);
             let names = std::mem::transmute::<Vec<Text<'_>>, Vec<Text<'static>>>(names);
-            Self { description, _names: names, world }
+            let space = std::mem::transmute::<Space<'_>, Space<'static>>(space);
+            Self { description, space, _names: names, world }
         }
     }
 }
@@ -110,9 +126,73 @@ unsafe extern "C" fn fill(
 ) -> Status {
     // SAFETY: the handle is from `open`, and the host passes `capacity` transitions and a count.
     unsafe {
-        let out = std::slice::from_raw_parts_mut(transitions, capacity);
+        let out = from_raw_parts_mut(transitions, capacity);
         boundary::with(handle, |stream: &mut Box<dyn Stream>| {
             written.write(stream.fill(out, episodes))
         })
     }
+}
+
+/// Copies, with the sizes of the host's arrays for them.
+struct OpenCopies {
+    copies: Box<dyn Copies>,
+    lanes: usize,
+    dimensions: usize,
+    actions: usize,
+}
+
+unsafe extern "C" fn space(handle: *const Opaque) -> *const Space<'static> {
+    // SAFETY: the handle is from `create`, and is only ever read.
+    let instance = unsafe { &*handle.cast::<Instance>() };
+    if instance.world.copies.is_some() { &instance.space } else { std::ptr::null() }
+}
+
+unsafe extern "C" fn open_copies(
+    handle: *const Opaque,
+    lanes: usize,
+    out: *mut *mut Opaque,
+) -> Status {
+    // SAFETY: the environment outlives its copies, says the ABI.
+    let world = unsafe { &(*handle.cast::<Instance>()).world };
+    let make = || {
+        let copies = world.copies.as_ref().ok_or("this environment has no simulator")?.open(lanes);
+        Ok(OpenCopies {
+            copies,
+            lanes,
+            dimensions: world.low.len(),
+            actions: world.actions as usize,
+        })
+    };
+    // SAFETY: the host passes a place for the handle.
+    unsafe { boundary::create(out, make) }
+}
+
+unsafe extern "C" fn start(handle: *mut Opaque, lane: usize, seed: u64) -> Status {
+    // SAFETY: the handle is from `open_copies`.
+    unsafe { boundary::with(handle, |open: &mut OpenCopies| open.copies.start(lane, seed)) }
+}
+
+unsafe extern "C" fn step(handle: *mut Opaque, moves: *const Moves) -> Status {
+    // SAFETY: the handle is from `open_copies`, and each array that applies has its rows of lanes.
+    unsafe {
+        let Moves { phases, actions, rewards, states, observations, policy } = *moves;
+        boundary::with(handle, |open: &mut OpenCopies| {
+            let lanes = open.lanes;
+            open.copies.step(LaneMoves {
+                phases: from_raw_parts_mut(phases, lanes),
+                actions: from_raw_parts(actions, lanes),
+                rewards: from_raw_parts_mut(rewards, lanes),
+                states: optional(states, if open.dimensions == 0 { lanes } else { 0 }),
+                observations: optional(observations, open.dimensions * lanes),
+                policy: optional(policy, open.actions * lanes),
+            });
+        })
+    }
+}
+
+/// # Safety
+/// Unless it is null, `items` has `length` of them, which nothing else is using.
+unsafe fn optional<'a, T>(items: *mut T, length: usize) -> &'a mut [T] {
+    // SAFETY: the caller's promise.
+    if items.is_null() { &mut [] } else { unsafe { from_raw_parts_mut(items, length) } }
 }

@@ -1,10 +1,16 @@
 //! Environments: a model to declare, a simulator to step, or a recording to replay.
 
+mod continuous;
+mod copies;
 mod description;
 mod features;
 pub(crate) mod glue;
 mod stream;
 
+use std::ops::Range;
+
+pub use continuous::{ContinuousSimulator, Feedback};
+use copies::{CopiesFactory, Numbered, Observed};
 pub use features::Features;
 pub use stream::Simulator;
 use stream::{Recording, StreamFactory};
@@ -36,6 +42,10 @@ pub struct World {
     offsets: Vec<usize>,
     outcomes: Vec<Outcome>,
     streams: Option<Box<dyn StreamFactory>>,
+    copies: Option<Box<dyn CopiesFactory>>,
+    low: Vec<f64>,
+    high: Vec<f64>,
+    max_episode_steps: u64,
     recorded_steps: u64,
     recorded_episodes: u64,
     target: Vec<f64>,
@@ -76,6 +86,23 @@ impl World {
         Self { states, actions, flags: abi::EPISODIC, ..Self::default() }.simulated_by(simulator)
     }
 
+    /// An episodic problem that is observed as `N` numbers. Features cover these ranges, and take
+    /// a number outside its range to be at the edge.
+    pub fn from_continuous<const N: usize>(
+        ranges: [Range<f64>; N],
+        actions: u32,
+        simulator: impl ContinuousSimulator<N>,
+    ) -> Self {
+        Self {
+            actions,
+            flags: abi::EPISODIC,
+            low: ranges.iter().map(|range| range.start).collect(),
+            high: ranges.iter().map(|range| range.end).collect(),
+            copies: Some(Box::new(Observed(simulator))),
+            ..Self::default()
+        }
+    }
+
     /// Logged experience, which every run replays.
     pub fn from_recording(states: u32, transitions: Vec<Transition>) -> Self {
         let episodes = transitions.iter().filter(|step| step.ending != abi::CONTINUING).count();
@@ -94,7 +121,13 @@ impl World {
 
     /// Takes experience from a simulator, and uses the model only for exact values.
     pub fn simulated_by(self, simulator: impl Simulator) -> Self {
-        Self { streams: Some(Box::new(simulator)), ..self }
+        let copies = Box::new(Numbered(simulator.clone()));
+        Self { streams: Some(Box::new(simulator)), copies: Some(copies), ..self }
+    }
+
+    /// Has a simulator's episodes truncated after so many steps, unless the scenario says otherwise.
+    pub fn time_limit(self, max_episode_steps: u64) -> Self {
+        Self { max_episode_steps, ..self }
     }
 
     /// Says that a simulator's episodes never end.

@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::Generator;
 use crate::abi::{self, Outcome, StreamSetup, Transition};
+use crate::math::sample_index;
 
 /// An environment that is stepped. Each run gets a clone. The SDK picks the actions, computes
 /// the ratios and truncates episodes. The state reported need not be all that there is.
@@ -89,14 +90,4 @@ impl<T: Simulator> Stream for Simulation<'_, T> {
         let rho = self.setup.target.get()[row + action] / behaviour[action];
         Some(Transition { state, action: action as u32, next, ending, reward, rho })
     }
-}
-
-/// The index that a uniform draw falls on. Never one of probability 0, whatever the rounding.
-fn sample_index(probabilities: &[f64], mut draw: f64) -> usize {
-    let mut picked = 0;
-    for (index, &probability) in probabilities.iter().enumerate() {
-        picked = if draw >= 0.0 && probability > 0.0 { index } else { picked };
-        draw -= probability;
-    }
-    picked
 }

@@ -5,17 +5,17 @@ use std::mem::ManuallyDrop;
 use super::chunk::Chunk;
 use super::errors::Errors;
 use super::grouped::GroupedValues;
-use super::lanes::{Lanes, Shape};
 use super::placement::Placement;
 use super::rows::Row;
 use super::schedule::{RobbinsMonro, Schedule};
 use super::settings::{LearnerInfo, SdkSettings, read_settings};
 use super::setup::Setup;
 use super::traits::{Experience, Learner, RunState};
-use super::vector::Vector;
 use super::weights::Linear;
 use crate::Result;
 use crate::abi::{self, FeatureTable, Problem, Value};
+use crate::lanes::vector::Vector;
+use crate::lanes::{Lanes, Shape};
 
 const STARTED: &str = "a bank is reset first, and not used after a panic";
 

@@ -1,9 +1,9 @@
 //! The piece of a stream that the blocks of a bank take in turn.
 
 use super::history::History;
-use super::lanes::Shape;
 use super::rows::Row;
 use crate::abi::{FeatureTable, Problem, Transition};
+use crate::lanes::Shape;
 
 /// The next steps, with all that a bank's blocks share about them.
 pub struct Chunk<'a> {

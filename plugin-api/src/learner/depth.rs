@@ -1,12 +1,12 @@
 //! The parameter n.
 
-use super::lanes::{Lanes, Shape};
 use crate::abi::{self, Parameter, Problem};
+use crate::lanes::{Lanes, Shape};
 use crate::parameters::Bounds;
 use crate::{Column, Field};
 
 /// Marks n's declaration within the SDK. The host never sees it.
-pub(super) const IS_DEPTH: u32 = 1 << 31;
+pub(crate) const IS_DEPTH: u32 = 1 << 31;
 const MAX_DEPTH: u32 = 1_000_000;
 
 /// The parameter n. Declare it as `n: Depth<S>`: its help, range and default come with it.
@@ -31,7 +31,7 @@ impl<S: Shape> Field for Depth<S> {
 ///
 /// They bootstrap from different weights, which are fetched group by group. They also take some
 /// visits twice, for as many steps as their n differ.
-pub(super) fn is_faster_mixed(problem: &Problem, group_size: usize, depths: Bounds) -> bool {
+pub(crate) fn is_faster_mixed(problem: &Problem, group_size: usize, depths: Bounds) -> bool {
     /// Groups of up to this many lanes always gain.
     const SMALL_GROUP: usize = 3;
     /// Groups of up to this many gain if their n differ by no more than `MAX_SPREAD`.

@@ -2,7 +2,7 @@
 
 use std::mem::{replace, take};
 
-use super::lanes::{Lanes, Shape};
+use crate::lanes::{Lanes, Shape};
 
 /// The sum of a learner's squared errors, and their number.
 pub(super) struct Errors<S: Shape> {

@@ -4,8 +4,6 @@ use std::slice::from_raw_parts_mut;
 
 use super::bank::Bank;
 use super::block::{LearnerFamily, Query};
-use super::grouped::unmarked;
-use super::settings::LearnerInfo;
 use crate::abi::{
     FeatureTable, LearnerTable, Opaque, Problem, Slice, Statistic, Status, Transition, Value,
 };
@@ -13,9 +11,9 @@ use crate::{Declaration, boundary};
 
 /// Declares a learner.
 pub fn declare<F: LearnerFamily>() -> Declaration {
-    let LearnerInfo { name, summary, flags, parameters, .. } = F::info();
+    let info = F::info();
     let table = LearnerTable {
-        flags,
+        flags: info.flags,
         create: Some(create::<F>),
         reset: Some(reset),
         learn: Some(learn),
@@ -25,8 +23,7 @@ pub fn declare<F: LearnerFamily>() -> Declaration {
         adjust: Some(adjust),
         destroy: Some(boundary::destroy::<Bank>),
     };
-    let parameters = parameters.into_iter().map(unmarked).collect();
-    let mut declaration = Declaration::new(name, summary, parameters);
+    let mut declaration = info.declaration();
     declaration.plugin.learner = Some(Box::leak(Box::new(table)));
     declaration
 }

@@ -1,7 +1,7 @@
-//! Learners, written once against [`Lanes`] and run on whole vectors of configurations.
+//! Learners, written once against [`Lanes`](crate::Lanes) and run on whole vectors of configurations.
 //!
 //! The host's calls come in through `glue` to a `bank`. That splits its lanes (`partition`) into
-//! `block`s, each of which holds the learner compiled for one [`Shape`]. The bank hands every block
+//! `block`s, each of which holds the learner compiled for one [`Shape`](crate::Shape). The bank hands every block
 //! the same `chunk` of transitions, and `steps` or `returns` feeds it to [`Learner::update`].
 
 mod bank;
@@ -13,7 +13,6 @@ pub(crate) mod glue;
 mod grouped;
 mod history;
 mod lambda;
-mod lanes;
 mod partition;
 mod placement;
 mod returns;
@@ -24,16 +23,17 @@ mod setup;
 mod steps;
 mod traced;
 mod traits;
-mod vector;
 mod weights;
 
 pub use block::{BlockFactory, LearnerFamily};
 pub use depth::Depth;
 pub use lambda::{Decay, Lambda};
-pub use lanes::{AnyShape, Lanes, Number, Shape};
+pub(crate) use lambda::{NEGLIGIBLE, SETTLE_AT};
 pub use returns::{Return, Returns};
 pub use rows::Row;
+pub(crate) use schedule::StepSize;
 pub use settings::LearnerInfo;
+pub(crate) use settings::read_settings;
 pub use setup::Setup;
 pub use steps::Step;
 pub use traced::Traced;

@@ -4,40 +4,18 @@ use std::ops::Range;
 
 use super::block::{BlockFactory, LearnerFamily};
 use super::grouped;
-use super::lanes::{Grouping, Mixed, ShapeOf, Uniform};
 use super::placement::Placement;
 use super::settings::LearnerInfo;
-#[cfg(target_arch = "x86_64")]
-use super::vector::Avx512;
-use super::vector::{Baseline, Pack, Single, Vector, Wide};
 use crate::abi::{self, DENSE, Layout, ONE_HOT, Problem, SPARSE, Value};
+#[cfg(target_arch = "x86_64")]
+use crate::lanes::vector::Avx512;
+use crate::lanes::vector::{Baseline, INSTRUCTIONS, Instructions, Pack, Single, Vector, Wide};
+use crate::lanes::{Grouping, Mixed, ShapeOf, Uniform};
 
 /// Fewer lanes than this, if they differ in a grouped parameter, are faster one by one.
 const FEWEST_MIXED: usize = 3;
 /// The numbers that one AVX2 instruction fetches.
 const GROUP_ALIGNMENT: usize = 4;
-
-#[derive(Clone, Copy)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-enum Instructions {
-    Baseline,
-    Wide,
-    Avx512,
-}
-
-/// The best that the CPU has, unless `TDLAB_SIMD` asks for less.
-static INSTRUCTIONS: std::sync::LazyLock<Instructions> = std::sync::LazyLock::new(|| {
-    match (fearless_simd::Level::new(), std::env::var("TDLAB_SIMD").as_deref()) {
-        (_, Ok("baseline")) => Instructions::Baseline,
-        #[cfg(target_arch = "x86_64")]
-        (level, _) if level.as_avx2().is_none() => Instructions::Baseline,
-        #[cfg(target_arch = "x86_64")]
-        (level, asked) if level.as_avx512().is_some() && asked != Ok("avx2") => {
-            Instructions::Avx512
-        }
-        _ => Instructions::Wide,
-    }
-});
 
 /// Which lanes a block is to hold, and how to make it.
 pub(super) struct BlockPlan {

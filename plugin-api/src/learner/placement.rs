@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::lanes::{Lanes, Shape};
-use super::vector::VECTOR_LANES;
 use crate::abi::Value;
+use crate::lanes::vector::VECTOR_LANES;
+use crate::lanes::{Lanes, Shape};
 
 /// The bank's `lanes`, in groups of `group_size`, each of which starts `pitch` after the last in
 /// the block. The gaps repeat a group's last lane.

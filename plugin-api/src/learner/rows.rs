@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::lanes::{Lanes, Number, Shape};
 use crate::abi::{self, FeatureTable};
+use crate::lanes::{Lanes, Number, Shape};
 
 /// The features of one state.
 #[derive(Clone, Copy)]

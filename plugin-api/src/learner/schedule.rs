@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{Lanes, Shape, flushed};
+use crate::lanes::{Lanes, Shape, flushed};
 
 crate::parameters! {
     pub struct StepSize<S> {
@@ -32,14 +32,12 @@ pub struct Schedule<S: Shape> {
 impl<S: Shape> Schedule<S> {
     pub fn new(settings: Option<&StepSize<S>>) -> Self {
         let one = Lanes::splat(1.0);
-        let falls =
-            |it: &StepSize<S>| it.alpha_decay.common() != Some(1.0) || it.robbins_monro().is_some();
         let alpha = settings.map_or(one, |it| it.alpha);
         Self {
             alpha,
             current: alpha,
             decay: settings.map_or(one, |it| it.alpha_decay),
-            falls: settings.is_some_and(falls),
+            falls: settings.is_some_and(StepSize::falls),
             decayed: one,
         }
     }
@@ -68,7 +66,13 @@ impl<S: Shape> Schedule<S> {
 }
 
 impl<S: Shape> StepSize<S> {
+    /// Whether it changes from step to step in any lane.
+    pub fn falls(&self) -> bool {
+        self.alpha_decay.common() != Some(1.0) || self.robbins_monro().is_some()
+    }
+
     /// The further factor, if its offset or its power is given.
+    #[inline(always)]
     pub fn robbins_monro(&self) -> Option<RobbinsMonro> {
         let is_given = self.alpha_offset.is_some() || self.alpha_power.is_some();
         is_given.then(|| RobbinsMonro {
@@ -81,8 +85,8 @@ impl<S: Shape> StepSize<S> {
 /// The factor (offset / (offset + t))^power on the step size. All lanes of a bank share it.
 #[derive(Clone, Copy)]
 pub struct RobbinsMonro {
-    offset: f64,
-    power: f64,
+    pub offset: f64,
+    pub power: f64,
 }
 
 impl RobbinsMonro {

@@ -1,7 +1,7 @@
 //! What a learner is told of its problem.
 
-use super::lanes::{Lanes, Shape};
 use crate::abi::{self, Problem};
+use crate::lanes::{Lanes, Shape};
 
 impl Problem {
     /// Whether episodes end.

@@ -6,11 +6,11 @@ use std::slice::Iter;
 use super::chunk::Chunk;
 use super::errors::Errors;
 use super::grouped::GroupedValues;
-use super::lanes::{Grouping, Lanes, Shape};
 use super::rows::Row;
 use super::traits::{Experience, Learner, RunState, Steps};
 use super::weights::Linear;
 use crate::abi::{self, Transition};
+use crate::lanes::{Grouping, Lanes, Shape};
 
 /// One transition, as a learner sees it.
 pub struct Step<'a, S: Shape> {

@@ -3,12 +3,12 @@
 use std::hint::{cold_path, select_unpredictable};
 
 use super::lambda::{Decay, NEGLIGIBLE, SETTLE_AT};
-use super::lanes::{ByGroup, Grouping, Lanes, Number, Shape, flushed};
 use super::rows::Row;
 use super::setup::Setup;
 use super::steps::Step;
 use super::weights::{Auxiliary, Linear, Weights};
 use crate::abi::{DENSE, ONE_HOT};
+use crate::lanes::{ByGroup, Grouping, Lanes, Number, Shape, flushed};
 use crate::parameters::Bounds;
 
 /// Steps between flushes of a dense trace's tiny numbers.

@@ -3,11 +3,11 @@
 use super::chunk::Chunk;
 use super::errors::Errors;
 use super::grouped::GroupedValues;
-use super::lanes::{Lanes, Shape};
 use super::schedule::Schedule;
 use super::setup::Setup;
 use super::weights::Linear;
 use crate::abi::{self, Problem};
+use crate::lanes::{Lanes, Shape};
 use crate::{Parameters, Result};
 
 /// A prediction method. `S` says how many configurations run side by side: write the update for

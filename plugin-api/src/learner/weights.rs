@@ -1,9 +1,9 @@
 //! Weight vectors without a trace.
 
-use super::lanes::{Lanes, Shape, flushed};
 use super::rows::Row;
 use super::setup::Setup;
-use super::vector::Vector;
+use crate::lanes::vector::Vector;
+use crate::lanes::{Lanes, Shape, flushed};
 
 /// A smaller scale is multiplied into the weights, long before dividing by it could overflow.
 const SMALLEST_SCALE: f64 = 1e-100;

@@ -3,8 +3,10 @@
 #![cfg(feature = "code")]
 
 mod access_control;
+mod acrobot;
 mod baird;
 mod boyan_chain;
+mod cart_pole;
 mod cliff_walking;
 mod collision;
 mod finite_mdp;
@@ -14,6 +16,7 @@ mod mountain_car;
 mod random_mdp;
 mod random_walk;
 mod river_swim;
+mod start;
 mod trajectory;
 mod two_loop;
 mod windy_gridworld;
@@ -32,6 +35,8 @@ tdlab_plugin_api::export!(
     environment collision::Collision,
     environment random_mdp::RandomMdp,
     environment mountain_car::MountainCar,
+    environment cart_pole::CartPole,
+    environment acrobot::Acrobot,
     environment finite_mdp::FiniteMdp,
     environment trajectory::Trajectory,
 );

@@ -1,14 +1,17 @@
-//! Sutton and Barto's example 10.1 as a prediction problem. The car moves continuously and is
-//! seen on a grid, so there is no model: only `reset` and `step`.
+//! Sutton and Barto's example 10.1. It has no model: only `reset` and `step`.
 
 use std::ops::Range;
 
 use tdlab_plugin_api::prelude::*;
 
+use crate::start;
+
 parameters! {
     pub struct Settings {
-        /// Cells along each of position and velocity.
-        cells: u32 = default(32).between(2, World::MAX_STATES.isqrt()),
+        /// Cells along each of position and velocity, to see the car on a grid and not exactly.
+        cells: Option<u32> = between(2, World::MAX_STATES.isqrt()),
+        /// The position and velocity that every episode starts with. Default: at rest in the valley.
+        start: Option<Vec<String>>,
     }
 }
 
@@ -17,57 +20,97 @@ const VELOCITIES: Range<f64> = -0.07..0.07;
 const START_POSITIONS: Range<f64> = -0.6..-0.4;
 const THRUST: f64 = 0.001;
 const GRAVITY: f64 = 0.0025;
+/// Push left, coast and push right.
+const ACTIONS: u32 = 3;
 
 #[derive(Clone)]
 pub struct MountainCar {
-    cells: u32,
+    start: Option<[f64; 2]>,
     position: f64,
     velocity: f64,
 }
 
 impl Environment for MountainCar {
     const NAME: &str = "mountain-car";
-    const SUMMARY: &str = "A simulated car that mostly pushes the way it moves; it has no model";
+    const SUMMARY: &str = "A weak car that must swing to and fro to leave a valley";
     type Settings = Settings;
 
-    fn build(Settings { cells }: Settings) -> Result<World> {
-        let moving_right = |state: u32| state % cells >= cells / 2;
-        let push = |state| if moving_right(state) { [0.05, 0.05, 0.9] } else { [0.9, 0.05, 0.05] };
-        let place = |state: u32| {
-            [state / cells, state % cells].map(|at| f64::from(at) / f64::from(cells - 1))
+    fn build(Settings { cells, start }: Settings) -> Result<World> {
+        let car = Self { start: start::read(start)?, position: 0.0, velocity: 0.0 };
+        let world = match cells {
+            Some(cells) => OnGrid { car, cells }.into_world(),
+            None => World::from_continuous([POSITIONS, VELOCITIES], ACTIONS, car),
         };
-        Ok(World::from_simulator(cells * cells, 3, Self { cells, position: 0.0, velocity: 0.0 })
-            .target((0..cells * cells).flat_map(push).collect::<Vec<f64>>())
-            .coordinates(place)
-            .feature_choice("tiles"))
+        Ok(world.feature_choice("tiles"))
     }
 }
 
-impl Simulator for MountainCar {
-    fn reset(&mut self, generator: &mut Generator) -> u32 {
-        self.position = generator.random_range(START_POSITIONS);
-        self.velocity = 0.0;
-        self.state()
+impl ContinuousSimulator<2> for MountainCar {
+    fn reset(&mut self, generator: &mut Generator) -> [f64; 2] {
+        let start = self.start.unwrap_or_else(|| [generator.random_range(START_POSITIONS), 0.0]);
+        [self.position, self.velocity] = start;
+        start
     }
 
-    fn step(&mut self, action: u32, _: &mut Generator) -> Outcome {
-        let force = THRUST * (f64::from(action) - 1.0) - GRAVITY * (3.0 * self.position).cos();
+    #[inline]
+    fn step(&mut self, action: u32, _: &mut Generator) -> Feedback<2> {
+        let force = THRUST * (f64::from(action) - 1.0) - GRAVITY * math::cos(3.0 * self.position);
         self.velocity = (self.velocity + force).clamp(VELOCITIES.start, VELOCITIES.end);
         self.position += self.velocity;
         if self.position <= POSITIONS.start {
             self.position = POSITIONS.start;
             self.velocity = 0.0;
         }
-        let arrived = self.position >= POSITIONS.end;
-        if arrived { Outcome::end() } else { Outcome::to(self.state()) }.paying(-1.0)
+        let is_terminal = self.position >= POSITIONS.end;
+        Feedback { observation: [self.position, self.velocity], reward: -1.0, is_terminal }
+    }
+
+    fn policy(&self, chances: &mut [f64]) {
+        chances.copy_from_slice(&push_along(self.velocity >= 0.0));
     }
 }
 
-impl MountainCar {
-    fn state(&self) -> u32 {
+/// The policy for prediction, which mostly pushes the way that the car moves.
+fn push_along(is_moving_right: bool) -> [f64; 3] {
+    if is_moving_right { [0.05, 0.05, 0.9] } else { [0.9, 0.05, 0.05] }
+}
+
+/// The car, of which only a cell is seen.
+#[derive(Clone)]
+struct OnGrid {
+    car: MountainCar,
+    cells: u32,
+}
+
+impl OnGrid {
+    fn into_world(self) -> World {
+        let cells = self.cells;
+        let push = |state: u32| push_along(state % cells >= cells / 2);
+        let place = |state: u32| {
+            [state / cells, state % cells].map(|at| f64::from(at) / f64::from(cells - 1))
+        };
+        World::from_simulator(cells * cells, ACTIONS, self)
+            .target((0..cells * cells).flat_map(push).collect::<Vec<f64>>())
+            .coordinates(place)
+    }
+
+    fn state(&self, [position, velocity]: [f64; 2]) -> u32 {
         let cell = |value: f64, Range { start, end }: Range<f64>| {
             (((value - start) / (end - start) * f64::from(self.cells)) as u32).min(self.cells - 1)
         };
-        cell(self.position, POSITIONS) * self.cells + cell(self.velocity, VELOCITIES)
+        cell(position, POSITIONS) * self.cells + cell(velocity, VELOCITIES)
+    }
+}
+
+impl Simulator for OnGrid {
+    fn reset(&mut self, generator: &mut Generator) -> u32 {
+        let observation = self.car.reset(generator);
+        self.state(observation)
+    }
+
+    fn step(&mut self, action: u32, generator: &mut Generator) -> Outcome {
+        let Feedback { observation, reward, is_terminal } = self.car.step(action, generator);
+        if is_terminal { Outcome::end() } else { Outcome::to(self.state(observation)) }
+            .paying(reward)
     }
 }

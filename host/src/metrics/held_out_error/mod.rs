@@ -13,7 +13,8 @@ use anyhow::Result;
 use recorded::{CountedRecording, PARTS};
 use sample::{Sample, Target};
 
-use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
+use super::definition::{Conditions, Definition, Meter, Reach, Reading, RunStart, Scratch};
+use super::returns::evenly_spread;
 use super::value_error::ValueDistance;
 use crate::experience::RunBank;
 use crate::problem::{Problem, StreamId};
@@ -28,6 +29,10 @@ const MOST_GUESSED: f64 = 0.1;
 const MOST_UNCOVERED: f64 = 0.2;
 /// A simulator is checked for those on at most this many steps.
 const CHECKED_STEPS: u64 = 1 << 20;
+/// Continuous observations are each a state of their own, so only so many steps of them are
+/// counted, and predictions are judged at only so many of those.
+const OBSERVED_STEPS: u64 = 1 << 14;
+const JUDGED_OBSERVATIONS: usize = 512;
 
 pub(super) struct HeldOutError;
 
@@ -38,6 +43,10 @@ impl Definition for HeldOutError {
 
     fn check_problem(&self, _conditions: Conditions<'_>) -> Result<()> {
         Ok(())
+    }
+
+    fn reach(&self, _conditions: Conditions<'_>) -> Reach {
+        Reach { held_out_steps: OBSERVED_STEPS, ..Reach::default() }
     }
 
     fn why_no_ranking(&self, conditions: Conditions<'_>) -> Result<Option<String>> {
@@ -61,12 +70,17 @@ impl Definition for HeldOutError {
         let problem = &conditions.task.problem;
         let is_centred = problem.gamma.is_none();
         let Some(recording) = &problem.recording else {
-            let sample = simulate(problem, run.held_out_seed, conditions.length, u64::MAX)?;
-            return Ok(Box::new(SecondStream {
+            let sample = simulate(problem, run.held_out, conditions.length, u64::MAX)?;
+            let mut meter = SecondStream {
                 target: sample.whole_target(),
-                sample,
+                steps: sample.steps,
+                states: sample.seen.states,
                 is_centred,
-            }));
+            };
+            if problem.environment.is_continuous() {
+                meter.keep_only(JUDGED_OBSERVATIONS);
+            }
+            return Ok(Box::new(meter));
         };
         Ok(Box::new(RestOfRecording {
             counted: CountedRecording::of(problem, recording)?,
@@ -92,7 +106,7 @@ pub(super) fn why_counts_mislead(conditions: Conditions<'_>) -> Result<Option<St
         counted = CountedRecording::of(problem, recording)?;
         &counted.sample
     } else {
-        simulated = simulate(problem, 0, conditions.length, CHECKED_STEPS)?;
+        simulated = simulate(problem, StreamId::seeded(0), conditions.length, CHECKED_STEPS)?;
         &simulated
     };
     Ok(match &sample.whole {
@@ -109,23 +123,40 @@ pub(super) fn why_counts_mislead(conditions: Conditions<'_>) -> Result<Option<St
     })
 }
 
-fn simulate(problem: &Problem, seed: u64, length: Length, most_steps: u64) -> Result<Sample> {
+fn simulate(problem: &Problem, id: StreamId, length: Length, most_steps: u64) -> Result<Sample> {
+    let most_steps = if problem.environment.is_continuous() { OBSERVED_STEPS } else { most_steps };
     let count = PARTS.min(length.count);
     let end_of = |part: u64| length.count * part / count;
     let part = |part| Length { unit: length.unit, count: end_of(part + 1) - end_of(part) };
     let parts: Vec<Length> = (0..count).map(part).collect();
-    Sample::count(problem, StreamId::seeded(seed), &parts, most_steps)
+    Sample::count(problem, id, &parts, most_steps)
 }
 
-fn distance<'a>(sample: &'a Sample, target: &'a Target, is_centred: bool) -> ValueDistance<'a> {
+fn distance<'a>(states: &'a [u32], target: &'a Target, is_centred: bool) -> ValueDistance<'a> {
     let Target { values, weights } = target;
-    ValueDistance { states: &sample.seen.states, values, weights, is_centred }
+    ValueDistance { states, values, weights, is_centred }
 }
 
 struct SecondStream {
-    sample: Sample,
+    states: Vec<u32>,
     target: Target,
+    steps: u64,
     is_centred: bool,
+}
+
+impl SecondStream {
+    /// Keeps so many states, evenly spread over the visits.
+    fn keep_only(&mut self, count: usize) {
+        if self.states.len() <= count {
+            return;
+        }
+        let kept = evenly_spread(&self.target.weights, count);
+        self.states = kept.iter().map(|&position| self.states[position]).collect();
+        self.target = Target {
+            values: kept.iter().map(|&position| self.target.values[position]).collect(),
+            weights: vec![1.0 / kept.len() as f64; kept.len()],
+        };
+    }
 }
 
 impl Meter for SecondStream {
@@ -135,11 +166,11 @@ impl Meter for SecondStream {
         scratch: &mut Scratch,
         reading: &mut Reading,
     ) -> Result<()> {
-        distance(&self.sample, &self.target, self.is_centred).read(bank, scratch, reading)
+        distance(&self.states, &self.target, self.is_centred).read(bank, scratch, reading)
     }
 
     fn own_steps(&self) -> u64 {
-        self.sample.steps
+        self.steps
     }
 }
 
@@ -176,11 +207,11 @@ impl Meter for RestOfRecording {
             // The run still gets a score, though nothing is ranked by it.
             None => self.counted.targets(0..0, false),
         };
-        let sample = &self.counted.sample;
-        distance(sample, &targets[0], self.is_centred).read(bank, scratch, reading)?;
+        let states = &self.counted.sample.seen.states;
+        distance(states, &targets[0], self.is_centred).read(bank, scratch, reading)?;
         for target in &targets[1..] {
-            self.replicate.prepare(bank.bank.lanes());
-            distance(sample, target, self.is_centred).read(bank, scratch, &mut self.replicate)?;
+            self.replicate.prepare(bank.learners.lanes());
+            distance(states, target, self.is_centred).read(bank, scratch, &mut self.replicate)?;
             reading.replicates.extend(&self.replicate.sums);
         }
         Ok(())

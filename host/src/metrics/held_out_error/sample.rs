@@ -230,6 +230,7 @@ impl<'a> Reader<'a> {
                 Unit::Steps => (self.buffer.len().min(remaining as usize), u64::MAX),
                 Unit::Episodes => (self.buffer.len(), remaining),
             };
+            let room = (room as u64).min(self.most_steps - self.steps) as usize;
             let written = self.stream.fill(&mut self.buffer[..room], episodes)?;
             anyhow::ensure!(written > 0, "the environment's experience ran out");
             let steps = &self.buffer[..written];

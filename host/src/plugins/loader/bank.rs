@@ -20,6 +20,9 @@ pub struct Bank {
     problem: Problem,
     /// Kept for as long as the plugin may read it.
     features: Option<Arc<CheckedFeatures>>,
+    /// With continuous observations each run has its own number of states, which a bank is told
+    /// when it is made. So it is made anew for each run, from these.
+    settings: Option<Vec<Setting>>,
 }
 
 impl Bank {
@@ -30,7 +33,12 @@ impl Bank {
         lanes: usize,
         settings: &[Setting],
     ) -> Result<Self> {
-        let table = plugin.raw.learner.context("not a learner")?;
+        if problem.states == 0 {
+            let mut bank = Self::new(plugin, &Problem { states: 1, ..*problem }, lanes, settings)?;
+            bank.settings = Some(settings.to_vec());
+            return Ok(bank);
+        }
+        let table = plugin.raw.learner.context("not a learner that predicts")?;
         assert!(lanes > 0 && settings.len() == lanes * plugin.parameters.len());
         let mut handle = std::ptr::null_mut();
         Setting::lend(settings, plugin.parameters, |values| {
@@ -38,7 +46,7 @@ impl Bank {
             plugin
                 .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
         })?;
-        Ok(Self { plugin, table, handle, lanes, problem: *problem, features: None })
+        Ok(Self { plugin, table, handle, lanes, problem: *problem, features: None, settings: None })
     }
 
     pub fn plugin(&self) -> &'static Plugin {
@@ -55,6 +63,11 @@ impl Bank {
 
     pub fn reset(&mut self, features: &Arc<CheckedFeatures>) -> Result<()> {
         let table = features.table();
+        if let Some(settings) = self.settings.take() {
+            let problem = Problem { states: table.offsets.get().len() as u32 - 1, ..self.problem };
+            *self = Self::new(self.plugin, &problem, self.lanes, &settings)?;
+            self.settings = Some(settings);
+        }
         let fits = table.offsets.get().len() == self.problem.states as usize + 1
             && table.count() == self.problem.features as usize
             && features.has_layout(self.problem.layout);

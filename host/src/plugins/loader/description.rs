@@ -2,12 +2,47 @@
 
 use anyhow::{Result, ensure};
 use tdlab_plugin_api::World;
-use tdlab_plugin_api::abi::{self, Description, FeatureTable, Model};
+use tdlab_plugin_api::abi::{self, Description, FeatureTable, Model, Space};
 
 /// How far rounding may take a probability, or a sum of them, from 1.
 const ROUNDING: f64 = 1e-9;
 
-pub(super) fn check(description: &Description<'_>) -> Result<()> {
+pub(super) fn check(description: &Description<'_>, space: Option<&Space<'_>>) -> Result<()> {
+    ensure!(
+        description.gamma.is_nan() || is_probability(&description.gamma),
+        "gamma must be from 0 to 1"
+    );
+    match space.filter(|space| !space.low.get().is_empty()) {
+        Some(space) => check_continuous(description, space),
+        None => check_numbered(description),
+    }
+}
+
+fn check_continuous(description: &Description<'_>, space: &Space<'_>) -> Result<()> {
+    let Space { low, high, .. } = space;
+    let is_range = |(low, high): (&f64, &f64)| low < high && (high - low).is_normal();
+    ensure!(
+        low.get().len() == high.get().len() && low.get().iter().zip(high.get()).all(is_range),
+        "each number in an observation needs a finite range, from low to high"
+    );
+    let most = World::MAX_OUTCOMES;
+    ensure!((1..=most).contains(&description.actions.into()), "it needs from 1 to {most} actions");
+    let is_bare = description.states == 0
+        && description.recorded_steps == 0
+        && !description.has_model()
+        && description.features.offsets.get().is_empty();
+    ensure!(
+        is_bare,
+        "with continuous observations it can have no states, model or table of features"
+    );
+    for policy in [description.target.get(), description.behaviour.get()] {
+        let is_one_row = policy.len() == description.actions as usize && is_distribution(policy);
+        ensure!(policy.is_empty() || is_one_row, "a policy needs one row of probabilities");
+    }
+    Ok(())
+}
+
+fn check_numbered(description: &Description<'_>) -> Result<()> {
     let states = description.states as usize;
     let actions = description.actions as usize;
     let most_states = World::MAX_STATES as usize;
@@ -19,10 +54,6 @@ pub(super) fn check(description: &Description<'_>) -> Result<()> {
     // A recording has no table of pairs.
     let pairs = if description.recorded_steps > 0 { actions } else { states * actions };
     ensure!((1..=most_pairs).contains(&pairs), "states × actions must be from 1 to {most_pairs}");
-    ensure!(
-        description.gamma.is_nan() || is_probability(&description.gamma),
-        "gamma must be from 0 to 1"
-    );
     for policy in [description.target.get(), description.behaviour.get()] {
         let shaped = [0, actions, states * actions].contains(&policy.len());
         ensure!(shaped, "a policy needs one row of probabilities, or a row for each state");

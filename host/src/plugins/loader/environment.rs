@@ -1,7 +1,11 @@
 //! An environment plugin's problem, and its streams.
 
+use std::ptr::null;
+
 use anyhow::{Context, Result, bail, ensure};
-use tdlab_plugin_api::abi::{self, Description, EnvironmentTable, Opaque, StreamSetup, Transition};
+use tdlab_plugin_api::abi::{
+    self, CopiesTable, Description, EnvironmentTable, Opaque, Space, StreamSetup, Transition,
+};
 
 use super::{Plugin, description};
 use crate::plugins::Setting;
@@ -9,8 +13,10 @@ use crate::plugins::Setting;
 pub struct Environment {
     pub plugin: &'static Plugin,
     table: &'static EnvironmentTable,
-    handle: *mut Opaque,
+    pub(super) handle: *mut Opaque,
     description: *const Description<'static>,
+    /// Null if it has no copies.
+    space: *const Space<'static>,
 }
 
 // SAFETY: the ABI lets many threads read an environment at once, and any of them destroy it.
@@ -27,20 +33,42 @@ impl Environment {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(table.create, |create| unsafe { create(values, &mut handle) })
         })?;
-        let mut environment = Self { plugin, table, handle, description: std::ptr::null() };
+        let mut environment = Self { plugin, table, handle, description: null(), space: null() };
         plugin.call(table.describe, |describe| {
             // SAFETY: the handle is live.
             environment.description = unsafe { describe(handle) };
             abi::OK
         })?;
         ensure!(!environment.description.is_null(), "{}: it gave no description", plugin.name);
-        description::check(environment.description()).context(plugin.name)?;
+        if let Some(copies) = plugin.extension::<CopiesTable>() {
+            plugin.call(copies.space, |space| {
+                // SAFETY: the handle is live.
+                environment.space = unsafe { space(handle) };
+                abi::OK
+            })?;
+        }
+        description::check(environment.description(), environment.space()).context(plugin.name)?;
         Ok(environment)
     }
 
     pub fn description(&self) -> &Description<'_> {
         // SAFETY: it is not null, and the plugin keeps it unchanged until `destroy`.
         unsafe { &*self.description }
+    }
+
+    /// `None` if it has no copies.
+    pub fn space(&self) -> Option<&Space<'_>> {
+        // SAFETY: the plugin keeps it unchanged until `destroy`.
+        unsafe { self.space.as_ref() }
+    }
+
+    /// The numbers in an observation; 0 if states are numbered.
+    pub fn dimensions(&self) -> usize {
+        self.space().map_or(0, |space| space.low.get().len())
+    }
+
+    pub fn is_continuous(&self) -> bool {
+        self.dimensions() > 0
     }
 
     pub fn open<'a>(&'a self, setup: &StreamSetup<'a>) -> Result<PluginStream<'a>> {

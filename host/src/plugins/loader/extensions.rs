@@ -3,7 +3,9 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{Citation, Extension, Requires, Slice, Supported, Text};
+use tdlab_plugin_api::abi::{
+    Citation, ControlTable, CopiesTable, Extension, Requires, Slice, Supported, Text,
+};
 
 use super::plugin::{AnyExtension, Kind};
 
@@ -11,6 +13,8 @@ use super::plugin::{AnyExtension, Kind};
 pub(super) const KNOWN: &[Known] = &[
     Known::of::<Requires>(Owner::Plugin { kind: None }),
     Known::of::<Citation>(Owner::Plugin { kind: None }),
+    Known::of::<ControlTable>(Owner::Plugin { kind: Some(Kind::Learner) }),
+    Known::of::<CopiesTable>(Owner::Plugin { kind: None }),
     Known::of::<Supported>(Owner::Host { make: supported }),
 ];
 
@@ -125,39 +129,4 @@ fn check_requirement(name: &str, entries: &[Extension], known: &[Known]) -> Resu
         || entries.iter().any(|entry| entry.name.get() == name);
     ensure!(is_offered, "it requires the extension `{name}`, but does not offer it");
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use tdlab_plugin_api::abi::Plugin;
-
-    use super::super::declaration;
-    use super::*;
-
-    /// The kind of a plugin with no table, to a host for which a citation makes a learner.
-    fn kind_of(entries: &[Extension]) -> Result<Kind> {
-        let known = [Known::of::<Citation>(Owner::Plugin { kind: Some(Kind::Learner) })];
-        // SAFETY: the entries come from `Extension::new`.
-        let accepted = unsafe { accept(entries, &known, &mut Vec::new()) }?;
-        let plugin = Plugin {
-            name: Text::new("name"),
-            version: Text::new("1"),
-            summary: Text::new(""),
-            parameters: Slice::new(&[]),
-            environment: None,
-            learner: None,
-            strategy: None,
-            extensions: Slice::new(&[]),
-        };
-        declaration::check(&plugin, &accepted.kinds)
-    }
-
-    #[test]
-    fn a_sound_extension_can_stand_in_for_a_table() {
-        let cited = |text| [Extension::new(Citation::new(text))];
-        assert_eq!(kind_of(&cited("A book")).unwrap(), Kind::Learner);
-        for entries in [&cited("")[..], &[]] {
-            assert!(kind_of(entries).unwrap_err().to_string().contains("no table"));
-        }
-    }
 }

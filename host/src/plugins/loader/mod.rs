@@ -7,6 +7,8 @@
 
 mod bank;
 mod calls;
+mod control;
+mod copies;
 pub mod crash;
 mod declaration;
 mod description;
@@ -25,6 +27,8 @@ use abi_stable::type_layout::TypeLayout;
 use anyhow::{Context, Result, bail, ensure};
 pub use bank::Bank;
 pub use calls::{Message, deliver, listen};
+pub use control::{ControlBank, States};
+pub use copies::{Moves, PluginCopies};
 use crash::Culprit;
 pub use environment::{Environment, PluginStream};
 pub use features::CheckedFeatures;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::path::PathBuf;
 
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{self, Parameter};
+use tdlab_plugin_api::abi::{self, ControlTable, Parameter};
 
 use super::crash::Culprit;
 
@@ -49,7 +49,15 @@ pub struct Plugin {
 impl Plugin {
     /// Whether a learner's table has one of the ABI's flags.
     pub fn has(&self, flag: u32) -> bool {
-        self.raw.learner.is_some_and(|table| table.flags & flag != 0)
+        let of_control = self.extension::<ControlTable>().map(|table| table.flags);
+        of_control
+            .or(self.raw.learner.map(|table| table.flags))
+            .is_some_and(|flags| flags & flag != 0)
+    }
+
+    /// Whether it is a learner that chooses its actions.
+    pub fn acts(&self) -> bool {
+        self.extension::<ControlTable>().is_some()
     }
 
     /// Its extension of this type, if it offers one and the host supports it.

@@ -4,8 +4,8 @@ mod spans;
 
 use spans::{Discounted, Product, Spans};
 
-use super::lanes::{AnyShape, flushed};
 use crate::abi::{self, Problem, Transition};
+use crate::lanes::{AnyShape, flushed};
 
 /// Rows a power of two apart would crowd into one set of the cache, so they are padded by a line.
 const ROW_PADDING: usize = 8;

@@ -1,7 +1,7 @@
 //! A different weight for each lane, fetched without checking each one's bounds.
 
+use crate::lanes::{Lanes, Shape};
 use crate::learner::chunk::Chunk;
-use crate::learner::lanes::{Lanes, Shape};
 
 /// The one-hot feature that each of a chunk's steps reaches, and how far ahead each lane looks.
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! One return, as a learner sees it.
 
 use super::gather::Lookahead;
+use crate::lanes::{Lanes, Shape};
 use crate::learner::errors::Errors;
-use crate::learner::lanes::{Lanes, Shape};
 use crate::learner::rows::Row;
 use crate::learner::weights::{Linear, Weights};
 

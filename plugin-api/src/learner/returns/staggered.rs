@@ -9,9 +9,9 @@ use std::ops::Range;
 use super::gather::{Gather, Lookahead};
 use super::item::{Bootstrap, Return, Returns};
 use super::updater::Updater;
+use crate::lanes::{Lanes, Shape};
 use crate::learner::chunk::Chunk;
 use crate::learner::history::{Episode, Totals};
-use crate::learner::lanes::{Lanes, Shape};
 use crate::learner::traits::Learner;
 
 pub(super) struct Staggered<S: Shape> {

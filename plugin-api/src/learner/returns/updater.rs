@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::gather::Lookahead;
 use super::item::{Bootstrap, Return, Returns};
 use crate::abi;
+use crate::lanes::{Lanes, Shape};
 use crate::learner::chunk::Chunk;
 use crate::learner::history::{Episode, Totals};
-use crate::learner::lanes::{Lanes, Shape};
 use crate::learner::rows::Row;
 use crate::learner::traits::{Learner, RunState};
 

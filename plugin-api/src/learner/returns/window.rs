@@ -4,10 +4,10 @@ use super::item::{Return, Returns};
 use super::staggered::Staggered;
 use super::updater::{StepSizes, Updater};
 use crate::abi;
+use crate::lanes::{Grouping, Lanes, Shape};
 use crate::learner::chunk::Chunk;
 use crate::learner::grouped::GroupedValues;
 use crate::learner::history::Totals;
-use crate::learner::lanes::{Grouping, Lanes, Shape};
 use crate::learner::schedule::Schedule;
 use crate::learner::traits::{Experience, Learner, RunState};
 

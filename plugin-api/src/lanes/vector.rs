@@ -1,9 +1,10 @@
 //! The vectors behind [`Lanes`](super::Lanes), and the instruction sets that run them.
 
 use std::marker::PhantomData;
+use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, f64x8};
+use fearless_simd::{Simd, f64x4, f64x8};
 
 /// The lanes in each vector of a [`Pack`].
 pub const VECTOR_LANES: usize = 8;
@@ -11,6 +12,7 @@ pub const VECTOR_LANES: usize = 8;
 /// There is no fused multiply-add here, so that every CPU rounds a step alike.
 pub trait Vector: Copy + Send + 'static {
     const LANES: usize;
+    type Set: InstructionSet;
     fn splat(value: f64) -> Self;
     fn as_slice(&self) -> &[f64];
     fn as_mut_slice(&mut self) -> &mut [f64];
@@ -18,7 +20,13 @@ pub trait Vector: Copy + Send + 'static {
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
     fn div(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn greatest(self) -> f64;
     fn any_smaller_than(self, size: f64) -> bool;
+    /// A bit for each lane.
+    fn lanes_at_most(self, limit: Self) -> u32;
+    /// Turns a row of four numbers for each lane into four vectors.
+    fn columns(row: impl Fn(usize) -> f64x4<<Self::Set as InstructionSet>::Token>) -> [Self; 4];
     fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self;
     /// Runs inlined code with the instruction set switched on.
     fn run<R>(code: impl FnOnce() -> R) -> R;
@@ -74,6 +82,27 @@ std::cfg_select! {
     }
 }
 
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+pub enum Instructions {
+    Baseline,
+    Wide,
+    Avx512,
+}
+
+/// The best that the CPU has, unless `TDLAB_SIMD` asks for less.
+pub static INSTRUCTIONS: LazyLock<Instructions> =
+    LazyLock::new(|| match (fearless_simd::Level::new(), std::env::var("TDLAB_SIMD").as_deref()) {
+        (_, Ok("baseline")) => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, _) if level.as_avx2().is_none() => Instructions::Baseline,
+        #[cfg(target_arch = "x86_64")]
+        (level, asked) if level.as_avx512().is_some() && asked != Ok("avx2") => {
+            Instructions::Avx512
+        }
+        _ => Instructions::Wide,
+    });
+
 /// A lone configuration. The instruction set serves loops along dense features.
 #[derive(Clone, Copy)]
 pub struct Single<I>(f64, PhantomData<I>);
@@ -102,8 +131,30 @@ macro_rules! arithmetic {
 
 impl<I: InstructionSet> Vector for Single<I> {
     const LANES: usize = 1;
+    type Set = I;
 
     arithmetic!(single: add + sub - mul * div /);
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        if self.0 > other.0 { self } else { other }
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> f64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn lanes_at_most(self, limit: Self) -> u32 {
+        u32::from(self.0 <= limit.0)
+    }
+
+    #[inline(always)]
+    fn columns(row: impl Fn(usize) -> f64x4<I::Token>) -> [Self; 4] {
+        let [a, b, c, d] = *row(0);
+        [Self::splat(a), Self::splat(b), Self::splat(c), Self::splat(d)]
+    }
 
     #[inline(always)]
     fn splat(value: f64) -> Self {
@@ -138,8 +189,52 @@ impl<I: InstructionSet> Vector for Single<I> {
 
 impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
     const LANES: usize = VECTOR_LANES * N;
+    type Set = I;
 
     arithmetic!(pack: add += sub -= mul *= div /=);
+
+    #[inline(always)]
+    fn max(mut self, other: Self) -> Self {
+        for part in 0..N {
+            self.0[part] = self.0[part].max(other.0[part]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> f64 {
+        let mut greatest = self.0[0];
+        for part in 1..N {
+            greatest = greatest.max(self.0[part]);
+        }
+        greatest.reduce_max()
+    }
+
+    #[inline(always)]
+    fn lanes_at_most(self, limit: Self) -> u32 {
+        let mut bits = 0;
+        for part in 0..N {
+            bits |= self.0[part].simd_le(limit.0[part]).to_bitmask() << (part * VECTOR_LANES);
+        }
+        bits as u32
+    }
+
+    #[inline(always)]
+    fn columns(row: impl Fn(usize) -> f64x4<I::Token>) -> [Self; 4] {
+        let mut columns = [Self::splat(0.0); 4];
+        for part in 0..N {
+            let first = part * VECTOR_LANES;
+            let (even_low, odd_low) = row(first)
+                .combine(row(first + 1))
+                .deinterleave(row(first + 2).combine(row(first + 3)));
+            let (even_high, odd_high) = row(first + 4)
+                .combine(row(first + 5))
+                .deinterleave(row(first + 6).combine(row(first + 7)));
+            (columns[0].0[part], columns[2].0[part]) = even_low.deinterleave(even_high);
+            (columns[1].0[part], columns[3].0[part]) = odd_low.deinterleave(odd_high);
+        }
+        columns
+    }
 
     #[inline(always)]
     fn splat(value: f64) -> Self {

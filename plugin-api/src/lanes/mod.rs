@@ -1,9 +1,13 @@
 //! A number for each configuration in a bank, and the shapes that such numbers come in.
 
+pub(crate) mod vector;
+
 use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::vector::{Baseline, Single, Vector};
+use fearless_simd::f64x4;
+use vector::{Baseline, InstructionSet, Single, Vector};
+
 use crate::abi::{self, Layout, Parameter};
 use crate::{Column, Field};
 
@@ -18,7 +22,16 @@ pub trait Shape: Copy + Send + 'static {
     type Vector: Vector;
     #[doc(hidden)]
     type Grouping: Grouping;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn token() -> Token<Self> {
+        <Self::Vector as Vector>::Set::token()
+    }
 }
+
+/// The proof that the CPU has a shape's instructions.
+pub type Token<S> = <<<S as Shape>::Vector as Vector>::Set as InstructionSet>::Token;
 
 #[derive(Clone, Copy)]
 pub struct ShapeOf<V, G, const LAYOUT: Layout>(PhantomData<(V, G)>);
@@ -91,13 +104,57 @@ impl<S: Shape> Lanes<S> {
         Self(self.0.if_at_most(limit.into().0, then.0, otherwise.0))
     }
 
+    /// 1 in the lanes that are no more than `limit`, and 0 in the rest.
     #[inline(always)]
-    pub(super) fn any_smaller_than(self, size: f64) -> bool {
+    pub fn is_at_most(self, limit: impl Into<Self>) -> Self {
+        self.if_at_most(limit, Self::splat(1.0), Self::zero())
+    }
+
+    /// For a flag: `then` in the lanes where it is 1, and `otherwise` where it is 0.
+    #[inline(always)]
+    pub fn select(self, then: Self, otherwise: Self) -> Self {
+        self.if_at_most(0.0, otherwise, then)
+    }
+
+    /// The greater of two numbers, in each lane.
+    #[inline(always)]
+    pub fn max(self, other: impl Into<Self>) -> Self {
+        Self(self.0.max(other.into().0))
+    }
+
+    /// The product, for a number that fades step by step. It goes to 0 from about 1e-216, before it
+    /// gets so small that the CPU slows down.
+    #[inline(always)]
+    pub fn faded(self, factor: impl Into<Self>) -> Self {
+        flushed(self * factor.into())
+    }
+
+    /// The greatest of the lanes.
+    #[inline(always)]
+    pub(crate) fn greatest(self) -> f64 {
+        self.0.greatest()
+    }
+
+    /// A bit for each lane that is no more than `limit`.
+    #[inline(always)]
+    pub(crate) fn lanes_at_most(self, limit: impl Into<Self>) -> u32 {
+        self.0.lanes_at_most(limit.into().0)
+    }
+
+    /// Turns a row of four numbers for each lane into four numbers in lanes.
+    #[inline(always)]
+    pub(crate) fn columns(row: impl Fn(usize) -> f64x4<Token<S>>) -> [Self; 4] {
+        let [a, b, c, d] = S::Vector::columns(row);
+        [Self(a), Self(b), Self(c), Self(d)]
+    }
+
+    #[inline(always)]
+    pub(crate) fn any_smaller_than(self, size: f64) -> bool {
         self.0.any_smaller_than(size)
     }
 
     /// The number that all lanes have, if they agree.
-    pub(super) fn common(&self) -> Option<f64> {
+    pub(crate) fn common(&self) -> Option<f64> {
         (1..S::LANES).all(|lane| self.get(lane) == self.get(0)).then(|| self.get(0))
     }
 }
@@ -134,7 +191,7 @@ impl<S: Shape> Number<S> for Lanes<S> {
 /// Rounds away what is below 1e-216, so that a fading number never becomes subnormal, where many
 /// CPUs slow to a crawl. Numbers above 1e-184 are unchanged.
 #[inline(always)]
-pub(super) fn flushed<S: Shape, T: Number<S>>(number: T) -> T {
+pub(crate) fn flushed<S: Shape, T: Number<S>>(number: T) -> T {
     const TINY: f64 = 1e-200;
     (number + T::from(TINY)) - T::from(TINY)
 }

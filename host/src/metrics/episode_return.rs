@@ -1,0 +1,87 @@
+//! `return`: the undiscounted sum of an episode's rewards, over the episodes that ended.
+
+use anyhow::Result;
+use tdlab_plugin_api::abi;
+
+use super::definition::{
+    Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch,
+};
+use crate::error::refuse;
+use crate::experience::RunBank;
+use crate::plugins::loader::{self, Message};
+use crate::problem::{Goal, Problem};
+use crate::scenario::{Length, Unit};
+
+pub(super) struct EpisodeReturn;
+
+impl Definition for EpisodeReturn {
+    fn name(&self) -> &'static str {
+        "return"
+    }
+
+    fn goal(&self) -> Goal {
+        Goal::Control
+    }
+
+    fn better(&self) -> Better {
+        Better::More
+    }
+
+    fn pooling(&self) -> Pooling {
+        Pooling::Steps
+    }
+
+    fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {
+        if !conditions.task.problem.is_episodic() {
+            refuse!("{} is for problems with episodes; use reward", self.name());
+        }
+        Ok(())
+    }
+
+    fn meter<'a>(&self, conditions: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
+        let Conditions { task, length, .. } = conditions;
+        Ok(Box::new(ReturnMeter { problem: &task.problem, length, episodes_read: 0.0 }))
+    }
+}
+
+struct ReturnMeter<'a> {
+    problem: &'a Problem,
+    length: Length,
+    episodes_read: f64,
+}
+
+impl Meter for ReturnMeter<'_> {
+    fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
+        let seat = bank.learners.seat()?;
+        let episodes = seat.episodes();
+        reading.sums[0] = seat.take_returns();
+        reading.counts[0] = episodes - self.episodes_read;
+        self.episodes_read = episodes;
+
+        let is_over = self.length.unit == Unit::Steps && seat.steps() == self.length.count as f64;
+        if is_over && episodes == 0.0 {
+            reading.sums[0] = self.score_with_no_episode(seat.unfinished_return());
+            reading.counts[0] = 1.0;
+        }
+        Ok(())
+    }
+}
+
+impl ReturnMeter<'_> {
+    /// Less than any episode of the run could have returned. To leave the run out would hide its
+    /// failure, and its rewards so far could beat those of a run that reached the end.
+    #[cold]
+    fn score_with_no_episode(&self, rewards_so_far: f64) -> f64 {
+        loader::deliver(Message::Log {
+            plugin: self.problem.environment.plugin.name,
+            level: abi::WARNING,
+            text:
+                "in some runs no episode ended, so their `return` is the worst that it could be; \
+                   give more `steps`, or measure `reward`"
+                    .to_owned(),
+        });
+        let steps = self.length.count as f64;
+        let worst_reward = self.problem.least_reward.unwrap_or((rewards_so_far / steps).min(-1.0));
+        steps * worst_reward.min(0.0) - 1.0
+    }
+}

@@ -1,0 +1,52 @@
+//! `reward`: the mean reward for a step, while the learner acts and learns.
+
+use anyhow::Result;
+
+use super::definition::{
+    Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch,
+};
+use crate::experience::RunBank;
+use crate::problem::Goal;
+
+pub(super) struct Reward;
+
+impl Definition for Reward {
+    fn name(&self) -> &'static str {
+        "reward"
+    }
+
+    fn goal(&self) -> Goal {
+        Goal::Control
+    }
+
+    fn better(&self) -> Better {
+        Better::More
+    }
+
+    fn pooling(&self) -> Pooling {
+        Pooling::Steps
+    }
+
+    fn check_problem(&self, _conditions: Conditions<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn meter<'a>(&self, _: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
+        Ok(Box::new(RewardMeter { steps_read: 0.0 }))
+    }
+}
+
+struct RewardMeter {
+    steps_read: f64,
+}
+
+impl Meter for RewardMeter {
+    fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
+        let seat = bank.learners.seat()?;
+        let steps = seat.steps();
+        reading.sums[0] = seat.take_rewards();
+        reading.counts[0] = steps - self.steps_read;
+        self.steps_read = steps;
+        Ok(())
+    }
+}

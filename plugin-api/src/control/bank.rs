@@ -1,0 +1,134 @@
+//! A bank of control learners: blocks of one shape, behind an interface that hides the shape.
+
+use super::block::Block;
+use super::state::Sizes;
+use super::traits::{ControlLearner, ControlSetup};
+use crate::Result;
+use crate::abi::{self, ControlProblem, LaneSteps, Layout, ONE_HOT, SPARSE, Value};
+#[cfg(target_arch = "x86_64")]
+use crate::lanes::vector::Avx512;
+use crate::lanes::vector::{
+    Baseline, INSTRUCTIONS, Instructions, Pack, Single, VECTOR_LANES, Vector, Wide,
+};
+use crate::lanes::{Mixed, Shape, ShapeOf};
+use crate::learner::{LearnerInfo, read_settings};
+
+pub(super) trait Bank: Send {
+    fn start(&mut self, lane: usize, seed: u64, values: &[Value<'_>]);
+    fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]);
+    /// The number of weights in a lane.
+    fn weight_count(&self) -> usize;
+    fn write_weights(&self, lane: usize, out: &mut [f64]);
+    fn statistic(&self, lane: usize, which: abi::Statistic) -> f64;
+}
+
+/// A control learner in every shape. `export!` implements it.
+pub trait ControlFamily: 'static {
+    /// What all its shapes have in common.
+    fn info() -> LearnerInfo;
+    /// The learner in one shape.
+    fn factory<S: Shape>() -> BankFactory;
+}
+
+/// Makes banks of one control learner in one shape.
+pub struct BankFactory(MakeBank);
+
+type MakeBank =
+    fn(problem: &ControlProblem<'_>, lanes: usize, values: &[Value<'_>]) -> Result<Box<dyn Bank>>;
+
+impl BankFactory {
+    /// That of `L`.
+    pub fn of<S: Shape, L: ControlLearner<S>>() -> Self {
+        Self(|problem, lanes, values| {
+            Ok(Box::new(ShapedBank::<S, L>::new(problem, lanes, values)?))
+        })
+    }
+}
+
+/// A bank in the widest shape that the CPU has, and that its lanes fill.
+pub(super) fn new<F: ControlFamily>(
+    problem: &ControlProblem<'_>,
+    lanes: usize,
+    values: &[Value<'_>],
+) -> Result<Box<dyn Bank>> {
+    let layout = problem.problem.layout;
+    let BankFactory(make) = match *INSTRUCTIONS {
+        _ if !lanes.is_multiple_of(VECTOR_LANES) => factory::<F, Single<Baseline>>(layout),
+        Instructions::Baseline => factory::<F, Single<Baseline>>(layout),
+        #[cfg(target_arch = "x86_64")]
+        Instructions::Avx512 => factory::<F, Pack<Avx512, 1>>(layout),
+        _ => factory::<F, Pack<Wide, 1>>(layout),
+    };
+    make(problem, lanes, values)
+}
+
+fn factory<F: ControlFamily, V: Vector>(layout: Layout) -> BankFactory {
+    match layout {
+        ONE_HOT => F::factory::<ShapeOf<V, Mixed, ONE_HOT>>(),
+        _ => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
+    }
+}
+
+struct ShapedBank<S: Shape, L: ControlLearner<S>> {
+    setup: ControlSetup,
+    sizes: Sizes<S>,
+    lanes: usize,
+    initial_weights: Vec<f64>,
+    /// Empty until the first run starts.
+    blocks: Vec<Block<S, L>>,
+}
+
+impl<S: Shape, L: ControlLearner<S>> ShapedBank<S, L> {
+    fn new(control: &ControlProblem<'_>, lanes: usize, values: &[Value<'_>]) -> Result<Self> {
+        let &ControlProblem { problem, actions, entries, initial_weights } = control;
+        let (settings, _) = Block::<S, L>::read(1, values);
+        L::check(&settings, &problem)?;
+        Ok(Self {
+            setup: ControlSetup { problem, actions },
+            sizes: Sizes {
+                features: problem.features as usize,
+                entries: entries as usize,
+                actions: actions as usize,
+                spares: Default::default(),
+            },
+            lanes,
+            initial_weights: initial_weights.get().to_vec(),
+            blocks: Vec::new(),
+        })
+    }
+}
+
+impl<S: Shape, L: ControlLearner<S>> Bank for ShapedBank<S, L> {
+    fn start(&mut self, lane: usize, seed: u64, values: &[Value<'_>]) {
+        self.blocks.resize_with(self.lanes / S::LANES, || Block::new(&self.setup, values));
+        let (_, sdk_settings) = read_settings::<S, L::Settings>(true, 1, values);
+        let given = sdk_settings.initial.map(|initial| vec![initial.get(0); self.sizes.features]);
+        let initial = given.as_ref().unwrap_or(&self.initial_weights);
+        self.blocks[lane / S::LANES].start_run(lane % S::LANES, seed, values, initial);
+    }
+
+    fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]) {
+        let Self { setup, sizes, blocks, .. } = self;
+        S::Vector::run(
+            #[inline(always)]
+            || {
+                let steps = *steps;
+                for (index, block) in blocks.iter_mut().enumerate() {
+                    block.act(&steps, index * S::LANES, setup.problem.gamma, sizes, actions);
+                }
+            },
+        );
+    }
+
+    fn weight_count(&self) -> usize {
+        self.sizes.features * self.sizes.actions
+    }
+
+    fn write_weights(&self, lane: usize, out: &mut [f64]) {
+        self.blocks[lane / S::LANES].write_weights(lane % S::LANES, out);
+    }
+
+    fn statistic(&self, lane: usize, which: abi::Statistic) -> f64 {
+        self.blocks[lane / S::LANES].statistic(lane % S::LANES, which)
+    }
+}

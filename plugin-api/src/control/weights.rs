@@ -1,0 +1,71 @@
+//! Weights for each action, without a trace.
+
+use fearless_simd::prelude::*;
+
+use super::direction::{Direction, Pair};
+use super::state::State;
+use super::table::{Group, Table};
+use super::traits::{ActionLinear, ControlSetup, Memory};
+use super::values::ActionValues;
+use crate::lanes::{Lanes, Shape};
+
+/// A weight for each feature and action.
+pub struct ActionWeights<S: Shape>(Table<S, Group<S>>);
+
+impl<S: Shape> ActionWeights<S> {
+    /// Makes room for them.
+    pub fn new(setup: &ControlSetup) -> Self {
+        Self(Table::new(setup))
+    }
+
+    /// w += amount × x
+    #[inline(always)]
+    pub fn add<'a>(&mut self, amount: Lanes<S>, x: impl Direction<'a, S>) {
+        let table = &mut self.0;
+        x.for_each_group(
+            amount,
+            #[inline(always)]
+            |state, changes| {
+                state.for_each_entry(
+                    #[inline(always)]
+                    |lane, feature, value| {
+                        let position = table.position(feature, changes.groups[lane], lane);
+                        table.lines[position] += changes.amounts[lane] * value;
+                    },
+                );
+            },
+        );
+    }
+}
+
+impl<S: Shape> ActionLinear<S> for ActionWeights<S> {
+    #[inline(always)]
+    fn value<'a>(&self, x: impl Into<Pair<'a, S>>) -> Lanes<S> {
+        let x = x.into();
+        let sums = self.0.sums(x.state, |lane| x.place(lane).0);
+        x.scale * ActionValues::pick(Lanes::columns(|lane| sums[lane]), &x)
+    }
+
+    #[inline(always)]
+    fn values<'a>(&self, state: State<'a, S>) -> ActionValues<'a, S> {
+        ActionValues::new(
+            state,
+            self.0.actions,
+            #[inline(always)]
+            |group| {
+                let sums = self.0.sums(state, |_| group);
+                Lanes::columns(|lane| sums[lane])
+            },
+        )
+    }
+
+    fn write_weights(&self, lane: usize, out: &mut [f64]) {
+        self.0.write_lane(lane, out, |line| line);
+    }
+}
+
+impl<S: Shape> Memory<S> for ActionWeights<S> {
+    fn start_run(&mut self, lane: usize, initial: &[f64]) {
+        self.0.fill_lane(lane, |feature| Group::<S>::splat(S::token(), initial[feature]));
+    }
+}

@@ -1,0 +1,44 @@
+//! Q-learning.
+
+use tdlab_plugin_api::prelude::*;
+
+pub const CITATION: Citation =
+    Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 6.5");
+
+parameters! {
+    pub struct Settings<S> {
+        epsilon: Epsilon<S>,
+    }
+}
+
+pub struct QLearning<S: Shape> {
+    w: ActionWeights<S>,
+}
+
+impl<S: Shape> ControlLearner<S> for QLearning<S> {
+    const NAME: &str = "q-learning";
+    const SUMMARY: &str =
+        "One-step control that learns the greedy policy's values while it explores";
+    const ABILITIES: Abilities = Abilities::DISCOUNTED;
+    type Settings = Settings<S>;
+
+    fn new(setup: &ControlSetup) -> Self {
+        Self { w: ActionWeights::new(setup) }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, settings: &Settings<S>, step: &mut ControlStep<S>) -> Action<S> {
+        let ControlStep { x, reward, next, discount, alpha, .. } = *step;
+        let delta = reward + discount * self.w.values(next).max() - self.w.value(x);
+        self.w.add(alpha * delta, x); // equation 6.8
+        self.w.values(next).epsilon_greedy(&settings.epsilon, step)
+    }
+
+    fn memory(&mut self) -> impl Memory<S> {
+        &mut self.w
+    }
+
+    fn weights(&self) -> &impl ActionLinear<S> {
+        &self.w
+    }
+}
