@@ -30,6 +30,7 @@ mod sinks;
 mod study;
 mod text;
 mod truth;
+mod vectors;
 mod warnings;
 
 pub use engine::{Event, SearchPoint, Shard, Sink};

@@ -6,8 +6,9 @@ use super::outbox::Outbox;
 use super::run::{Buffers, Run};
 use super::setup::RunSetup;
 use crate::experience::Arena;
-use crate::plan::{Method, VECTOR_LANES};
+use crate::plan::Method;
 use crate::record::RunId;
+use crate::vectors::VECTOR_LANES;
 
 /// Fewer runs than this are faster one by one than in a vector that they leave mostly idle.
 const FEWEST_IN_A_VECTOR: usize = 3;

@@ -21,9 +21,7 @@ mod value_error;
 
 use std::fmt;
 
-pub use definition::{
-    Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch,
-};
+pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
 pub use divergence::{is_sound, mark_diverged_weights};
 
 use crate::text;

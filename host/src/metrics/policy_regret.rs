@@ -11,6 +11,7 @@ use super::divergence::is_sound;
 use crate::experience::RunBank;
 use crate::problem::{FeatureSet, Goal, Problem};
 use crate::truth::{ReachableStates, Yardstick};
+use crate::vectors::all;
 
 /// Bounds the memory that regrets are remembered in.
 const MOST_REMEMBERED: usize = 1 << 20;
@@ -107,7 +108,7 @@ impl Meter for RegretMeter<'_> {
     ) -> Result<()> {
         let Scratch { rows: weights, column: policy, .. } = scratch;
         bank.learners.weights(weights)?;
-        if !weights.iter().fold(true, |sound, &weight| sound & is_sound(weight)) {
+        if !all(weights, is_sound) {
             reading.sums[0] = f64::INFINITY;
             return Ok(());
         }

@@ -12,10 +12,9 @@ use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
 use crate::problem::Task;
 use crate::protocol::Protocol;
+use crate::vectors::VECTOR_LANES;
 
 const MOST_LANES: usize = 160;
-/// The lanes in the widest vector. A bank has a multiple of them, or else one.
-pub const VECTOR_LANES: usize = 8;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
 /// More lanes in an arena spread the cost of a step's calls no further.
@@ -23,7 +22,7 @@ const MOST_ARENA_LANES: usize = 64;
 /// The weights of an arena's lanes should about fit in a core's own cache.
 const ARENA_CACHE_BYTES: usize = 1 << 20;
 
-/// The widest bank that is worth making.
+/// The widest bank that is worth making: whole vectors, or else one lane.
 pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
     let numbers = 3 * task.shape.features as usize
         + task.shape.states as usize
@@ -39,6 +38,7 @@ pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let lane_bytes =
         weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
     let cached = (ARENA_CACHE_BYTES / weight_bytes).clamp(2 * VECTOR_LANES, MOST_ARENA_LANES);
+    let cached = std::env::var("LANES").map_or(cached, |it| it.parse().unwrap());
     let vectors = cached.min(BANK_BYTES / lane_bytes) / VECTOR_LANES;
     let most = (vectors * VECTOR_LANES).max(1) as u64;
     // In rounds of equal size, so that the last is not left half empty.

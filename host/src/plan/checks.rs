@@ -6,10 +6,11 @@ use tdlab_plugin_api::abi;
 
 use super::Plan;
 use crate::error::{Refusal, refuse};
+use crate::experience::Arena;
 use crate::limits;
 use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
-use crate::plugins::loader::{ControlBank, Strategy};
+use crate::plugins::loader::Strategy;
 use crate::problem::Task;
 
 impl Plan {
@@ -66,8 +67,9 @@ impl Plan {
     fn check_bank(&self, lanes: &[usize], metrics: &[Metric]) -> Result<()> {
         if self.is_control() {
             let learner = &self.configurations[lanes[0]].learner;
-            let shape = self.task(lanes[0]).control_shape();
-            return ControlBank::new(learner.plugin, &shape, 1, &learner.settings).map(drop);
+            let unit = self.protocol.length.unit;
+            return Arena::new(self.task(lanes[0]), learner.plugin, &learner.settings, 1, unit)
+                .map(drop);
         }
         let mut bank = self.bank(lanes)?;
         metrics.iter().try_for_each(|metric| metric.check_bank(&mut bank, self.task(lanes[0])))

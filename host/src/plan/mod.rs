@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use banks::{VECTOR_LANES, arena_width, most_lanes};
+pub use banks::{arena_width, most_lanes};
 pub use situation::{Situation, situations};
 
 use crate::limits;

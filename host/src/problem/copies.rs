@@ -1,15 +1,18 @@
 //! Many copies of an environment, which take the actions that they are given.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use anyhow::Result;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f64x8, u32x16, u64x2, u64x4};
 use itertools::izip;
 use tdlab_plugin_api::abi::{self, Description, Phase};
 use tdlab_plugin_api::math;
 
 use super::alias::{Bucket, BucketRange, push_buckets};
 use crate::plugins::loader::{Moves, PluginCopies};
+use crate::vectors::{Row, VECTOR_LANES};
 
 pub enum Copies {
     Model(ModelCopies),
@@ -28,21 +31,24 @@ impl Copies {
     }
 
     /// Moves every copy on, as [`abi::Moves`] says.
-    pub fn step(&mut self, moves: &mut Moves) -> Result<()> {
+    pub fn step(&mut self, actions: &Row<u32>, moves: &mut Moves) -> Result<()> {
         match self {
-            Self::Model(copies) => copies.step(moves),
-            Self::Plugin(copies) => copies.step(moves)?,
+            Self::Model(copies) => copies.step(actions, moves),
+            Self::Plugin(copies) => copies.step(actions, moves)?,
         }
         Ok(())
     }
 }
 
-/// Where a move leads.
+/// Where a move leads: its state and phase, and the bits of its reward. One load fetches them all.
 #[derive(Clone, Copy)]
-struct Landing {
-    state: u32,
-    phase: Phase,
-    reward: f64,
+#[repr(align(16))]
+struct Landing([u64; 2]);
+
+impl Landing {
+    fn new(state: u32, phase: Phase, reward: f64) -> Self {
+        Self([u64::from(phase) << u32::BITS | u64::from(state), reward.to_bits()])
+    }
 }
 
 /// A model, laid out to be sampled with no branch. It has a row for each state and action, then
@@ -67,22 +73,21 @@ impl ActionModel {
             landings: Vec::new(),
         };
         let starts = (0..).zip(description.model.start.get()).filter(|&(_, &chance)| chance > 0.0);
-        let starts = starts.map(|(state, &chance)| (chance, Landing::unpaid(state, abi::STARTING)));
-        let first_start = starts.clone().next().map_or(0, |(_, landing)| landing.state);
-        let idle = Landing::unpaid(first_start, abi::IDLE);
+        let first_start = starts.clone().next().map_or(0, |(state, _)| state);
+        let idle = Landing::new(first_start, abi::IDLE, 0.0);
         for (state, action) in itertools::iproduct!(0..states, 0..actions) {
             let outcomes = description.outcomes(state, action);
             let landings =
                 outcomes.iter().filter(|outcome| outcome.probability > 0.0).map(|outcome| {
                     let next = if outcome.ending == abi::TERMINATED { state } else { outcome.next };
-                    let landing =
-                        Landing { state: next, phase: outcome.ending, reward: outcome.reward };
-                    (outcome.probability, landing)
+                    (outcome.probability, Landing::new(next, outcome.ending, outcome.reward))
                 });
             // An action that is not offered is never taken, so its row may hold anything.
             model.push_row(landings.chain(outcomes.is_empty().then_some((1.0, idle))));
         }
-        model.push_row(starts);
+        model.push_row(
+            starts.map(|(state, &chance)| (chance, Landing::new(state, abi::STARTING, 0.0))),
+        );
         model.push_row([(1.0, idle)]);
         model
     }
@@ -98,59 +103,107 @@ impl ActionModel {
     }
 }
 
-impl Landing {
-    fn unpaid(state: u32, phase: Phase) -> Self {
-        Self { state, phase, reward: 0.0 }
-    }
-}
-
 pub struct ModelCopies {
     model: Arc<ActionModel>,
-    generators: Vec<u64>,
+    generators: Row<u64>,
     /// Each lane's row of the model, and its random number, in the step at hand.
-    rows: Vec<u32>,
-    draws: Vec<u64>,
+    rows: Row<u32>,
+    draws: Row<u64>,
+    level: Level,
 }
 
 impl ModelCopies {
     pub(super) fn new(model: Arc<ActionModel>, lanes: usize) -> Self {
-        Self { model, generators: vec![0; lanes], rows: vec![0; lanes], draws: vec![0; lanes] }
+        let draws = Row::new(0, lanes);
+        Self {
+            model,
+            generators: draws.clone(),
+            rows: Row::new(0, lanes),
+            draws,
+            level: Level::new(),
+        }
     }
 
-    /// Arithmetic is done on whole vectors, and then the lookups one by one.
-    fn step(&mut self, moves: &mut Moves) {
-        let Self { model, generators, rows, draws } = self;
-        let ActionModel { buckets, landings, .. } = &**model;
-        let is_certain = landings.len() == model.rows.len();
-        dispatch!(Level::new(), _ => {
-            model.find_rows(&moves.phases, &moves.states, &moves.actions, rows);
-            if !is_certain {
-                for (draw, generator) in draws.iter_mut().zip(generators.iter_mut()) {
-                    *draw = math::split_mix(generator);
-                }
+    /// In passes over all the lanes, so that one vector need not wait for the last.
+    fn step(&mut self, actions: &Row<u32>, moves: &mut Moves) {
+        dispatch!(self.level, simd => {
+            self.find_rows(actions, moves);
+            if self.model.landings.len() > self.model.rows.len() {
+                self.draw_landings();
             }
+            self.land(simd, moves);
         });
-        if !is_certain {
-            for (row, &draw) in rows.iter_mut().zip(&*draws) {
-                let bucket = &buckets[model.rows[*row as usize].pick(draw)];
+    }
+
+    #[inline(always)]
+    fn find_rows(&mut self, actions: &Row<u32>, moves: &Moves) {
+        let ActionModel { actions: width, start_row, .. } = *self.model;
+        let moves = izip!(moves.phases.vectors(), moves.states.vectors(), actions.vectors());
+        for (rows, (&phases, &states, &actions)) in self.rows.vectors_mut().iter_mut().zip(moves) {
+            for lane in 0..VECTOR_LANES {
+                let takes_action =
+                    (phases[lane] == abi::STARTING) | (phases[lane] == abi::CONTINUING);
+                let own_row = states[lane] * width + actions[lane];
+                let other_row = start_row + u32::from(phases[lane] == abi::IDLE);
+                rows[lane] = select_unpredictable(takes_action, own_row, other_row);
+            }
+        }
+    }
+
+    /// Replaces each lane's row with one of that row's landings.
+    #[inline(always)]
+    fn draw_landings(&mut self) {
+        for (draws, generators) in
+            self.draws.vectors_mut().iter_mut().zip(self.generators.vectors_mut())
+        {
+            let mut states = *generators;
+            for (draw, state) in draws.iter_mut().zip(&mut states) {
+                *draw = math::split_mix(state);
+            }
+            *generators = states;
+        }
+        let ranges = self.model.rows.as_slice();
+        let buckets = self.model.buckets.as_slice();
+        for (rows, draws) in self.rows.vectors_mut().iter_mut().zip(self.draws.vectors()) {
+            for (row, &draw) in rows.iter_mut().zip(draws) {
+                let bucket = &buckets[ranges[*row as usize].pick(draw)];
                 *row = bucket.things[usize::from(draw >= bucket.threshold)];
             }
         }
-        let landings = landings.as_slice();
-        let lanes = izip!(&*rows, &mut moves.states, &mut moves.phases, &mut moves.rewards);
-        for (&landing, state, phase, reward) in lanes {
-            Landing { state: *state, phase: *phase, reward: *reward } = landings[landing as usize];
+    }
+
+    /// Whole vectors are written, as the next passes could not read numbers just written one by one.
+    #[inline(always)]
+    fn land<S: Simd>(&self, simd: S, moves: &mut Moves) {
+        let landings = self.model.landings.as_slice();
+        let moves = izip!(
+            moves.states.vectors_mut(),
+            moves.phases.vectors_mut(),
+            moves.rewards.vectors_mut()
+        );
+        for (rows, (states, phases, rewards)) in self.rows.vectors().iter().zip(moves) {
+            let low = two_landings(simd, landings, &rows[0..]).combine(two_landings(
+                simd,
+                landings,
+                &rows[2..],
+            ));
+            let high = two_landings(simd, landings, &rows[4..]).combine(two_landings(
+                simd,
+                landings,
+                &rows[6..],
+            ));
+            let (places, reward_bits) = low.deinterleave(high);
+            let halves: u32x16<S> = places.narrow(places >> u32::BITS);
+            let (new_states, new_phases) = halves.split();
+            *states = *new_states;
+            *phases = *new_phases;
+            *rewards = *reward_bits.bitcast::<f64x8<S>>();
         }
     }
 }
 
-impl ActionModel {
-    #[inline(always)]
-    fn find_rows(&self, phases: &[Phase], states: &[u32], actions: &[u32], rows: &mut [u32]) {
-        for (row, &phase, &state, &action) in izip!(rows, phases, states, actions) {
-            let takes_action = (phase == abi::STARTING) | (phase == abi::CONTINUING);
-            let other_row = self.start_row + u32::from(phase == abi::IDLE);
-            *row = if takes_action { state * self.actions + action } else { other_row };
-        }
-    }
+#[inline(always)]
+fn two_landings<S: Simd>(simd: S, landings: &[Landing], positions: &[u32]) -> u64x4<S> {
+    let first = u64x2::simd_from(simd, landings[positions[0] as usize].0);
+    first.combine(u64x2::simd_from(simd, landings[positions[1] as usize].0))
 }

@@ -2,6 +2,8 @@
 //! that learners and metrics see them as they see any other states.
 
 use anyhow::{Result, ensure};
+use fearless_simd::{Level, dispatch};
+use itertools::izip;
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::abi::{self, Space, Transition};
 use tdlab_plugin_api::{Generator, math};
@@ -9,26 +11,26 @@ use tdlab_plugin_api::{Generator, math};
 use super::copies::Copies;
 use super::{Problem, StreamId};
 use crate::plugins::loader::Moves;
+use crate::vectors::Row;
 
 /// How far rounding may take the sum of a policy's chances from 1.
 const ROUNDING: f64 = 1e-9;
 
-/// Takes a row of lanes for each number in an observation into the unit cube, by its range.
-pub fn to_unit_cube(space: &Space<'_>, rows: &mut [f64]) {
+/// Adds to `out` a row of lanes for each number in an observation, scaled by its range to 0 to 1.
+pub fn to_unit_cube(space: &Space<'_>, rows: &[f64], out: &mut Vec<f64>) {
     let lanes = rows.len() / space.low.get().len();
-    for (row, &low, &high) in
-        itertools::izip!(rows.chunks_mut(lanes), space.low.get(), space.high.get())
-    {
-        let scale = 1.0 / (high - low);
-        for number in row {
-            *number = ((*number - low) * scale).clamp(0.0, 1.0);
+    dispatch!(Level::new(), _ => {
+        for (row, &low, &high) in izip!(rows.chunks(lanes), space.low.get(), space.high.get()) {
+            let scale = 1.0 / (high - low);
+            out.extend(row.iter().map(|number| ((number - low) * scale).clamp(0.0, 1.0)));
         }
-    }
+    });
 }
 
 pub struct ObservedStream<'a> {
     problem: &'a Problem,
     copy: Copies,
+    action: Row<u32>,
     moves: Moves,
     generator: Generator,
     /// The number of the present observation, and of the next that is new.
@@ -52,6 +54,7 @@ impl<'a> ObservedStream<'a> {
         Ok(Self {
             problem,
             copy,
+            action: Row::new(0, 1),
             moves,
             generator,
             state,
@@ -73,13 +76,13 @@ impl<'a> ObservedStream<'a> {
 
     pub(super) fn next(&mut self) -> Result<Transition> {
         if self.episode_steps == 0 {
-            self.copy.step(&mut self.moves)?;
+            self.copy.step(&self.action, &mut self.moves)?;
             self.number_observation();
         }
         let state = self.state;
         let (action, rho) = self.choose()?;
-        self.moves.actions[0] = action;
-        self.copy.step(&mut self.moves)?;
+        self.action[0] = action;
+        self.copy.step(&self.action, &mut self.moves)?;
         self.episode_steps += 1;
 
         let phase = &mut self.moves.phases[0];
@@ -107,9 +110,7 @@ impl<'a> ObservedStream<'a> {
         self.state = self.next_state;
         self.next_state += 1;
         if let (Some(points), Some(space)) = (&mut self.points, self.problem.environment.space()) {
-            let first = points.len();
-            points.extend(&self.moves.observations);
-            to_unit_cube(space, &mut points[first..]);
+            to_unit_cube(space, &self.moves.observations, points);
         }
     }
 

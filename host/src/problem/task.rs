@@ -50,12 +50,20 @@ impl Task {
     pub fn control_shape(&self) -> ControlProblem<'_> {
         let example = self.features.example();
         let mut problem = self.shape;
+        if !self.problem.offered.is_empty() {
+            problem.flags |= abi::LIMITS_ACTIONS;
+        }
         let mut entries = example.longest_row;
+        let mut has_values = !example.is_full_of_ones;
         if let Some(encoding) = self.features.encoding() {
             // A table may be filled out with zeros, and a lane's entries are not.
             entries = encoding.entries();
-            let is_one_hot = entries == 1 && encoding.is_binary();
+            has_values = !encoding.is_binary();
+            let is_one_hot = entries == 1 && !has_values;
             problem.layout = if is_one_hot { abi::ONE_HOT } else { abi::SPARSE };
+        }
+        if has_values {
+            problem.flags |= abi::HAS_VALUES;
         }
         ControlProblem {
             problem,

@@ -14,6 +14,11 @@ pub const STARTING: Phase = 3;
 /// The lane has no run. Its numbers are valid but mean nothing, and its action is not read.
 pub const IDLE: Phase = 4;
 
+/// Flag, of a control problem: some state does not offer every action.
+pub const LIMITS_ACTIONS: u32 = 64;
+/// Flag, of a control problem: some entry of some state has a value other than 1.
+pub const HAS_VALUES: u32 = 128;
+
 /// In place of an action: the lane's numbers have grown past use, and its run is over.
 pub const DIVERGED: u32 = 0xFFFF_FFFF;
 
@@ -21,7 +26,7 @@ pub const DIVERGED: u32 = 0xFFFF_FFFF;
 #[repr(C)]
 #[derive(Clone, Copy, StableAbi)]
 pub struct ControlProblem<'a> {
-    /// As for prediction. With continuous observations, `states` is 0.
+    /// As for prediction, and perhaps with those two flags. With continuous observations, `states` is 0.
     pub problem: Problem,
     /// The number of actions.
     pub actions: u32,
@@ -37,10 +42,10 @@ pub struct ControlProblem<'a> {
 pub struct LaneStates<'a> {
     /// A row of features for each entry. A lane repeats a feature only with the value 0.
     pub indices: Slice<'a, u32>,
-    /// Their values, likewise. Empty if all are 1.
+    /// Their values, likewise. Empty unless the problem `HAS_VALUES`.
     pub values: Slice<'a, f64>,
-    /// A row for each action, with 1 where the state offers it and 0 where not. Empty if every
-    /// state offers every action.
+    /// A row for each action, with 1 where the state offers it and 0 where not. Empty unless
+    /// the problem `LIMITS_ACTIONS`.
     pub offered: Slice<'a, u8>,
 }
 

@@ -1,21 +1,24 @@
 //! A bank of control learners: blocks of one shape, behind an interface that hides the shape.
 
-use super::block::Block;
-use super::state::Sizes;
+use super::block::{BankSteps, Block};
+use super::state::{Sizes, State};
+use super::table::GROUP;
 use super::traits::{ControlLearner, ControlSetup};
 use crate::Result;
-use crate::abi::{self, ControlProblem, LaneSteps, Layout, ONE_HOT, SPARSE, Value};
+use crate::abi::{self, ControlProblem, LaneSteps, ONE_HOT, SPARSE, Value};
 #[cfg(target_arch = "x86_64")]
 use crate::lanes::vector::Avx512;
 use crate::lanes::vector::{
     Baseline, INSTRUCTIONS, Instructions, Pack, Single, VECTOR_LANES, Vector, Wide,
 };
-use crate::lanes::{Mixed, Shape, ShapeOf};
+use crate::lanes::{Lanes, Mixed, Shape, ShapeOf};
 use crate::learner::{LearnerInfo, read_settings};
 
 pub(super) trait Bank: Send {
     fn start(&mut self, lane: usize, seed: u64, values: &[Value<'_>]);
-    fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]);
+    /// # Safety
+    /// Every feature in `steps` is one of the problem's.
+    unsafe fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]);
     /// The number of weights in a lane.
     fn weight_count(&self) -> usize;
     fn write_weights(&self, lane: usize, out: &mut [f64]);
@@ -51,21 +54,27 @@ pub(super) fn new<F: ControlFamily>(
     lanes: usize,
     values: &[Value<'_>],
 ) -> Result<Box<dyn Bank>> {
-    let layout = problem.problem.layout;
     let BankFactory(make) = match *INSTRUCTIONS {
-        _ if !lanes.is_multiple_of(VECTOR_LANES) => factory::<F, Single<Baseline>>(layout),
-        Instructions::Baseline => factory::<F, Single<Baseline>>(layout),
+        _ if !lanes.is_multiple_of(VECTOR_LANES) => factory::<F, Single<Baseline>>(problem),
+        Instructions::Baseline => factory::<F, Single<Baseline>>(problem),
         #[cfg(target_arch = "x86_64")]
-        Instructions::Avx512 => factory::<F, Pack<Avx512, 1>>(layout),
-        _ => factory::<F, Pack<Wide, 1>>(layout),
+        Instructions::Avx512 if lanes.is_multiple_of(16) && std::env::var("WIDE").is_ok() => {
+            factory::<F, Pack<Avx512, 2>>(problem)
+        }
+        #[cfg(target_arch = "x86_64")]
+        Instructions::Avx512 => factory::<F, Pack<Avx512, 1>>(problem),
+        _ => factory::<F, Pack<Wide, 1>>(problem),
     };
     make(problem, lanes, values)
 }
 
-fn factory<F: ControlFamily, V: Vector>(layout: Layout) -> BankFactory {
-    match layout {
-        ONE_HOT => F::factory::<ShapeOf<V, Mixed, ONE_HOT>>(),
-        _ => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
+fn factory<F: ControlFamily, V: Vector>(control: &ControlProblem<'_>) -> BankFactory {
+    let is_plain = control.actions as usize <= GROUP
+        && control.problem.flags & (abi::LIMITS_ACTIONS | abi::HAS_VALUES) == 0;
+    match (control.problem.layout, is_plain) {
+        (ONE_HOT, true) => F::factory::<ShapeOf<V, Mixed, ONE_HOT, true>>(),
+        (_, true) => F::factory::<ShapeOf<V, Mixed, SPARSE, true>>(),
+        (_, false) => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
     }
 }
 
@@ -107,14 +116,25 @@ impl<S: Shape, L: ControlLearner<S>> Bank for ShapedBank<S, L> {
         self.blocks[lane / S::LANES].start_run(lane % S::LANES, seed, values, initial);
     }
 
-    fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]) {
+    unsafe fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]) {
         let Self { setup, sizes, blocks, .. } = self;
         S::Vector::run(
             #[inline(always)]
             || {
-                let steps = *steps;
+                let lanes = blocks.len() * S::LANES;
+                let steps = BankSteps {
+                    phases: &steps.phases.get()[..lanes],
+                    // SAFETY: the caller's promise.
+                    states: unsafe { State::new(&steps.states, lanes, sizes) },
+                    actions: &steps.actions.get()[..lanes],
+                    rewards: &steps.rewards.get()[..lanes],
+                    // SAFETY: as above.
+                    next: unsafe { State::new(&steps.next, lanes, sizes) },
+                    gamma: Lanes::splat(setup.problem.gamma),
+                };
+                let actions = &mut actions[..lanes];
                 for (index, block) in blocks.iter_mut().enumerate() {
-                    block.act(&steps, index * S::LANES, setup.problem.gamma, sizes, actions);
+                    block.act(&steps, index * S::LANES, actions);
                 }
             },
         );

@@ -1,14 +1,24 @@
 //! A control learner for one vector of lanes, with their settings, step sizes and generators.
 
 use super::direction::Pair;
-use super::state::{Sizes, State};
+use super::state::{Action, State};
 use super::step::ControlStep;
 use super::table::MOST_LANES;
 use super::traits::{ActionLinear, ControlLearner, ControlSetup, Memory};
-use crate::abi::{self, LaneSteps, Value};
+use crate::abi::{self, Phase, Value};
 use crate::lanes::{Lanes, Shape};
 use crate::learner::{StepSize, read_settings};
 use crate::math;
+
+/// What has just happened in all the lanes of a bank.
+pub(super) struct BankSteps<'a, S: Shape> {
+    pub phases: &'a [Phase],
+    pub states: State<'a, S>,
+    pub actions: &'a [u32],
+    pub rewards: &'a [f64],
+    pub next: State<'a, S>,
+    pub gamma: Lanes<S>,
+}
 
 pub(super) struct Block<S: Shape, L: ControlLearner<S>> {
     learner: L,
@@ -71,43 +81,38 @@ impl<S: Shape, L: ControlLearner<S>> Block<S, L> {
 
     /// Takes the block's lanes from `first` on, out of the bank's.
     #[inline(always)]
-    pub fn act(
-        &mut self,
-        steps: &LaneSteps<'_>,
-        first: usize,
-        gamma: f64,
-        sizes: &Sizes<S>,
-        actions: &mut [u32],
-    ) {
-        let stride = steps.phases.get().len();
-        let phases = &steps.phases.get()[first..][..S::LANES];
-        let rewards = &steps.rewards.get()[first..][..S::LANES];
-        // The phases are numbered so that one comparison tells each of these.
-        let phase = Lanes::<S>::from_fn(|lane| (phases[lane] as i32).into());
+    pub fn act(&mut self, steps: &BankSteps<'_, S>, first: usize, actions: &mut [u32]) {
+        let lanes = first..first + S::LANES;
+        let phases = &steps.phases[lanes.clone()];
+        let rewards = &steps.rewards[lanes.clone()];
+        let gamma = steps.gamma;
+        let phase = Lanes::<S>::from_fn(|lane| phases[lane].into());
         if phase.lanes_at_most(f64::from(abi::STARTING)) == 0 {
             return;
         }
-        let goes_on = phase.is_at_most(f64::from(abi::CONTINUING));
-        let has_terminated = phase.is_at_most(f64::from(abi::TERMINATED)) - goes_on;
+        let [zero, one] = [Lanes::zero(), Lanes::splat(1.0)];
+        // The three endings are numbered before the other phases.
         let has_stepped = phase.is_at_most(f64::from(abi::TRUNCATED));
-
-        let state = State::new(&steps.states, first, stride, sizes);
+        let is_starting = one - has_stepped;
         let pace = self.schedule.next(has_stepped);
         let mut step = ControlStep {
-            x: Pair::from_numbers(state, &steps.actions.get()[first..]),
+            x: Pair::new(
+                steps.states.from_lane(first),
+                Action::read(&steps.actions[lanes.clone()]),
+            ),
             reward: Lanes::from_fn(|lane| rewards[lane]),
-            next: State::new(&steps.next, first, stride, sizes),
-            gamma: Lanes::splat(gamma),
-            discount: (1.0 - has_terminated) * gamma,
+            next: steps.next.from_lane(first),
+            gamma,
+            discount: phase.if_equal(f64::from(abi::TERMINATED), zero, gamma),
             alpha: self.schedule.settings.alpha * pace,
             pace,
-            is_starting: 1.0 - has_stepped,
-            is_last: has_stepped - goes_on,
+            is_starting,
+            is_last: phase.if_equal(f64::from(abi::CONTINUING), zero, has_stepped),
             generators: self.generators,
         };
-        self.learner.update(&self.settings, &mut step).write(&mut actions[first..]);
-        self.learner.memory().start_episode(1.0 - has_stepped);
-        self.generators = step.generators;
+        self.learner.update(&self.settings, &mut step).write(&mut actions[lanes]);
+        self.learner.memory().start_episode(is_starting);
+        self.generators[..S::LANES].copy_from_slice(&step.generators[..S::LANES]);
     }
 
     pub fn write_weights(&self, lane: usize, out: &mut [f64]) {

@@ -2,8 +2,6 @@
 
 use std::ops::Mul;
 
-use fearless_simd::prelude::*;
-
 use super::state::{Action, State};
 use super::table::{GROUP, Group, MOST_LANES, zeros};
 use super::values::ActionValues;
@@ -19,8 +17,17 @@ pub trait Direction<'a, S: Shape> {
 
 /// For each lane, a group of actions and a number for each action in it.
 pub struct Changes<S: Shape> {
-    pub(super) groups: [usize; MOST_LANES],
+    pub(super) groups: [u32; MOST_LANES],
     pub(super) amounts: [Group<S>; MOST_LANES],
+}
+
+impl<S: Shape> Changes<S> {
+    #[inline(always)]
+    fn new(groups: [u32; MOST_LANES], columns: [Lanes<S>; GROUP]) -> Self {
+        let mut amounts = [zeros::<S>(); MOST_LANES];
+        Lanes::write_rows(columns, &mut amounts);
+        Self { groups, amounts }
+    }
 }
 
 /// The features x(s, a) of each lane's state and action. It can be multiplied by a number.
@@ -29,25 +36,13 @@ pub struct Pair<'a, S: Shape> {
     /// The state.
     pub state: State<'a, S>,
     pub(super) action: Action<S>,
-    /// The same actions, to index by.
-    pub(super) numbers: [u32; MOST_LANES],
     pub(super) scale: Lanes<S>,
 }
 
 impl<'a, S: Shape> Pair<'a, S> {
     #[inline(always)]
     pub(super) fn new(state: State<'a, S>, action: Action<S>) -> Self {
-        let mut numbers = [0; MOST_LANES];
-        action.write(&mut numbers);
-        Self { state, action, numbers, scale: Lanes::splat(1.0) }
-    }
-
-    #[inline(always)]
-    pub(super) fn from_numbers(state: State<'a, S>, given: &[u32]) -> Self {
-        let mut numbers = [0; MOST_LANES];
-        numbers[..S::LANES].copy_from_slice(&given[..S::LANES]);
-        let action = Action(Lanes::from_fn(|lane| numbers[lane].into()));
-        Self { state, action, numbers, scale: Lanes::splat(1.0) }
+        Self { state, action, scale: Lanes::splat(1.0) }
     }
 
     /// The action.
@@ -56,18 +51,26 @@ impl<'a, S: Shape> Pair<'a, S> {
         self.action
     }
 
-    /// A lane's group of actions, and its action's place in the group.
+    /// Each lane's group of actions, and its action's place in the group.
     #[inline(always)]
-    pub(super) fn place(&self, lane: usize) -> (usize, usize) {
-        let action = self.numbers[lane] as usize;
-        (action / GROUP, action % GROUP)
+    pub(super) fn place(&self) -> ([u32; MOST_LANES], Lanes<S>) {
+        let mut numbers = [0; MOST_LANES];
+        if S::IS_PLAIN {
+            return (numbers, self.action.0);
+        }
+        self.action.write(&mut numbers);
+        let place = Lanes::from_fn(|lane| (numbers[lane] % GROUP as u32).into());
+        for number in &mut numbers {
+            *number /= GROUP as u32;
+        }
+        (numbers, place)
     }
 }
 
 impl<'a, S: Shape> From<State<'a, S>> for Pair<'a, S> {
     #[inline(always)]
     fn from(state: State<'a, S>) -> Self {
-        Self::from_numbers(state, &[0; MOST_LANES])
+        Self::new(state, Action(Lanes::zero()))
     }
 }
 
@@ -83,22 +86,13 @@ impl<'a, S: Shape> Mul<Pair<'a, S>> for Lanes<S> {
 impl<'a, S: Shape> Direction<'a, S> for Pair<'a, S> {
     #[inline(always)]
     fn for_each_group(&self, amount: Lanes<S>, mut visit: impl FnMut(State<'a, S>, &Changes<S>)) {
-        const UNITS: [[f64; GROUP]; GROUP] = [
-            [1.0, 0.0, 0.0, 0.0],
-            [0.0, 1.0, 0.0, 0.0],
-            [0.0, 0.0, 1.0, 0.0],
-            [0.0, 0.0, 0.0, 1.0],
-        ];
-
         let amount = amount * self.scale;
-        let mut changes = Changes { groups: [0; MOST_LANES], amounts: [zeros::<S>(); MOST_LANES] };
-        for lane in 0..S::LANES {
-            let (group, place) = self.place(lane);
-            changes.groups[lane] = group;
-            changes.amounts[lane] =
-                Group::<S>::simd_from(S::token(), UNITS[place]) * amount.get(lane);
+        let (groups, place) = self.place();
+        let mut columns = [Lanes::zero(); GROUP];
+        for (number, column) in (0_u32..).zip(&mut columns) {
+            *column = place.if_equal(f64::from(number), amount, Lanes::zero());
         }
-        visit(self.state, &changes);
+        visit(self.state, &Changes::new(groups, columns));
     }
 }
 
@@ -129,14 +123,10 @@ impl<'a, S: Shape> Direction<'a, S> for Score<'a, S> {
     #[inline(always)]
     fn for_each_group(&self, amount: Lanes<S>, mut visit: impl FnMut(State<'a, S>, &Changes<S>)) {
         let amount = amount * self.scale;
-        for (group, factors) in self.factors.groups().enumerate() {
-            let mut changes =
-                Changes { groups: [group; MOST_LANES], amounts: [zeros::<S>(); MOST_LANES] };
-            for lane in 0..S::LANES {
-                let factors = Group::<S>::from_fn(S::token(), |place| factors[place].get(lane));
-                changes.amounts[lane] = factors * amount.get(lane);
-            }
-            visit(self.factors.state, &changes);
+        for group in 0..self.factors.group_count() {
+            let [a, b, c, d] = self.factors.group(group);
+            let columns = [a * amount, b * amount, c * amount, d * amount];
+            visit(self.factors.state, &Changes::new([group as u32; MOST_LANES], columns));
         }
     }
 }

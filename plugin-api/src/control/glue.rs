@@ -58,7 +58,8 @@ unsafe extern "C" fn act(
     steps: *const LaneSteps<'_>,
     out: *mut u32,
 ) -> Status {
-    // SAFETY: the handle is from `create`, and the host passes an action for each lane.
+    // SAFETY: the handle is from `create`, and the host passes the problem's features and
+    // room for an action for each lane.
     unsafe {
         let actions = from_raw_parts_mut(out, (*steps).phases.get().len());
         boundary::with(handle, |bank: &mut Handle| bank.act(&*steps, actions))

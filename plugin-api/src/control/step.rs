@@ -39,4 +39,18 @@ impl<S: Shape> ControlStep<'_, S> {
             |lane| math::uniform(math::split_mix(&mut self.generators[lane])),
         )
     }
+
+    /// Two such numbers for the price of one, each in steps of 2⁻³².
+    #[inline(always)]
+    pub(super) fn draw_two(&mut self) -> [Lanes<S>; 2] {
+        const HALF: u32 = u32::BITS;
+
+        let mut bits = [0; MOST_LANES];
+        for (bits, generator) in bits.iter_mut().zip(&mut self.generators[..S::LANES]) {
+            *bits = math::split_mix(generator);
+        }
+        let high = Lanes::from_fn(|lane| math::uniform(bits[lane] >> HALF << HALF));
+        let low = Lanes::from_fn(|lane| math::uniform(bits[lane] << HALF));
+        [high, low]
+    }
 }

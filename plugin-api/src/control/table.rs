@@ -8,12 +8,15 @@ use fearless_simd::prelude::*;
 
 use super::state::State;
 use super::traits::ControlSetup;
-use crate::lanes::{Shape, Token};
+use crate::lanes::{Lanes, Shape, Token};
 
 /// The actions in a line.
 pub(super) const GROUP: usize = 4;
 /// The lanes in the widest shape.
-pub(super) const MOST_LANES: usize = 8;
+pub(super) const MOST_LANES: usize = 16;
+
+/// The value of an action that is not offered, or that only fills up a group.
+pub(super) const ABSENT: f64 = f64::NEG_INFINITY;
 
 /// A number for each action in a group.
 pub(super) type Group<S> = f64x4<Token<S>>;
@@ -23,11 +26,20 @@ pub(super) fn zeros<S: Shape>() -> Group<S> {
     f64x4::splat(S::token(), 0.0)
 }
 
+/// Each lane's number at its own place in a group.
+#[inline(always)]
+pub(super) fn pick<S: Shape>(group: [Lanes<S>; GROUP], place: Lanes<S>) -> Lanes<S> {
+    let lower = place.if_equal(0.0, group[0], group[1]);
+    let upper = place.if_equal(2.0, group[2], group[3]);
+    place.if_at_most(1.0, lower, upper)
+}
+
 /// A line for each feature, group of actions and lane, in that order.
 pub(super) struct Table<S, Line> {
-    pub lines: Vec<Line>,
+    pub lines: Box<[Line]>,
+    features: usize,
     pub actions: usize,
-    pub groups: usize,
+    groups: usize,
     shape: std::marker::PhantomData<S>,
 }
 
@@ -37,34 +49,62 @@ impl<S: Shape, Line: SimdBase<Token<S>, Element = f64>> Table<S, Line> {
         let features = setup.problem.features as usize;
         let actions = setup.actions as usize;
         let groups = actions.div_ceil(GROUP);
-        let lines = vec![Line::simd_from(S::token(), 0.0); features * groups * S::LANES];
-        Self { lines, actions, groups, shape: std::marker::PhantomData }
+        assert!(groups == 1 || !S::IS_PLAIN);
+        let lines = vec![Line::simd_from(S::token(), 0.0); features * groups * S::LANES].into();
+        Self { lines, features, actions, groups, shape: std::marker::PhantomData }
     }
 
+    /// For each lane, the sum of its state's features times their lines in its group.
     #[inline(always)]
-    pub fn position(&self, feature: usize, group: usize, lane: usize) -> usize {
-        (feature * self.groups + group) * S::LANES + lane
-    }
-
-    /// For each lane, the sum of its state's features times their lines in `group(lane)`.
-    #[inline(always)]
-    pub fn sums(&self, state: State<'_, S>, group: impl Fn(usize) -> usize) -> [Line; MOST_LANES] {
+    pub fn sums(&self, state: State<'_, S>, groups: &[u32; MOST_LANES]) -> [Line; MOST_LANES] {
+        let lines = &*self.lines;
         // The compiler drops a sum with −0, though not with +0.
         let mut sums = [Line::simd_from(S::token(), -0.0); MOST_LANES];
-        state.for_each_entry(
+        self.layout().for_each_position(
+            state,
+            groups,
             #[inline(always)]
-            |lane, feature, value| {
-                sums[lane] += self.lines[self.position(feature, group(lane), lane)] * value;
-            },
+            // SAFETY: the position is that of a line.
+            |lane, position, value| sums[lane] += *unsafe { lines.get_unchecked(position) } * value,
         );
         sums
     }
 
-    /// Sets each of a lane's lines to `line(feature)`.
-    pub fn fill_lane(&mut self, lane: usize, line: impl Fn(usize) -> Line) {
-        for (feature, lines) in self.lines.chunks_exact_mut(self.groups * S::LANES).enumerate() {
+    /// Visits the lines of each lane's state and group, as `change(lane, position, line, value)`.
+    #[inline(always)]
+    pub fn change(
+        &mut self,
+        state: State<'_, S>,
+        groups: &[u32; MOST_LANES],
+        mut change: impl FnMut(usize, usize, &mut Line, f64),
+    ) {
+        let layout = self.layout();
+        let lines = &mut *self.lines;
+        layout.for_each_position(
+            state,
+            groups,
+            #[inline(always)]
+            // SAFETY: the position is that of a line.
+            |lane, position, value| {
+                change(lane, position, unsafe { lines.get_unchecked_mut(position) }, value)
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn layout(&self) -> Layout {
+        Layout { features: self.features, groups: if S::IS_PLAIN { 1 } else { self.groups } }
+    }
+
+    /// Has a lane start from these weights, one for each feature. `line` makes a line of them.
+    pub fn start_lane(&mut self, lane: usize, initial: &[f64], line: impl Fn(Group<S>) -> Line) {
+        // Where features only add up, a place that is no action can hold its value for good.
+        let filler = |place| if S::IS_PLAIN && place >= self.actions { ABSENT } else { -0.0 };
+        let fillers = Group::<S>::from_fn(S::token(), filler);
+        let features = self.lines.chunks_exact_mut(self.groups * S::LANES);
+        for (lines, &weight) in features.zip(initial) {
             for lanes in lines.chunks_exact_mut(S::LANES) {
-                lanes[lane] = line(feature);
+                lanes[lane] = line(fillers + weight);
             }
         }
     }
@@ -73,11 +113,45 @@ impl<S: Shape, Line: SimdBase<Token<S>, Element = f64>> Table<S, Line> {
     pub fn write_lane(&self, lane: usize, out: &mut [f64], weights: impl Fn(Line) -> Group<S>) {
         for (feature, out) in out.chunks_exact_mut(self.actions).enumerate() {
             for (group, out) in out.chunks_mut(GROUP).enumerate() {
-                let weights = weights(self.lines[self.position(feature, group, lane)]);
+                let weights =
+                    weights(self.lines[self.layout().position::<S>(feature, group, lane)]);
                 for place in (0..GROUP).take(out.len()) {
                     out[place] = weights[place];
                 }
             }
         }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
+    features: usize,
+    groups: usize,
+}
+
+impl Layout {
+    #[inline(always)]
+    fn position<S: Shape>(self, feature: usize, group: usize, lane: usize) -> usize {
+        (feature * self.groups + group) * S::LANES + lane
+    }
+
+    /// Gives `visit` each entry's lane, the position of its line, and its value. Checks are made
+    /// once, so that no position needs its own: they would take as long as the rest.
+    #[inline(always)]
+    fn for_each_position<S: Shape>(
+        self,
+        state: State<'_, S>,
+        groups: &[u32; MOST_LANES],
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
+        assert!(state.sizes.features <= self.features, "a state of another problem");
+        let last_group = groups[..S::LANES].iter().copied().fold(0, u32::max);
+        assert!((last_group as usize) < self.groups, "these weights have no such action");
+        state.for_each_entry(
+            #[inline(always)]
+            |lane, feature, value| {
+                visit(lane, self.position::<S>(feature, groups[lane] as usize, lane), value)
+            },
+        );
     }
 }

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::direction::{Changes, Direction, Pair};
 use super::state::State;
-use super::table::{GROUP, Group, MOST_LANES, Table, zeros};
+use super::table::{GROUP, Group, MOST_LANES, Table, pick, zeros};
 use super::traits::{ActionLinear, ControlSetup, Memory};
 use super::values::ActionValues;
 use crate::Lambda;
@@ -27,9 +27,9 @@ pub struct ActionTraced<S: Shape> {
     table: Table<S, Line<S>>,
     scale: Lanes<S>,
     pending: Lanes<S>,
-    /// For each lane, room for the positions of all its lines. The first `live_counts` have a trace.
+    /// For each lane, room for the positions of all its lines. Those before its end have a trace.
     live: Vec<u32>,
-    live_counts: [usize; MOST_LANES],
+    live_ends: [usize; MOST_LANES],
     /// By position.
     is_live: Vec<bool>,
 }
@@ -82,7 +82,7 @@ impl<S: Shape> ActionTraced<S> {
             scale: Lanes::splat(1.0),
             pending: Lanes::zero(),
             live: vec![0; lines + S::LANES],
-            live_counts: [0; MOST_LANES],
+            live_ends: std::array::from_fn(|lane| lane * (lines / S::LANES + 1)),
             is_live: vec![false; lines],
         }
     }
@@ -120,12 +120,12 @@ impl<S: Shape> ActionTraced<S> {
             amount,
             #[inline(always)]
             |state, changes| {
-                state.for_each_entry(
+                table.change(
+                    state,
+                    &changes.groups,
                     #[inline(always)]
-                    |lane, feature, value| {
-                        let position = table.position(feature, changes.groups[lane], lane);
-                        table.lines[position] +=
-                            (changes.amounts[lane] * value).combine(zeros::<S>());
+                    |lane, _, line, value| {
+                        *line += (changes.amounts[lane] * value).combine(zeros::<S>())
                     },
                 );
             },
@@ -135,8 +135,9 @@ impl<S: Shape> ActionTraced<S> {
     /// z · x
     #[inline(always)]
     pub fn trace_dot(&self, x: Pair<'_, S>) -> Lanes<S> {
-        let sums = self.table.sums(x.state, |lane| x.place(lane).0);
-        x.scale * self.scale * ActionValues::pick(Lanes::columns(|lane| sums[lane].split().1), &x)
+        let (groups, place) = x.place();
+        let sums = self.table.sums(x.state, &groups);
+        x.scale * self.scale * pick(Lanes::columns(|lane| sums[lane].split().1), place)
     }
 
     /// `change_of` takes a line's `stored` and what x comes to there, and says what to add.
@@ -178,54 +179,54 @@ impl<S: Shape> ActionTraced<S> {
         changes: &Changes<S>,
         change_of: impl Fn(Group<S>, Group<S>) -> Group<S>,
     ) {
-        let room = self.room();
-        let Self { table, live, is_live, .. } = self;
+        let live = &mut *self.live;
+        let is_live = &mut *self.is_live;
         let offsets = -self.pending;
-        let mut live_counts = self.live_counts;
-        state.for_each_entry(
+        let live_ends = &mut self.live_ends;
+        self.table.change(
+            state,
+            &changes.groups,
             #[inline(always)]
-            |lane, feature, value| {
-                let position = table.position(feature, changes.groups[lane], lane);
-                let line = &mut table.lines[position];
+            |lane, position, line, value| {
                 let change = change_of(line.split().1, changes.amounts[lane] * value);
                 *line += (change * offsets.get(lane)).combine(change);
                 // No branch: whether a line is live already is as good as random.
-                live[lane * room + live_counts[lane]] = position as u32;
-                live_counts[lane] += usize::from(!std::mem::replace(&mut is_live[position], true));
+                // SAFETY: there is a flag for each line. A lane lists only its own lines, each
+                // while its flag is set, and has room for one more than all of them.
+                unsafe {
+                    *live.get_unchecked_mut(live_ends[lane]) = position as u32;
+                    let was_live = std::mem::replace(is_live.get_unchecked_mut(position), true);
+                    live_ends[lane] += usize::from(!was_live);
+                }
             },
         );
-        self.live_counts = live_counts;
-    }
-
-    /// The length of a lane's part of `live`.
-    #[inline(always)]
-    fn room(&self) -> usize {
-        self.live.len() / S::LANES
     }
 
     /// Brings the weights up to date in the lanes whose bits are set, and drops negligible traces.
     #[inline(always)]
     fn settle(&mut self, mut lanes: u32) {
-        let room = self.room();
+        let room = self.live.len() / S::LANES;
+        let lines = &mut *self.table.lines;
+        let is_live = &mut self.is_live[..lines.len()];
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
             let scale = std::mem::replace(&mut self.scale.as_mut_slice()[lane], 1.0);
             let pending = std::mem::take(&mut self.pending.as_mut_slice()[lane]);
-            let live = &mut self.live[lane * room..][..self.live_counts[lane]];
+            let live = &mut self.live[lane * room..self.live_ends[lane]];
             let mut kept = 0;
             for index in 0..live.len() {
                 let position = live[index];
-                let line = &mut self.table.lines[position as usize];
+                let line = &mut lines[position as usize];
                 let (base, stored) = line.split();
                 let faded = stored * scale;
                 let matters = faded.abs().simd_gt(NEGLIGIBLE);
                 *line = (base + stored * pending).combine(matters.select(faded, zeros::<S>()));
-                self.is_live[position as usize] = matters.any_true();
+                is_live[position as usize] = matters.any_true();
                 live[kept] = position;
                 kept += usize::from(matters.any_true());
             }
-            self.live_counts[lane] = kept;
+            self.live_ends[lane] = lane * room + kept;
         }
     }
 
@@ -249,8 +250,9 @@ impl<S: Shape> ActionLinear<S> for ActionTraced<S> {
     #[inline(always)]
     fn value<'a>(&self, x: impl Into<Pair<'a, S>>) -> Lanes<S> {
         let x = x.into();
-        let sums = self.table.sums(x.state, |lane| x.place(lane).0);
-        x.scale * ActionValues::pick(self.columns(&sums), &x)
+        let (groups, place) = x.place();
+        let sums = self.table.sums(x.state, &groups);
+        x.scale * pick(self.columns(&sums), place)
     }
 
     #[inline(always)]
@@ -259,7 +261,7 @@ impl<S: Shape> ActionLinear<S> for ActionTraced<S> {
             state,
             self.table.actions,
             #[inline(always)]
-            |group| self.columns(&self.table.sums(state, |_| group)),
+            |group| self.columns(&self.table.sums(state, &[group; MOST_LANES])),
         )
     }
 
@@ -272,8 +274,7 @@ impl<S: Shape> Memory<S> for ActionTraced<S> {
     fn start_run(&mut self, lane: usize, initial: &[f64]) {
         self.scale.as_mut_slice()[lane] = 0.0;
         self.settle(1 << lane);
-        let line = |feature| Group::<S>::splat(S::token(), initial[feature]).combine(zeros::<S>());
-        self.table.fill_lane(lane, line);
+        self.table.start_lane(lane, initial, |weights| weights.combine(zeros::<S>()));
     }
 
     #[inline(always)]

@@ -1,17 +1,15 @@
 //! The values of a state's actions, and the policies that are made of them.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
-use super::direction::{Pair, Score};
+use super::direction::Score;
 use super::epsilon::Epsilon;
 use super::state::{Action, State};
 use super::step::ControlStep;
-use super::table::GROUP;
+use super::table::{ABSENT, GROUP, pick};
 use crate::lanes::{Lanes, Shape};
 use crate::math;
-
-/// The value of an action that is not offered, or that only fills up a group.
-const ABSENT: f64 = f64::NEG_INFINITY;
 
 type Groups<S> = Vec<[Lanes<S>; GROUP]>;
 
@@ -23,20 +21,16 @@ pub struct ActionValues<'a, S: Shape> {
     pub(super) state: State<'a, S>,
     /// Most problems have only these, and they stay in registers.
     first: [Lanes<S>; GROUP],
-    rest: Option<Borrowed<'a, S>>,
+    /// It goes back among the spares. In a plain shape there is nothing to drop.
+    rest: ManuallyDrop<Groups<S>>,
 }
 
-/// Groups that go back among the spares when they are dropped.
-struct Borrowed<'a, S: Shape> {
-    groups: Groups<S>,
-    spares: &'a Spares<S>,
-}
-
-impl<S: Shape> Drop for Borrowed<'_, S> {
+impl<S: Shape> Drop for ActionValues<'_, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.groups.clear();
-        self.spares.borrow_mut().push(std::mem::take(&mut self.groups));
+        if !self.rest().is_empty() {
+            self.state.sizes.spares.borrow_mut().push(std::mem::take(&mut self.rest));
+        }
     }
 }
 
@@ -45,38 +39,28 @@ impl<'a, S: Shape> ActionValues<'a, S> {
     pub(super) fn new(
         state: State<'a, S>,
         actions: usize,
-        values_of: impl Fn(usize) -> [Lanes<S>; GROUP],
+        values_of: impl Fn(u32) -> [Lanes<S>; GROUP],
     ) -> Self {
-        let first = without_absent(values_of(0), 0, actions, state);
-        let mut rest = None;
-        if actions > GROUP {
-            let spares = &state.sizes.spares;
-            let mut groups = spares.borrow_mut().pop().unwrap_or_default();
+        assert!(actions == state.sizes.actions, "a critic has no action values");
+        let first = without_absent(values_of(0), 0, state);
+        let mut rest = Vec::new();
+        if !S::IS_PLAIN && actions > GROUP {
+            rest = state.sizes.spares.borrow_mut().pop().unwrap_or_default();
+            rest.clear();
             for group in 1..actions.div_ceil(GROUP) {
-                groups.push(without_absent(values_of(group), group, actions, state));
+                rest.push(without_absent(values_of(group as u32), group, state));
             }
-            rest = Some(Borrowed { groups, spares });
         }
-        Self { state, first, rest }
-    }
-
-    /// Out of each lane's group of actions, the value of the pair's own.
-    #[inline(always)]
-    pub(super) fn pick(group: [Lanes<S>; GROUP], x: &Pair<'_, S>) -> Lanes<S> {
-        let place = Lanes::<S>::from_fn(|lane| (x.place(lane).1 as i32).into());
-        let lower = place.if_at_most(0.0, group[0], group[1]);
-        let upper = place.if_at_most(2.0, group[2], group[3]);
-        place.if_at_most(1.0, lower, upper)
+        Self { state, first, rest: ManuallyDrop::new(rest) }
     }
 
     /// The value of an action that the state offers.
     #[inline(always)]
     pub fn of(&self, action: Action<S>) -> Lanes<S> {
-        let mut found = Lanes::zero();
-        self.for_each(
-            #[inline(always)]
-            |number, value| found = Lanes::splat(number).if_at_most(action.0, value, found),
-        );
+        let mut found = pick(self.first, action.0);
+        for (number, &value) in (GROUP as i32..).zip(self.rest().as_flattened()) {
+            found = action.0.if_equal(f64::from(number), value, found);
+        }
         found
     }
 
@@ -94,10 +78,9 @@ impl<'a, S: Shape> ActionValues<'a, S> {
     /// The mean value under the ε-greedy policy.
     #[inline(always)]
     pub fn expected(&self, epsilon: &Epsilon<S>) -> Lanes<S> {
-        let mut sum = Lanes::zero();
-        self.for_each(
+        let sum = self.sum(
             #[inline(always)]
-            |_, value| sum += value.if_at_most(ABSENT, Lanes::zero(), value),
+            |value| value.if_at_most(ABSENT, Lanes::zero(), value),
         );
         let mean = sum / self.count_from(Lanes::splat(f64::MIN));
         (1.0 - epsilon.value) * self.max() + epsilon.value * mean
@@ -118,9 +101,10 @@ impl<'a, S: Shape> ActionValues<'a, S> {
     /// Draws any action with the chance ε, and otherwise a greedy one. Ties are broken at random.
     #[inline(always)]
     pub fn epsilon_greedy(&self, epsilon: &Epsilon<S>, step: &mut ControlStep<'_, S>) -> Action<S> {
+        let [whether, which] = step.draw_two();
         let greatest = self.max();
-        let least_allowed = epsilon.value.if_at_most(step.draw(), greatest, Lanes::splat(f64::MIN));
-        let target = step.draw() * self.count_from(least_allowed);
+        let least_allowed = epsilon.value.if_at_most(whether, greatest, Lanes::splat(f64::MIN));
+        let target = which * self.count_from(least_allowed);
         let action = self.first_past(
             target,
             #[inline(always)]
@@ -133,65 +117,66 @@ impl<'a, S: Shape> ActionValues<'a, S> {
     #[inline(always)]
     pub fn softmax(mut self) -> Softmax<'a, S> {
         let greatest = self.max();
-        let mut total = Lanes::zero();
         let actions = self.state.sizes.actions as f64;
         self.change(
             #[inline(always)]
             |number, value| {
                 let is_filler = number >= actions;
-                let odds =
-                    if is_filler { Lanes::zero() } else { (value - greatest).map(math::exp) };
-                total += odds;
-                odds
+                if is_filler { Lanes::zero() } else { (value - greatest).map(math::exp) }
             },
         );
-        Softmax { odds: self, total, greatest }
+        Softmax { total: self.sum(|odds| odds), odds: self, greatest }
     }
 
     /// The number of actions with at least this value.
     #[inline(always)]
     fn count_from(&self, least: Lanes<S>) -> Lanes<S> {
-        let mut count = Lanes::splat(-0.0);
-        self.for_each(
+        self.sum(
             #[inline(always)]
-            |_, value| count += least.is_at_most(value),
-        );
-        count
+            |value| least.is_at_most(value),
+        )
     }
 
-    /// The first action at which the running sum of `share` passes `target`.
+    /// It adds in the order of [`first_past`](Self::first_past), and so rounds alike.
+    #[inline(always)]
+    fn sum(&self, share: impl Fn(Lanes<S>) -> Lanes<S>) -> Lanes<S> {
+        let [a, b, c, d] = self.first;
+        let mut sum = (share(a) + share(b)) + (share(c) + share(d));
+        for &value in self.rest().as_flattened() {
+            sum += share(value);
+        }
+        sum
+    }
+
+    /// The first action at which the running sum of `share` passes `target`, which it does.
     #[inline(always)]
     fn first_past(&self, target: Lanes<S>, share: impl Fn(Lanes<S>) -> Lanes<S>) -> Action<S> {
-        let mut sum = Lanes::splat(-0.0);
-        let mut passed = Lanes::splat(-0.0);
-        self.for_each(
-            #[inline(always)]
-            |_, value| {
-                sum += share(value);
-                passed += sum.is_at_most(target);
-            },
-        );
-        Action(passed)
+        let [a, b, c, d] = self.first;
+        let two = share(a) + share(b);
+        let among_lower = share(a).is_at_most(target);
+        let among_upper = (two + share(c)).if_at_most(target, 3.0.into(), 2.0.into());
+        let mut action = two.if_at_most(target, among_upper, among_lower);
+        let mut sum = two + (share(c) + share(d));
+        for (number, &value) in (GROUP as i32..).zip(self.rest().as_flattened()) {
+            action = sum.if_at_most(target, f64::from(number).into(), action);
+            sum += share(value);
+        }
+        Action(action)
     }
 
-    pub(super) fn groups(&self) -> impl Iterator<Item = &[Lanes<S>; GROUP]> {
-        std::iter::once(&self.first).chain(self.rest())
+    #[inline(always)]
+    pub(super) fn group_count(&self) -> usize {
+        1 + self.rest().len()
+    }
+
+    #[inline(always)]
+    pub(super) fn group(&self, group: usize) -> [Lanes<S>; GROUP] {
+        if group == 0 { self.first } else { self.rest()[group - 1] }
     }
 
     #[inline(always)]
     fn rest(&self) -> &[[Lanes<S>; GROUP]] {
-        self.rest.as_ref().map_or(&[], |rest| &rest.groups)
-    }
-
-    /// Visits each action's number and value.
-    #[inline(always)]
-    fn for_each(&self, mut visit: impl FnMut(f64, Lanes<S>)) {
-        for (number, &value) in self.first.iter().enumerate() {
-            visit(number as f64, value);
-        }
-        for (number, &value) in (GROUP as i32..).zip(self.rest().as_flattened()) {
-            visit(number.into(), value);
-        }
+        if S::IS_PLAIN { &[] } else { &self.rest }
     }
 
     /// Replaces each action's value, given its number too.
@@ -200,8 +185,8 @@ impl<'a, S: Shape> ActionValues<'a, S> {
         for (number, value) in self.first.iter_mut().enumerate() {
             *value = new_value(number as f64, *value);
         }
-        if let Some(rest) = &mut self.rest {
-            for (number, value) in (GROUP as i32..).zip(rest.groups.as_flattened_mut()) {
+        if !S::IS_PLAIN {
+            for (number, value) in (GROUP as i32..).zip(self.rest.as_flattened_mut()) {
                 *value = new_value(number.into(), *value);
             }
         }
@@ -212,14 +197,16 @@ impl<'a, S: Shape> ActionValues<'a, S> {
 fn without_absent<S: Shape>(
     mut values: [Lanes<S>; GROUP],
     group: usize,
-    actions: usize,
     state: State<'_, S>,
 ) -> [Lanes<S>; GROUP] {
+    if S::IS_PLAIN {
+        return values;
+    }
     for (action, value) in (group * GROUP..).zip(&mut values) {
-        if action >= actions {
+        if action >= state.sizes.actions {
             *value = Lanes::splat(ABSENT);
-        } else if !state.offered.is_empty() {
-            *value = state.offers(action).select(*value, Lanes::splat(ABSENT));
+        } else if let Some(is_offered) = state.offers(action) {
+            *value = is_offered.select(*value, Lanes::splat(ABSENT));
         }
     }
     values
@@ -254,10 +241,7 @@ impl<'a, S: Shape> Softmax<'a, S> {
         let share = 1.0 / self.total;
         self.odds.change(
             #[inline(always)]
-            |number, odds| {
-                let is_taken = action.0.is_at_most(number) - action.0.is_at_most(number - 1.0);
-                is_taken - odds * share
-            },
+            |number, odds| action.0.if_equal(number, 1.0.into(), Lanes::zero()) - odds * share,
         );
         Score { factors: self.odds, scale: Lanes::splat(1.0) }
     }

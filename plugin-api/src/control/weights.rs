@@ -1,10 +1,8 @@
 //! Weights for each action, without a trace.
 
-use fearless_simd::prelude::*;
-
 use super::direction::{Direction, Pair};
 use super::state::State;
-use super::table::{Group, Table};
+use super::table::{Group, MOST_LANES, Table, pick};
 use super::traits::{ActionLinear, ControlSetup, Memory};
 use super::values::ActionValues;
 use crate::lanes::{Lanes, Shape};
@@ -26,12 +24,11 @@ impl<S: Shape> ActionWeights<S> {
             amount,
             #[inline(always)]
             |state, changes| {
-                state.for_each_entry(
+                table.change(
+                    state,
+                    &changes.groups,
                     #[inline(always)]
-                    |lane, feature, value| {
-                        let position = table.position(feature, changes.groups[lane], lane);
-                        table.lines[position] += changes.amounts[lane] * value;
-                    },
+                    |lane, _, line, value| *line += changes.amounts[lane] * value,
                 );
             },
         );
@@ -42,8 +39,9 @@ impl<S: Shape> ActionLinear<S> for ActionWeights<S> {
     #[inline(always)]
     fn value<'a>(&self, x: impl Into<Pair<'a, S>>) -> Lanes<S> {
         let x = x.into();
-        let sums = self.0.sums(x.state, |lane| x.place(lane).0);
-        x.scale * ActionValues::pick(Lanes::columns(|lane| sums[lane]), &x)
+        let (groups, place) = x.place();
+        let sums = self.0.sums(x.state, &groups);
+        x.scale * pick(Lanes::columns(|lane| sums[lane]), place)
     }
 
     #[inline(always)]
@@ -53,7 +51,7 @@ impl<S: Shape> ActionLinear<S> for ActionWeights<S> {
             self.0.actions,
             #[inline(always)]
             |group| {
-                let sums = self.0.sums(state, |_| group);
+                let sums = self.0.sums(state, &[group; MOST_LANES]);
                 Lanes::columns(|lane| sums[lane])
             },
         )
@@ -66,6 +64,6 @@ impl<S: Shape> ActionLinear<S> for ActionWeights<S> {
 
 impl<S: Shape> Memory<S> for ActionWeights<S> {
     fn start_run(&mut self, lane: usize, initial: &[f64]) {
-        self.0.fill_lane(lane, |feature| Group::<S>::splat(S::token(), initial[feature]));
+        self.0.start_lane(lane, initial, |weights| weights);
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 
 use super::direction::Pair;
-use super::state::{Sizes, State};
+use super::state::{Action, KeptState, Sizes};
 use super::step::ControlStep;
-use super::table::MOST_LANES;
 use super::traits::Memory;
 use crate::Depth;
 use crate::lanes::{Lanes, Shape, flushed};
@@ -31,10 +30,8 @@ pub struct Window<S: Shape> {
 
 /// A copy of one step of every lane.
 struct Frame<S: Shape> {
-    indices: Vec<u32>,
-    values: Vec<f64>,
-    offered: Vec<u8>,
-    actions: [u32; MOST_LANES],
+    state: KeptState,
+    action: Action<S>,
     reward: Lanes<S>,
     episode_discount: Lanes<S>,
 }
@@ -108,8 +105,9 @@ impl<S: Shape> Window<S> {
 
     #[inline(always)]
     fn remember(&mut self, step: &ControlStep<'_, S>) {
-        let mut frame = self.spare.pop().unwrap_or_else(|| Frame::with_room_for(step.x.state));
-        frame.copy(step.x);
+        let mut frame = self.spare.pop().unwrap_or_else(Frame::empty);
+        frame.state.set(step.x.state);
+        frame.action = step.x.action;
         frame.reward = step.reward;
         frame.episode_discount = self.episode_discount;
         self.frames.push_front(frame);
@@ -176,39 +174,14 @@ impl<S: Shape> Memory<S> for Window<S> {
 }
 
 impl<S: Shape> Frame<S> {
-    fn with_room_for(state: State<'_, S>) -> Box<Self> {
-        let room = |is_empty: bool, rows: usize| if is_empty { 0 } else { rows * S::LANES };
-        Box::new(Self {
-            indices: vec![0; room(false, state.sizes.entries)],
-            values: vec![0.0; room(state.values.is_empty(), state.sizes.entries)],
-            offered: vec![0; room(state.offered.is_empty(), state.sizes.actions)],
-            actions: [0; MOST_LANES],
-            reward: Lanes::zero(),
-            episode_discount: Lanes::zero(),
-        })
-    }
-
-    #[inline(always)]
-    fn copy(&mut self, x: Pair<'_, S>) {
-        copy_rows(&mut self.indices, x.state.indices, x.state);
-        copy_rows(&mut self.values, x.state.values, x.state);
-        copy_rows(&mut self.offered, x.state.offered, x.state);
-        self.actions = x.numbers;
+    fn empty() -> Box<Self> {
+        let zero = Lanes::zero();
+        let state = KeptState::default();
+        Box::new(Self { state, action: Action(zero), reward: zero, episode_discount: zero })
     }
 
     #[inline(always)]
     fn pair<'a>(&'a self, sizes: &'a Sizes<S>) -> Pair<'a, S> {
-        let Self { indices, values, offered, .. } = self;
-        Pair::from_numbers(
-            State { indices, values, offered, stride: S::LANES, sizes },
-            &self.actions,
-        )
-    }
-}
-
-#[inline(always)]
-fn copy_rows<'a, S: Shape, T: Copy>(to: &mut [T], from: &'a [T], state: State<'a, S>) {
-    for (row, to) in to.chunks_exact_mut(S::LANES).enumerate() {
-        to.copy_from_slice(state.row(from, row));
+        Pair::new(self.state.get(sizes), self.action)
     }
 }

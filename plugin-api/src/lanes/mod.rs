@@ -18,6 +18,10 @@ pub trait Shape: Copy + Send + 'static {
     const LANES: usize;
     #[doc(hidden)]
     const LAYOUT: Layout;
+    /// For control: there are at most four actions, every state offers them all, and every
+    /// entry of a state has the value 1.
+    #[doc(hidden)]
+    const IS_PLAIN: bool;
     #[doc(hidden)]
     type Vector: Vector;
     #[doc(hidden)]
@@ -34,9 +38,12 @@ pub trait Shape: Copy + Send + 'static {
 pub type Token<S> = <<<S as Shape>::Vector as Vector>::Set as InstructionSet>::Token;
 
 #[derive(Clone, Copy)]
-pub struct ShapeOf<V, G, const LAYOUT: Layout>(PhantomData<(V, G)>);
+pub struct ShapeOf<V, G, const LAYOUT: Layout, const PLAIN: bool = false>(PhantomData<(V, G)>);
 
-impl<V: Vector, G: Grouping, const LAYOUT: Layout> Shape for ShapeOf<V, G, LAYOUT> {
+impl<V: Vector, G: Grouping, const LAYOUT: Layout, const PLAIN: bool> Shape
+    for ShapeOf<V, G, LAYOUT, PLAIN>
+{
+    const IS_PLAIN: bool = PLAIN;
     const LANES: usize = V::LANES;
     const LAYOUT: Layout = LAYOUT;
     type Vector = V;
@@ -104,6 +111,12 @@ impl<S: Shape> Lanes<S> {
         Self(self.0.if_at_most(limit.into().0, then.0, otherwise.0))
     }
 
+    /// `then` in the lanes that equal `other`, and `otherwise` in the rest.
+    #[inline(always)]
+    pub fn if_equal(self, other: impl Into<Self>, then: Self, otherwise: Self) -> Self {
+        Self(self.0.if_equal(other.into().0, then.0, otherwise.0))
+    }
+
     /// 1 in the lanes that are no more than `limit`, and 0 in the rest.
     #[inline(always)]
     pub fn is_at_most(self, limit: impl Into<Self>) -> Self {
@@ -146,6 +159,12 @@ impl<S: Shape> Lanes<S> {
     pub(crate) fn columns(row: impl Fn(usize) -> f64x4<Token<S>>) -> [Self; 4] {
         let [a, b, c, d] = S::Vector::columns(row);
         [Self(a), Self(b), Self(c), Self(d)]
+    }
+
+    /// The reverse of [`columns`](Self::columns).
+    #[inline(always)]
+    pub(crate) fn write_rows([a, b, c, d]: [Self; 4], rows: &mut [f64x4<Token<S>>]) {
+        S::Vector::write_rows([a.0, b.0, c.0, d.0], rows);
     }
 
     #[inline(always)]

@@ -27,7 +27,10 @@ pub trait Vector: Copy + Send + 'static {
     fn lanes_at_most(self, limit: Self) -> u32;
     /// Turns a row of four numbers for each lane into four vectors.
     fn columns(row: impl Fn(usize) -> f64x4<<Self::Set as InstructionSet>::Token>) -> [Self; 4];
+    /// The reverse.
+    fn write_rows(columns: [Self; 4], rows: &mut [f64x4<<Self::Set as InstructionSet>::Token>]);
     fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Runs inlined code with the instruction set switched on.
     fn run<R>(code: impl FnOnce() -> R) -> R;
 }
@@ -157,6 +160,11 @@ impl<I: InstructionSet> Vector for Single<I> {
     }
 
     #[inline(always)]
+    fn write_rows([a, b, c, d]: [Self; 4], rows: &mut [f64x4<I::Token>]) {
+        rows[0] = f64x4::simd_from(I::token(), [a.0, b.0, c.0, d.0]);
+    }
+
+    #[inline(always)]
     fn splat(value: f64) -> Self {
         Self(value, PhantomData)
     }
@@ -174,6 +182,11 @@ impl<I: InstructionSet> Vector for Single<I> {
     #[inline(always)]
     fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
         if self.0 <= limit.0 { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
+        if self.0 == other.0 { then } else { otherwise }
     }
 
     #[inline(always)]
@@ -237,6 +250,21 @@ impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
     }
 
     #[inline(always)]
+    fn write_rows([a, b, c, d]: [Self; 4], rows: &mut [f64x4<I::Token>]) {
+        for part in 0..N {
+            let rows = &mut rows[part * VECTOR_LANES..][..VECTOR_LANES];
+            let (even_low, even_high) = a.0[part].interleave(c.0[part]);
+            let (odd_low, odd_high) = b.0[part].interleave(d.0[part]);
+            let (first, second) = even_low.interleave(odd_low);
+            let (third, fourth) = even_high.interleave(odd_high);
+            (rows[0], rows[1]) = first.split();
+            (rows[2], rows[3]) = second.split();
+            (rows[4], rows[5]) = third.split();
+            (rows[6], rows[7]) = fourth.split();
+        }
+    }
+
+    #[inline(always)]
     fn splat(value: f64) -> Self {
         Self([f64x8::splat(I::token(), value); N])
     }
@@ -259,6 +287,15 @@ impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
         for part in 0..N {
             self.0[part] =
                 self.0[part].simd_le(limit.0[part]).select(then.0[part], otherwise.0[part]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn if_equal(mut self, other: Self, then: Self, otherwise: Self) -> Self {
+        for part in 0..N {
+            self.0[part] =
+                self.0[part].simd_eq(other.0[part]).select(then.0[part], otherwise.0[part]);
         }
         self
     }

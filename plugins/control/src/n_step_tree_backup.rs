@@ -1,4 +1,5 @@
 //! n-step Tree Backup. The target policy is greedy by the newest weights, and uniform over ties.
+//! As in the book, the next action is drawn before the update.
 
 use tdlab_plugin_api::prelude::*;
 
@@ -32,6 +33,7 @@ impl<S: Shape> ControlLearner<S> for NStepTreeBackup<S> {
     fn update(&mut self, settings: &Settings<S>, step: &mut ControlStep<S>) -> Action<S> {
         let Settings { n, epsilon } = settings;
         let ControlStep { reward, next, gamma, discount, .. } = *step;
+        let next_action = self.w.values(next).epsilon_greedy(epsilon, step);
         self.window.push(n, step);
         while let Some(visit) = self.window.next_visit(step) {
             let mut target = reward + discount * self.w.values(next).max(); // equation 7.15
@@ -42,7 +44,7 @@ impl<S: Shape> ControlLearner<S> for NStepTreeBackup<S> {
             }
             self.w.add(visit.alpha * (target - self.w.value(visit.x)), visit.x);
         }
-        self.w.values(next).epsilon_greedy(epsilon, step)
+        next_action
     }
 
     fn memory(&mut self) -> impl Memory<S> {

@@ -56,7 +56,7 @@ impl ContinuousSimulator<4> for Acrobot {
         self.state
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, action: u32, _: &mut Generator) -> Feedback<4> {
         let [upper, lower, upper_speed, lower_speed] =
             runge_kutta(self.state, TORQUES[action as usize]);
@@ -74,7 +74,7 @@ impl ContinuousSimulator<4> for Acrobot {
 }
 
 /// One step of the classical method of order four.
-#[inline]
+#[inline(always)]
 fn runge_kutta(state: State, torque: f64) -> State {
     let moved = |rates: State, seconds: f64| -> State {
         std::array::from_fn(|at| state[at] + seconds * rates[at])

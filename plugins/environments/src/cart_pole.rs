@@ -57,7 +57,7 @@ impl ContinuousSimulator<4> for CartPole {
         self.state
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, action: u32, _: &mut Generator) -> Feedback<4> {
         let [_, speed, angle, angular_speed] = self.state;
         let sin = math::sin(angle);

@@ -52,7 +52,7 @@ impl ContinuousSimulator<2> for MountainCar {
         start
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, action: u32, _: &mut Generator) -> Feedback<2> {
         let force = THRUST * (f64::from(action) - 1.0) - GRAVITY * math::cos(3.0 * self.position);
         self.velocity = (self.velocity + force).clamp(VELOCITIES.start, VELOCITIES.end);

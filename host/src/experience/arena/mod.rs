@@ -15,7 +15,7 @@ use anyhow::Result;
 use observer::Observer;
 pub(super) use seat::OwnExperience;
 pub use seat::Seat;
-use tallies::Tallies;
+use tallies::{Tallies, Tally};
 use tdlab_plugin_api::abi;
 
 use crate::plugins::loader::{ControlBank, Moves, States};
@@ -41,11 +41,9 @@ struct Lanes {
     copies: Copies,
     moves: Moves,
     observer: Observer,
-    /// The states before and after the latest move.
-    states: States,
-    next: States,
     tallies: Tallies,
     has_diverged: Vec<bool>,
+    newly_diverged: Vec<usize>,
     steps_since_waking: usize,
 }
 
@@ -64,14 +62,13 @@ impl Arena {
         let mut states = States::default();
         observer.observe(&moves, &mut states);
         Ok(Self(Rc::new(RefCell::new(Lanes {
-            bank: ControlBank::new(learner, &task.control_shape(), lanes, settings)?,
+            bank: ControlBank::new(learner, &task.control_shape(), states, settings)?,
             copies: task.problem.copies(lanes)?,
             moves,
             observer,
-            next: states.clone(),
-            states,
             tallies: Tallies::new(lanes, unit, task.problem.max_episode_steps),
             has_diverged: vec![false; lanes],
+            newly_diverged: Vec::new(),
             steps_since_waking: 0,
         }))))
     }
@@ -107,17 +104,16 @@ impl Arena {
 
 impl Lanes {
     fn step(&mut self, woken: &mut Vec<usize>) -> Result<()> {
-        self.copies.step(&mut self.moves)?;
-        let is_any_due = self.tallies.count(&mut self.moves);
-        std::mem::swap(&mut self.states, &mut self.next);
-        self.observer.observe(&self.moves, &mut self.next);
-        self.bank.act(&self.states, &mut self.moves, &self.next, woken)?;
-        for &lane in &*woken {
+        let Self { bank, copies, moves, observer, .. } = self;
+        copies.step(bank.actions(), moves)?;
+        self.tallies.count(moves, woken);
+        bank.act(moves, |next| observer.observe(moves, next), &mut self.newly_diverged)?;
+        while let Some(lane) = self.newly_diverged.pop() {
             self.has_diverged[lane] = true;
             self.leave(lane);
-        }
-        if is_any_due {
-            woken.extend(self.tallies.due());
+            if !woken.contains(&lane) {
+                woken.push(lane);
+            }
         }
         Ok(())
     }
@@ -125,6 +121,6 @@ impl Lanes {
     fn leave(&mut self, lane: usize) {
         self.moves.phases[lane] = abi::IDLE;
         self.moves.rewards[lane] = 0.0;
-        self.tallies.due_at[lane] = f64::INFINITY;
+        *self.tallies.of(lane, Tally::DueAt) = f64::INFINITY;
     }
 }

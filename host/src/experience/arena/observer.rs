@@ -41,11 +41,11 @@ impl Observer {
 
     pub fn observe(&mut self, moves: &Moves, out: &mut States) {
         if let (Some(encoding), Some(space)) = (self.encoding, self.environment.space()) {
-            self.points.clone_from(&moves.observations);
-            to_unit_cube(space, &mut self.points);
+            self.points.clear();
+            to_unit_cube(space, &moves.observations, &mut self.points);
             encoding.encode(&self.points, out);
         } else if self.is_tabular {
-            out.indices.clone_from(&moves.states);
+            moves.states[..].clone_into(&mut out.indices);
         } else {
             self.look_up(&moves.states, out);
         }

@@ -1,6 +1,6 @@
 //! One run's lane in an arena, and the experience that it gets there.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::mem::take;
 use std::rc::Rc;
 
@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::{self, Statistic, Transition};
 
 use super::Lanes;
+use super::tallies::Tally;
 use crate::experience::{Amount, Experience, Origin, RunBank};
 use crate::plugins::loader::{self, Message};
 use crate::problem::Problem;
@@ -22,29 +23,33 @@ impl Seat {
         Self { lanes, lane }
     }
 
+    fn tally(&self, tally: Tally) -> RefMut<'_, f64> {
+        RefMut::map(self.lanes.borrow_mut(), |lanes| lanes.tallies.of(self.lane, tally))
+    }
+
     /// The steps of the run so far.
     pub fn steps(&self) -> f64 {
-        self.lanes.borrow().tallies.steps[self.lane]
+        *self.tally(Tally::Steps)
     }
 
     /// The episodes that have ended so far.
     pub fn episodes(&self) -> f64 {
-        self.lanes.borrow().tallies.episodes[self.lane]
+        *self.tally(Tally::Episodes)
     }
 
     /// The sum of the rewards since this was last called.
     pub fn take_rewards(&mut self) -> f64 {
-        take(&mut self.lanes.borrow_mut().tallies.rewards[self.lane])
+        take(&mut self.tally(Tally::Rewards))
     }
 
     /// The sum of the returns of the episodes that have ended since this was last called.
     pub fn take_returns(&mut self) -> f64 {
-        take(&mut self.lanes.borrow_mut().tallies.returns[self.lane])
+        take(&mut self.tally(Tally::Returns))
     }
 
     /// The sum of the rewards in the episode under way.
     pub fn unfinished_return(&self) -> f64 {
-        self.lanes.borrow().tallies.episode_return[self.lane]
+        *self.tally(Tally::EpisodeReturn)
     }
 
     /// Whether the learner has given up.
@@ -101,15 +106,19 @@ impl Experience for OwnExperience<'_> {
         let [bank] = banks else { bail!("a learner that acts has a run to itself") };
         let Seat { lanes, lane } = bank.learners.seat()?;
         let Lanes { tallies, has_diverged, .. } = &mut *lanes.borrow_mut();
-        if tallies.has_truncated[*lane] && self.problem.has_default_limit && !self.has_warned {
+        if *tallies.of(*lane, Tally::Truncations) > 0.0
+            && self.problem.has_default_limit
+            && !self.has_warned
+        {
             self.warn_of_limit();
         }
         let due_at = self.reported.units + most.units;
-        let units = if has_diverged[*lane] { due_at } else { tallies.times()[*lane] as u64 };
-        let total = Amount { steps: tallies.steps[*lane] as usize, units };
+        let units =
+            if has_diverged[*lane] { due_at } else { *tallies.of(*lane, tallies.clock) as u64 };
+        let total = Amount { steps: *tallies.of(*lane, Tally::Steps) as usize, units };
         let earlier = std::mem::replace(&mut self.reported, total);
         if total == earlier {
-            tallies.due_at[*lane] = due_at as f64;
+            *tallies.of(*lane, Tally::DueAt) = due_at as f64;
             return Ok(None);
         }
         Ok(Some(Amount { steps: total.steps - earlier.steps, units: total.units - earlier.units }))

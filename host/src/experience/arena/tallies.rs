@@ -1,125 +1,135 @@
 //! What each lane of an arena has done in its run.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f64x8};
 use itertools::izip;
 use tdlab_plugin_api::abi::{self, Phase};
 
 use crate::plugins::loader::Moves;
 use crate::scenario::Unit;
+use crate::vectors::VECTOR_LANES;
 
-/// Each vector has a number for each lane. Counts are floats too, to share vectors with the rewards.
-pub(super) struct Tallies {
-    unit: Unit,
-    max_episode_steps: f64,
-    /// The time at which a lane's run is to be woken.
-    pub due_at: Vec<f64>,
-    pub steps: Vec<f64>,
-    pub episodes: Vec<f64>,
+/// A number that is kept for each lane. Counts are floats too, to share vectors with the rewards.
+#[derive(Clone, Copy, strum::EnumCount)]
+pub(super) enum Tally {
+    Steps,
+    Episodes,
     /// Since they were last taken: all the rewards, and those of the episodes that have ended.
-    pub rewards: Vec<f64>,
-    pub returns: Vec<f64>,
-    pub has_truncated: Vec<bool>,
+    Rewards,
+    Returns,
     /// Of the episode under way.
-    episode_steps: Vec<f64>,
-    pub episode_return: Vec<f64>,
+    EpisodeSteps,
+    EpisodeReturn,
+    Truncations,
+    /// The time at which the lane's run is to be woken.
+    DueAt,
+}
+
+/// The tallies of one vector of lanes.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Block([[f64; VECTOR_LANES]; <Tally as strum::EnumCount>::COUNT]);
+
+pub(super) struct Tallies {
+    blocks: Vec<Block>,
+    /// `Steps` or `Episodes`: whichever a run's length is counted in.
+    pub clock: Tally,
+    max_episode_steps: f64,
+    level: Level,
 }
 
 impl Tallies {
     pub fn new(lanes: usize, unit: Unit, max_episode_steps: Option<u64>) -> Self {
-        let zeros = || vec![0.0; lanes];
+        let mut idle = Block::default();
+        idle.0[Tally::DueAt as usize] = [f64::INFINITY; VECTOR_LANES];
         Self {
-            unit,
+            blocks: vec![idle; lanes.div_ceil(VECTOR_LANES)],
+            clock: if unit == Unit::Steps { Tally::Steps } else { Tally::Episodes },
             max_episode_steps: max_episode_steps.map_or(f64::INFINITY, |steps| steps as f64),
-            due_at: vec![f64::INFINITY; lanes],
-            steps: zeros(),
-            episodes: zeros(),
-            rewards: zeros(),
-            returns: zeros(),
-            has_truncated: vec![false; lanes],
-            episode_steps: zeros(),
-            episode_return: zeros(),
+            level: Level::new(),
         }
+    }
+
+    pub fn of(&mut self, lane: usize, tally: Tally) -> &mut f64 {
+        &mut self.blocks[lane / VECTOR_LANES].0[tally as usize][lane % VECTOR_LANES]
     }
 
     pub fn start(&mut self, lane: usize) {
-        let Self { steps, episodes, rewards, returns, episode_steps, episode_return, .. } = self;
-        for numbers in [steps, episodes, rewards, returns, episode_steps, episode_return] {
-            numbers[lane] = 0.0;
+        for numbers in &mut self.blocks[lane / VECTOR_LANES].0 {
+            numbers[lane % VECTOR_LANES] = 0.0;
         }
-        self.has_truncated[lane] = false;
     }
 
-    /// Each lane's steps or episodes: whichever its run's length is counted in.
-    pub fn times(&self) -> &[f64] {
-        if self.unit == Unit::Steps { &self.steps } else { &self.episodes }
+    /// Adds each lane's move, and truncates the episodes that are too long. Adds the lanes that
+    /// are due to `woken`.
+    pub fn count(&mut self, moves: &mut Moves, woken: &mut Vec<usize>) {
+        dispatch!(self.level, simd => self.count_with(simd, moves, woken));
     }
 
-    pub fn due(&self) -> impl Iterator<Item = usize> {
-        let lanes = self.times().iter().zip(&self.due_at).enumerate();
-        lanes.filter_map(|(lane, (time, due_at))| (time >= due_at).then_some(lane))
-    }
+    #[inline(always)]
+    fn count_with<S: Simd>(&mut self, simd: S, moves: &mut Moves, woken: &mut Vec<usize>) {
+        let Self { clock, max_episode_steps, .. } = *self;
+        let zero = f64x8::splat(simd, 0.0);
+        let one = f64x8::splat(simd, 1.0);
+        let vectors =
+            izip!(0.., &mut self.blocks, moves.phases.vectors_mut(), moves.rewards.vectors());
+        for (position, block, phases, &rewards) in vectors {
+            let phase = f64x8::from_fn(simd, |lane| phases[lane].into());
+            let reward = f64x8::simd_from(simd, rewards);
+            let has_stepped = phase.simd_le(f64::from(abi::TERMINATED));
+            let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
 
-    /// Adds each lane's move, and truncates the episodes that are too long. Returns whether any
-    /// lane is due.
-    pub fn count(&mut self, Moves { phases, rewards, .. }: &mut Moves) -> bool {
-        dispatch!(Level::new(), _ => {
-            let is_any_too_long =
-                count_steps(phases, &mut self.steps, &mut self.episode_steps, self.max_episode_steps);
-            if is_any_too_long {
-                self.truncate(phases);
-            }
-            add_rewards(
-                phases,
-                rewards,
-                &mut self.rewards,
-                &mut self.episode_return,
-                &mut self.returns,
-                &mut self.episodes,
-            );
-            izip!(self.times(), &self.due_at).fold(false, |any, (time, due_at)| any | (time >= due_at))
-        })
-    }
+            let episode_steps =
+                has_stepped.select(block.get(simd, Tally::EpisodeSteps) + one, zero);
+            let episode_return = block.get(simd, Tally::EpisodeReturn) + reward;
+            let is_too_long = episode_steps.simd_ge(max_episode_steps);
+            let has_ended = has_terminated | is_too_long;
+            block.set(Tally::EpisodeSteps, episode_steps);
+            block.set(Tally::EpisodeReturn, has_ended.select(zero, episode_return));
+            block.add(Tally::Steps, has_stepped.select(one, zero));
+            block.add(Tally::Episodes, has_ended.select(one, zero));
+            block.add(Tally::Rewards, reward);
+            block.add(Tally::Returns, has_ended.select(episode_return, zero));
 
-    #[cold]
-    fn truncate(&mut self, phases: &mut [Phase]) {
-        for (lane, phase) in phases.iter_mut().enumerate() {
-            if *phase == abi::CONTINUING && self.episode_steps[lane] >= self.max_episode_steps {
-                *phase = abi::TRUNCATED;
-                self.has_truncated[lane] = true;
+            let is_due = block.get(simd, clock).simd_ge(block.get(simd, Tally::DueAt));
+            if (is_too_long | is_due).any_true() {
+                std::hint::cold_path();
+                block.truncate((is_too_long & !has_terminated).to_bitmask(), phases);
+                woken.extend(
+                    set_bits(is_due.to_bitmask()).map(|lane| position * VECTOR_LANES + lane),
+                );
             }
         }
     }
 }
 
-/// Returns whether any episode has reached `most` steps.
-#[inline(always)]
-fn count_steps(phases: &[Phase], steps: &mut [f64], episode_steps: &mut [f64], most: f64) -> bool {
-    let mut is_any_too_long = false;
-    for (&phase, steps, episode_steps) in izip!(phases, steps, episode_steps) {
-        let has_stepped = phase <= abi::TRUNCATED;
-        *steps += if has_stepped { 1.0 } else { 0.0 };
-        *episode_steps = if has_stepped { *episode_steps + 1.0 } else { 0.0 };
-        is_any_too_long |= *episode_steps >= most;
+impl Block {
+    #[inline(always)]
+    fn get<S: Simd>(&self, simd: S, tally: Tally) -> f64x8<S> {
+        f64x8::simd_from(simd, self.0[tally as usize])
     }
-    is_any_too_long
+
+    #[inline(always)]
+    fn set<S: Simd>(&mut self, tally: Tally, numbers: f64x8<S>) {
+        self.0[tally as usize] = *numbers;
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, tally: Tally, amounts: f64x8<S>) {
+        self.set(tally, self.get(amounts.simd, tally) + amounts);
+    }
+
+    #[inline(always)]
+    fn truncate(&mut self, lanes: u64, phases: &mut [Phase]) {
+        for lane in set_bits(lanes) {
+            phases[lane] = abi::TRUNCATED;
+            self.0[Tally::Truncations as usize][lane] += 1.0;
+        }
+    }
 }
 
-#[inline(always)]
-fn add_rewards(
-    phases: &[Phase],
-    latest: &[f64],
-    rewards: &mut [f64],
-    episode_return: &mut [f64],
-    returns: &mut [f64],
-    episodes: &mut [f64],
-) {
-    let lanes = izip!(phases, latest, rewards, episode_return, returns, episodes);
-    for (&phase, &reward, rewards, episode_return, returns, episodes) in lanes {
-        let has_ended = (phase == abi::TERMINATED) | (phase == abi::TRUNCATED);
-        let so_far = *episode_return + reward;
-        *rewards += reward;
-        *episode_return = if has_ended { 0.0 } else { so_far };
-        *returns += if has_ended { so_far } else { 0.0 };
-        *episodes += if has_ended { 1.0 } else { 0.0 };
-    }
+fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
+    let without_lowest = |&bits: &u64| Some(bits & bits.wrapping_sub(1));
+    let remainders = std::iter::successors(Some(bits), without_lowest);
+    remainders.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }

@@ -1,14 +1,17 @@
 //! A control learner's bank of runs.
 
-use anyhow::{Context, Result, ensure};
+use std::mem::swap;
+
+use anyhow::{Context, Result, bail};
 use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::abi::{
-    self, ControlProblem, ControlTable, LaneStates, LaneSteps, Opaque, Slice, Statistic,
+    self, ControlProblem, ControlTable, LaneStates, LaneSteps, Opaque, Phase, Slice, Statistic,
 };
 
 use super::Plugin;
 use super::copies::Moves;
 use crate::plugins::Setting;
+use crate::vectors::{Row, all};
 
 /// Each lane's state, as [`LaneStates`] describes it.
 #[derive(Clone, Default)]
@@ -28,19 +31,25 @@ pub struct ControlBank {
     entries: usize,
     /// By lane.
     has_started: Vec<bool>,
-    /// Where the plugin writes its actions.
-    chosen: Vec<u32>,
+    /// The states before and after the latest move, the actions taken, and those to take next.
+    states: States,
+    next: States,
+    taken: Row<u32>,
+    chosen: Row<u32>,
+    level: Level,
 }
 
 impl ControlBank {
-    /// `settings` are those of any one of the configurations that it will run.
+    /// `settings` are those of any one of the configurations that it will run. `states` are
+    /// any that the lanes could be in.
     pub fn new(
         plugin: &'static Plugin,
         problem: &ControlProblem<'_>,
-        lanes: usize,
+        states: States,
         settings: &[Setting],
     ) -> Result<Self> {
         let table = plugin.extension::<ControlTable>().context("not a control learner")?;
+        let lanes = states.indices.len() / problem.entries as usize;
         assert!(lanes > 0 && settings.len() == plugin.parameters.len());
         assert_eq!(problem.initial_weights.get().len(), problem.problem.features as usize);
         let mut handle = std::ptr::null_mut();
@@ -49,7 +58,7 @@ impl ControlBank {
             plugin
                 .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
         })?;
-        Ok(Self {
+        let bank = Self {
             plugin,
             table,
             handle,
@@ -57,8 +66,19 @@ impl ControlBank {
             actions: problem.actions,
             entries: problem.entries as usize,
             has_started: vec![false; lanes],
-            chosen: vec![0; lanes],
-        })
+            states: states.clone(),
+            next: states,
+            taken: Row::new(0, lanes),
+            chosen: Row::new(0, lanes),
+            level: Level::new(),
+        };
+        assert!(bank.is_next_valid());
+        Ok(bank)
+    }
+
+    /// The action that each lane is to take next.
+    pub fn actions(&self) -> &Row<u32> {
+        &self.chosen
     }
 
     pub fn start(&mut self, lane: usize, seed: u64, settings: &[Setting]) -> Result<()> {
@@ -71,64 +91,59 @@ impl ControlBank {
         })
     }
 
-    /// Has each lane learn from its move, and replaces `moves.actions` with the next ones. A lane
-    /// that has diverged is added to `diverged`.
+    /// Has each lane learn from its move, to the state that `observe` sets, and choose its next
+    /// action. A lane that has diverged is added to `diverged`.
     pub fn act(
         &mut self,
-        states: &States,
-        moves: &mut Moves,
-        next: &States,
+        moves: &Moves,
+        observe: impl FnOnce(&mut States),
         diverged: &mut Vec<usize>,
     ) -> Result<()> {
-        let lanes = self.chosen.len();
-        let are_valid = dispatch!(Level::new(), _ => {
-            self.is_valid(states) && self.is_valid(next) && largest(&moves.actions) < self.actions
-        });
-        let lengths = [moves.phases.len(), moves.actions.len(), moves.rewards.len()];
-        ensure!(are_valid && lengths == [lanes; 3], "a bank was given steps of another problem");
+        swap(&mut self.states, &mut self.next);
+        swap(&mut self.taken, &mut self.chosen);
+        observe(&mut self.next);
+        assert!(self.is_next_valid(), "a bank was given states of another problem");
+        assert!([moves.phases.len(), moves.rewards.len()] == [self.chosen.len(); 2]);
         let steps = LaneSteps {
             phases: Slice::new(&moves.phases),
-            states: states.view(),
-            actions: Slice::new(&moves.actions),
+            states: self.states.view(),
+            actions: Slice::new(&self.taken),
             rewards: Slice::new(&moves.rewards),
-            next: next.view(),
+            next: self.next.view(),
         };
         let out = self.chosen.as_mut_ptr();
-        // SAFETY: the handle is live, and the arrays and their indices have just been checked.
-        self.plugin.call(self.table.act, |act| unsafe { act(self.handle, &steps, out) })?;
-        std::mem::swap(&mut moves.actions, &mut self.chosen);
+        // SAFETY: the handle is live. The states and actions were checked as they were made.
+        let acted =
+            self.plugin.call(self.table.act, |act| unsafe { act(self.handle, &steps, out) });
 
-        let are_in_range = dispatch!(Level::new(), _ => largest(&moves.actions) < self.actions);
-        if are_in_range && next.offered.is_empty() {
-            return Ok(());
-        }
-        self.check_actions(moves, next, diverged)
+        let are_in_range =
+            dispatch!(self.level, _ => all(&self.chosen, |action| action < self.actions));
+        let checked = if are_in_range && self.next.offered.is_empty() {
+            Ok(())
+        } else {
+            self.check_actions(&moves.phases, diverged)
+        };
+        acted.and(checked)
     }
 
-    fn check_actions(
-        &self,
-        moves: &mut Moves,
-        next: &States,
-        diverged: &mut Vec<usize>,
-    ) -> Result<()> {
-        let lanes = self.chosen.len();
-        for (lane, (action, &phase)) in moves.actions.iter_mut().zip(&moves.phases).enumerate() {
+    /// Leaves every action in range, even if it fails.
+    fn check_actions(&mut self, phases: &[Phase], diverged: &mut Vec<usize>) -> Result<()> {
+        let lanes = phases.len();
+        let mut unoffered = None;
+        for (lane, (action, &phase)) in self.chosen.iter_mut().zip(phases).enumerate() {
             if *action == abi::DIVERGED && phase != abi::IDLE {
                 diverged.push(lane);
             } else if matches!(phase, abi::STARTING | abi::CONTINUING) {
                 let is_offered = *action < self.actions
-                    && next.offered.get(*action as usize * lanes + lane) != Some(&0);
-                let name = self.plugin.name;
-                ensure!(
-                    is_offered,
-                    "{name}: it took action {action}, which its state does not offer"
-                );
+                    && self.next.offered.get(*action as usize * lanes + lane) != Some(&0);
+                unoffered = unoffered.or((!is_offered).then_some(*action));
             }
             if *action >= self.actions {
                 *action = 0;
             }
         }
-        Ok(())
+        let Some(action) = unoffered else { return Ok(()) };
+        bail!("{}: it took action {action}, which its state does not offer", self.plugin.name)
     }
 
     /// Makes `out` a lane's weights: for each feature, one for each action.
@@ -150,19 +165,14 @@ impl ControlBank {
         Ok(number)
     }
 
-    #[inline(always)]
-    fn is_valid(&self, States { indices, values, offered }: &States) -> bool {
+    fn is_next_valid(&self) -> bool {
+        let States { indices, values, offered } = &self.next;
         let lanes = self.chosen.len();
         indices.len() == self.entries * lanes
             && (values.is_empty() || values.len() == indices.len())
             && (offered.is_empty() || offered.len() == self.actions as usize * lanes)
-            && largest(indices) < self.features
+            && dispatch!(self.level, _ => all(indices, |index| index < self.features))
     }
-}
-
-#[inline(always)]
-fn largest(numbers: &[u32]) -> u32 {
-    numbers.iter().copied().fold(0, u32::max)
 }
 
 impl States {

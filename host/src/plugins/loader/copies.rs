@@ -8,13 +8,13 @@ use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::abi::{self, CopiesTable, Opaque, Phase};
 
 use super::Environment;
+use crate::vectors::{Row, all};
 
 /// The latest move of each copy, as [`abi::Moves`] describes it. What does not apply is empty.
 pub struct Moves {
-    pub phases: Vec<Phase>,
-    pub actions: Vec<u32>,
-    pub rewards: Vec<f64>,
-    pub states: Vec<u32>,
+    pub phases: Row<Phase>,
+    pub rewards: Row<f64>,
+    pub states: Row<u32>,
     pub observations: Vec<f64>,
     pub policy: Vec<f64>,
 }
@@ -25,10 +25,9 @@ impl Moves {
         let start = environment.description().model.start.get();
         let state = start.iter().position(|&chance| chance > 0.0).unwrap_or(0) as u32;
         Self {
-            phases: vec![abi::IDLE; lanes],
-            actions: vec![0; lanes],
-            rewards: vec![0.0; lanes],
-            states: if environment.is_continuous() { Vec::new() } else { vec![state; lanes] },
+            phases: Row::new(abi::IDLE, lanes),
+            rewards: Row::new(0.0, lanes),
+            states: Row::new(state, if environment.is_continuous() { 0 } else { lanes }),
             observations: vec![0.0; environment.dimensions() * lanes],
             policy: Vec::new(),
         }
@@ -65,12 +64,12 @@ impl PluginCopies {
             .call(self.table.start, |start| unsafe { start(self.handle, lane, seed) })
     }
 
-    pub fn step(&mut self, moves: &mut Moves) -> Result<()> {
-        assert!(self.fits(moves), "copies were given the moves of another problem");
+    pub fn step(&mut self, actions: &[u32], moves: &mut Moves) -> Result<()> {
+        assert!(self.fits(actions, moves), "copies were given the moves of another problem");
         self.earlier.copy_from_slice(&moves.phases);
         let raw = abi::Moves {
             phases: moves.phases.as_mut_ptr(),
-            actions: moves.actions.as_ptr(),
+            actions: actions.as_ptr(),
             rewards: moves.rewards.as_mut_ptr(),
             states: pointer(&mut moves.states),
             observations: pointer(&mut moves.observations),
@@ -84,27 +83,32 @@ impl PluginCopies {
         Ok(())
     }
 
-    fn fits(&self, moves: &Moves) -> bool {
+    fn fits(&self, taken: &[u32], moves: &Moves) -> bool {
         let lanes = self.earlier.len();
         let actions = self.environment.description().actions;
         let dimensions = self.environment.dimensions();
-        [moves.phases.len(), moves.actions.len(), moves.rewards.len()] == [lanes; 3]
+        [moves.phases.len(), taken.len(), moves.rewards.len()] == [lanes; 3]
             && moves.states.len() == if dimensions == 0 { lanes } else { 0 }
             && moves.observations.len() == dimensions * lanes
             && [0, actions as usize * lanes].contains(&moves.policy.len())
-            && all(&moves.actions, |action| action < actions)
+            && all(taken, |action| action < actions)
     }
 
     #[inline(always)]
     fn fault_of(&self, moves: &Moves) -> Option<&'static str> {
         let states = self.environment.description().states;
-        let follows = |(&before, &after): (&Phase, &Phase)| match before {
-            abi::STARTING | abi::CONTINUING => after <= abi::TERMINATED,
-            abi::IDLE => after == abi::IDLE,
-            _ => after == abi::STARTING,
+        let follows = |(&before, &after): (&Phase, &Phase)| {
+            let steps = (before == abi::STARTING) | (before == abi::CONTINUING);
+            let otherwise = if before == abi::IDLE { abi::IDLE } else { abi::STARTING };
+            if steps { after <= abi::TERMINATED } else { after == otherwise }
         };
         Some(
-            if !self.earlier.iter().zip(&moves.phases).fold(true, |all, pair| all & follows(pair)) {
+            if !self
+                .earlier
+                .iter()
+                .zip(moves.phases.iter())
+                .fold(true, |all, pair| all & follows(pair))
+            {
                 "a phase that cannot follow the one before"
             } else if !all(&moves.states, |state| state < states) {
                 "a state that is out of range"
@@ -119,12 +123,6 @@ impl PluginCopies {
             },
         )
     }
-}
-
-/// With no early exit, so that it is one pass over whole vectors.
-#[inline(always)]
-fn all<T: Copy>(items: &[T], holds: impl Fn(T) -> bool) -> bool {
-    items.iter().fold(true, |all, &item| all & holds(item))
 }
 
 fn pointer<T>(items: &mut [T]) -> *mut T {
