@@ -3,7 +3,7 @@
 use std::fs;
 
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{Citation, Requires, Supported};
+use tdlab_plugin_api::abi::{Citation, ControlTable, CopiesTable, Requires, Supported};
 
 use crate::support::*;
 
@@ -22,13 +22,25 @@ fn the_c_header_is_current() {
     config.include_guard = Some("TDLAB_H".into());
     config.documentation_style = cbindgen::DocumentationStyle::C99;
     config.export.prefix = Some("TDLAB_".into());
-    config.export.include =
-        ["Entry", "Mode", "Envelope", "Requires", "Supported", "Citation"].map(String::from).into();
+    config.export.include = [
+        "Entry",
+        "Mode",
+        "Envelope",
+        "Requires",
+        "Supported",
+        "Citation",
+        "ControlTable",
+        "CopiesTable",
+    ]
+    .map(String::from)
+    .into();
     // cbindgen leaves out constants that are text.
     let names = [
         ("REQUIRES", Requires::NAME),
         ("SUPPORTED", Supported::NAME),
         ("CITATION", Citation::NAME),
+        ("CONTROL", ControlTable::NAME),
+        ("COPIES", CopiesTable::NAME),
     ];
     let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
     config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));

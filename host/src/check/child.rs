@@ -34,6 +34,7 @@ impl Answer {
 #[derive(Serialize, Deserialize)]
 pub(super) struct PluginSummary {
     pub kind: Kind,
+    pub acts: bool,
     pub name: String,
     pub parameters: Vec<String>,
 }
@@ -73,6 +74,7 @@ fn summarise(registry: &Registry) -> Result<Vec<PluginSummary>> {
         let parameters = plugin.parameters.iter().map(|parameter| parameter.name.get().to_owned());
         PluginSummary {
             kind: plugin.kind,
+            acts: plugin.acts(),
             name: plugin.name.to_owned(),
             parameters: parameters.collect(),
         }
@@ -95,7 +97,7 @@ fn run(plugin: &'static Plugin, check_name: &str, given: &[String]) -> Result<Fi
         }
     }
     let settings = read_entry(plugin, &assignments)?.points().next().unwrap_or_default();
-    let check = checks(plugin.kind).iter().find(|check| check.name == check_name);
+    let check = checks(plugin.kind, plugin.acts()).iter().find(|check| check.name == check_name);
     (check.context("no such check")?.run)(&Subject { plugin, settings })
 }
 

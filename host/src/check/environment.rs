@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Transition};
 
+use super::copies;
 use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
 use crate::plugins::loader::Environment;
@@ -44,6 +45,8 @@ pub(super) const CHECKS: &[Check] = &[
         likely_cause: "the simulator and the model were changed apart",
         run: model,
     },
+    copies::COPIES,
+    copies::RANGES,
     Check::speed(speed),
 ];
 

@@ -65,7 +65,7 @@ fn parameters(subject: &Subject) -> Result<Finding> {
             continue;
         }
         let mut settings = subject.settings.clone();
-        settings[position] = task.nudged(position, 20);
+        settings[position] = subject.nudged(position, 20);
         let mut bank = task.single_lane()?;
         bank.adjust(&settings)?;
         bank.learn(&experience)?;
@@ -100,7 +100,7 @@ fn instances(task: &SyntheticTask<'_>) -> Result<()> {
 fn lanes(task: &SyntheticTask<'_>) -> Result<()> {
     let experience = task.experience(0);
     for (count, vary_grouped) in [(5, false), (19, true), (43, false)] {
-        let lanes = task.varied_lanes(count, vary_grouped);
+        let lanes = task.subject.varied_lanes(count, vary_grouped);
         let mut bank = task.bank(&lanes)?;
         // In chunks, because lanes that differ in n are out of step at each chunk's end.
         for chunk in experience.chunks(CHUNK_STEPS) {
@@ -179,7 +179,7 @@ fn speed(subject: &Subject) -> Result<Finding> {
     task.problem.flags &= !(abi::OFF_POLICY | abi::REPORTS_ERRORS);
     let experience = task.experience(0);
     let time = |lanes: u32| {
-        let mut bank = task.bank(&task.varied_lanes(lanes, false))?;
+        let mut bank = task.bank(&task.subject.varied_lanes(lanes, false))?;
         nanoseconds_per_unit(|| {
             bank.learn(&experience)?;
             Ok(experience.len() * lanes as usize)

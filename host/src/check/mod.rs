@@ -3,10 +3,13 @@
 
 mod catalogue;
 mod child;
+mod control;
+mod copies;
 mod definition;
 mod environment;
 mod learner;
 mod parent;
+mod rig;
 mod strategy;
 mod subject;
 mod synthetic;

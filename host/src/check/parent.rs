@@ -82,12 +82,12 @@ impl Checker<'_> {
         self.report(LOADING, &loaded, LOADING_RULE, "see docs/abi.md")?;
         let Answer::Loaded(plugins) = loaded else { return Ok(()) };
         check_keys(&plugins, self.assignments)?;
-        for PluginSummary { kind, name, .. } in &plugins {
+        for PluginSummary { kind, acts, name, .. } in &plugins {
             if only_plugin.is_some_and(|only| only != name) {
                 continue;
             }
             writeln!(self.out, "\n{name} ({kind})")?;
-            for check in checks(*kind) {
+            for check in checks(*kind, *acts) {
                 let answer =
                     self.run_child(library, check.name, name).unwrap_or_else(Answer::failed);
                 self.report(check.name, &answer, check.rule, check.likely_cause)?;

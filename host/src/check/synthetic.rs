@@ -59,35 +59,6 @@ impl<'a> SyntheticTask<'a> {
         self.bank(std::slice::from_ref(&self.subject.settings))
     }
 
-    /// One parameter's setting, moved by a little that depends on `lane`, if it allows that.
-    pub fn nudged(&self, position: usize, lane: u32) -> Setting {
-        let parameter = &self.subject.plugin.parameters[position];
-        let setting = &self.subject.settings[position];
-        let Some(number) = setting.number() else { return setting.clone() };
-        let lane = f64::from(lane);
-        let nudged = if parameter.kind == abi::INTEGER {
-            number + lane % 7.0
-        } else if number == 0.0 {
-            lane / 2000.0
-        } else {
-            number * (1.0 - lane / 200.0)
-        };
-        if parameter.allows(nudged) { Setting::Number(nudged) } else { setting.clone() }
-    }
-
-    /// Settings for `count` lanes, in which each parameter that may differ between lanes does.
-    pub fn varied_lanes(&self, count: u32, vary_grouped: bool) -> Vec<Vec<Setting>> {
-        let mut lanes = vec![Vec::new(); count as usize];
-        for (position, parameter) in self.subject.plugin.parameters.iter().enumerate() {
-            let differs =
-                parameter.has(abi::PER_LANE) && (vary_grouped || !parameter.has(abi::GROUPED));
-            for (lane, settings) in (0..).zip(&mut lanes) {
-                settings.push(self.nudged(position, if differs { lane } else { 0 }));
-            }
-        }
-        lanes
-    }
-
     pub fn experience(&self, seed: u64) -> Vec<Transition> {
         let mut generator = Generator::seed_from_u64(seed);
         let mut transitions = Vec::new();

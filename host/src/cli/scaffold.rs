@@ -9,20 +9,36 @@ use clap::{Args, ValueEnum};
 use super::print;
 use crate::embedded::SDK;
 use crate::error::refuse;
-use crate::plugins::{Kind, Registry};
+use crate::plugins::Registry;
 use crate::{files, text};
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  tdlab plugin new learner my-td\n  tdlab plugin new learner my-td --lang c"
+    after_help = "Examples:\n  tdlab plugin new learner my-td\n  tdlab plugin new control my-sarsa\n  tdlab plugin new learner my-td --lang c"
 )]
 pub(super) struct New {
-    kind: Kind,
+    kind: Template,
     /// Its name in scenarios, and the name of the new folder
     name: String,
-    /// C is for learners only
+    /// C is only for a learner that predicts
     #[arg(long, value_enum, default_value_t = Language::Rust)]
     lang: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Template {
+    /// A learner that predicts
+    Learner,
+    /// A learner that chooses its actions
+    #[value(alias = "control-learner")]
+    Control,
+    /// An environment with a model
+    Environment,
+    /// An environment whose observations are real numbers
+    #[value(alias = "continuous-environment")]
+    Continuous,
+    /// A search for the best value of a parameter
+    Strategy,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -53,13 +69,17 @@ impl New {
             refuse!("{} exists already", folder.display());
         }
         let (code, scenario) = match (self.kind, self.lang) {
-            (Kind::Learner, Language::C) => (template!("learner.c"), template!("learner.yaml")),
+            (Template::Learner, Language::C) => (template!("learner.c"), template!("learner.yaml")),
             (_, Language::C) => {
                 refuse!("the example in C is a learner; its tdlab.h describes the other kinds too")
             }
-            (Kind::Learner, _) => (template!("learner.rs"), template!("learner.yaml")),
-            (Kind::Strategy, _) => (template!("strategy.rs"), template!("strategy.yaml")),
-            (Kind::Environment, _) => (template!("environment.rs"), template!("environment.yaml")),
+            (Template::Learner, _) => (template!("learner.rs"), template!("learner.yaml")),
+            (Template::Control, _) => (template!("control.rs"), template!("control.yaml")),
+            (Template::Continuous, _) => (template!("continuous.rs"), template!("continuous.yaml")),
+            (Template::Strategy, _) => (template!("strategy.rs"), template!("strategy.yaml")),
+            (Template::Environment, _) => {
+                (template!("environment.rs"), template!("environment.yaml"))
+            }
         };
         let program = serde_json::json!(program.to_string_lossy());
         let settings = format!(

@@ -18,7 +18,7 @@ const MOST_LANES: usize = 160;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
 /// More lanes in an arena spread the cost of a step's calls no further.
-const MOST_ARENA_LANES: usize = 64;
+const MOST_ARENA_LANES: usize = 128;
 /// The weights of an arena's lanes should about fit in a core's own cache.
 const ARENA_CACHE_BYTES: usize = 1 << 20;
 
@@ -38,13 +38,12 @@ pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let lane_bytes =
         weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
     let cached = (ARENA_CACHE_BYTES / weight_bytes).clamp(2 * VECTOR_LANES, MOST_ARENA_LANES);
-    let cached = std::env::var("LANES").map_or(cached, |it| it.parse().unwrap());
     let vectors = cached.min(BANK_BYTES / lane_bytes) / VECTOR_LANES;
     let most = (vectors * VECTOR_LANES).max(1) as u64;
     // In rounds of equal size, so that the last is not left half empty.
     let rounds = runs.div_ceil(most).max(1);
     let width = runs.div_ceil(rounds).max(1) as usize;
-    if rounds > 1 { width.next_multiple_of(VECTOR_LANES).min(most as usize) } else { width }
+    if rounds > 1 { width.next_multiple_of(2 * VECTOR_LANES).min(most as usize) } else { width }
 }
 
 impl Plan {

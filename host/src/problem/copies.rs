@@ -12,7 +12,7 @@ use tdlab_plugin_api::math;
 
 use super::alias::{Bucket, BucketRange, push_buckets};
 use crate::plugins::loader::{Moves, PluginCopies};
-use crate::vectors::{Row, VECTOR_LANES};
+use crate::vectors::Row;
 
 pub enum Copies {
     Model(ModelCopies),
@@ -138,29 +138,24 @@ impl ModelCopies {
     #[inline(always)]
     fn find_rows(&mut self, actions: &Row<u32>, moves: &Moves) {
         let ActionModel { actions: width, start_row, .. } = *self.model;
-        let moves = izip!(moves.phases.vectors(), moves.states.vectors(), actions.vectors());
-        for (rows, (&phases, &states, &actions)) in self.rows.vectors_mut().iter_mut().zip(moves) {
-            for lane in 0..VECTOR_LANES {
-                let takes_action =
-                    (phases[lane] == abi::STARTING) | (phases[lane] == abi::CONTINUING);
-                let own_row = states[lane] * width + actions[lane];
-                let other_row = start_row + u32::from(phases[lane] == abi::IDLE);
-                rows[lane] = select_unpredictable(takes_action, own_row, other_row);
-            }
+        let rows = self.rows.vectors_mut().as_flattened_mut();
+        let count = rows.len();
+        let phases = &moves.phases.vectors().as_flattened()[..count];
+        let states = &moves.states.vectors().as_flattened()[..count];
+        let actions = &actions.vectors().as_flattened()[..count];
+        for lane in 0..count {
+            let takes_action = (phases[lane] == abi::STARTING) | (phases[lane] == abi::CONTINUING);
+            let own_row = states[lane] * width + actions[lane];
+            let other_row = start_row + u32::from(phases[lane] == abi::IDLE);
+            rows[lane] = select_unpredictable(takes_action, own_row, other_row);
         }
     }
 
     /// Replaces each lane's row with one of that row's landings.
     #[inline(always)]
     fn draw_landings(&mut self) {
-        for (draws, generators) in
-            self.draws.vectors_mut().iter_mut().zip(self.generators.vectors_mut())
-        {
-            let mut states = *generators;
-            for (draw, state) in draws.iter_mut().zip(&mut states) {
-                *draw = math::split_mix(state);
-            }
-            *generators = states;
+        for (draw, generator) in self.draws.iter_mut().zip(self.generators.iter_mut()) {
+            *draw = math::split_mix(generator);
         }
         let ranges = self.model.rows.as_slice();
         let buckets = self.model.buckets.as_slice();

@@ -190,19 +190,22 @@ impl Tiles {
     ) {
         let Self { tilings, tiles, side } = self;
         let cells = f64::from(tilings) * f64::from(tiles);
+        // A feature's number is its tiling and then its tile along each coordinate, in base `side`.
+        let mut place = side.pow(dimensions);
         for tiling in 0..tilings {
-            *part.of_mut(indices, tiling) = [tiling; N];
+            *part.of_mut(indices, tiling) = [tiling * place; N];
         }
         for dimension in 0..dimensions {
-            // The first tiling's tile, and the cell within it.
-            let mut tile = [0; N];
+            place /= side;
+            // What the first tiling's tile adds to the number, and the cell within that tile.
+            let mut digits = [0; N];
             let mut within = [0; N];
             for (lane, &coordinate) in part.of(rows, dimension).iter().enumerate() {
                 let cell = (coordinate * cells).floor();
                 let cell = if cell < cells { cell } else { cells - 1.0 };
-                let whole_tiles = ((cell + 0.5) * (1.0 / f64::from(tilings))).floor();
-                tile[lane] = whole(whole_tiles);
-                within[lane] = whole(cell - whole_tiles * f64::from(tilings));
+                let tile = ((cell + 0.5) * (1.0 / f64::from(tilings))).floor();
+                digits[lane] = whole(tile * f64::from(place));
+                within[lane] = whole(cell - tile * f64::from(tilings));
             }
             let stride = (2 * dimension + 1) % tilings;
             let mut offset = 0;
@@ -210,7 +213,7 @@ impl Tiles {
                 let features = part.of_mut(indices, tiling);
                 for lane in 0..N {
                     let is_in_next = within[lane] >= tilings - offset;
-                    features[lane] = features[lane] * side + tile[lane] + u32::from(is_in_next);
+                    features[lane] += digits[lane] + if is_in_next { place } else { 0 };
                 }
                 offset += stride;
                 offset -= if offset >= tilings { tilings } else { 0 };

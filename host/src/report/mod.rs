@@ -3,6 +3,7 @@
 mod curves;
 mod drawn;
 mod figure;
+mod policies;
 mod scale;
 mod searches;
 mod svg;
@@ -19,6 +20,8 @@ use crate::analysis::{self, Analysis, Table};
 use crate::results::{Outputs, Results};
 use drawn::{DrawnProblem, MOST_ENTRIES};
 use figure::Figure;
+use policies::PolicyMap;
+use svg::Drawing;
 
 /// More than this would make a page that is slow and that nobody reads. The CSV files have all.
 const MOST_ROWS: usize = 5000;
@@ -65,33 +68,43 @@ fn draw_sections(
 ) -> Result<Vec<Json>> {
     let learning = problems.iter().flat_map(|problem| curves::learning(folders, problem));
     let values = problems.iter().filter_map(|problem| curves::values(folders, problem));
+    let maps = problems.iter().flat_map(|problem| policies::maps(folders, problem));
     let searches = if let [results] = folders { searches::figures(results)? } else { Vec::new() };
     let sections = [
-        ("Learning curves", learning.collect()),
-        ("Sensitivity", sweeps::figures(folders, problems)),
-        ("Learned values", values.collect()),
-        ("Searches", searches),
+        ("Learning curves", save_figures(learning, outputs)?),
+        ("Sensitivity", save_figures(sweeps::figures(folders, problems), outputs)?),
+        ("Learned values", save_figures(values, outputs)?),
+        ("Learned policies", maps.map(|map| save_map(&map, outputs)).try_collect()?),
+        ("Searches", save_figures(searches, outputs)?),
     ];
-    let mut drawn = Vec::new();
-    for (title, mut figures) in sections {
-        figures.retain(|figure| !figure.is_empty());
-        if !figures.is_empty() {
-            let saved: Vec<Json> =
-                figures.iter().map(|figure| save(figure, outputs)).try_collect()?;
-            drawn.push(json!({"title": title, "figures": saved}));
-        }
-    }
-    Ok(drawn)
+    let drawn = sections.into_iter().filter(|(_, figures)| !figures.is_empty());
+    Ok(drawn.map(|(title, figures)| json!({"title": title, "figures": figures})).collect())
 }
 
-fn save(figure: &Figure, outputs: &mut Outputs) -> Result<Json> {
-    let path = outputs.name_figure(&figure.name)?;
-    let drawing = svg::draw(figure)?;
+fn save_figures(
+    figures: impl IntoIterator<Item = Figure>,
+    outputs: &mut Outputs,
+) -> Result<Vec<Json>> {
+    let mut saved = Vec::new();
+    for figure in figures.into_iter().filter(|figure| !figure.is_empty()) {
+        let path = outputs.name_figure(&figure.name)?;
+        figure.write_csv(outputs, &format!("{path}.csv"))?;
+        saved.push(save(&path, &figure.caption, svg::draw(&figure)?, outputs)?);
+    }
+    Ok(saved)
+}
+
+fn save_map(map: &PolicyMap<'_>, outputs: &mut Outputs) -> Result<Json> {
+    let path = outputs.name_figure("policy")?;
+    map.write_csv(outputs, &format!("{path}.csv"))?;
+    save(&path, &map.caption, map.draw()?, outputs)
+}
+
+fn save(path: &str, caption: &str, drawing: Drawing, outputs: &mut Outputs) -> Result<Json> {
     outputs.write_text(&format!("{path}.svg"), &drawing.svg)?;
-    figure.write_csv(outputs, &format!("{path}.csv"))?;
     Ok(json!({
         "name": path.rsplit('/').next(),
-        "caption": figure.caption,
+        "caption": caption,
         "svg": drawing.svg,
         "hints": drawing.hints,
         "size": svg::SIZE,

@@ -66,8 +66,8 @@ const PALETTE: [u32; 11] = [
     0x882255, 0x888888,
 ];
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Pixel = (i32, i32);
+pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub type Pixel = (i32, i32);
 
 pub struct Drawing {
     pub svg: String,
@@ -77,9 +77,9 @@ pub struct Drawing {
 /// A spot that shows a value when the pointer rests on it.
 #[derive(Serialize)]
 pub struct Hint {
-    at: Pixel,
-    radius: i32,
-    text: String,
+    pub at: Pixel,
+    pub radius: i32,
+    pub text: String,
 }
 
 struct Canvas<'a, 'b> {
@@ -107,16 +107,26 @@ struct LabelledScale<'a> {
 }
 
 pub fn draw(figure: &Figure) -> Result<Drawing> {
+    draw_with(
+        |area| if figure.kind.is_heat_map() { heat_map(figure, area) } else { lines(figure, area) },
+    )
+}
+
+/// A white page with whatever `fill` draws on it.
+pub fn draw_with(fill: impl FnOnce(&Area<'_>) -> Result<Vec<Hint>>) -> Result<Drawing> {
     let mut svg = String::new();
     let hints = {
         let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
         area.fill(&WHITE)?;
-        let hints =
-            if figure.kind.is_heat_map() { heat_map(figure, &area) } else { lines(figure, &area) }?;
+        let hints = fill(&area)?;
         area.present()?;
         hints
     };
     Ok(Drawing { svg, hints })
+}
+
+pub fn title_font() -> TextStyle<'static> {
+    font(TITLE_FONT)
 }
 
 fn font(size: u32) -> TextStyle<'static> {

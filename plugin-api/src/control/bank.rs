@@ -54,27 +54,30 @@ pub(super) fn new<F: ControlFamily>(
     lanes: usize,
     values: &[Value<'_>],
 ) -> Result<Box<dyn Bank>> {
-    let BankFactory(make) = match *INSTRUCTIONS {
-        _ if !lanes.is_multiple_of(VECTOR_LANES) => factory::<F, Single<Baseline>>(problem),
-        Instructions::Baseline => factory::<F, Single<Baseline>>(problem),
+    let is_plain = problem.actions as usize <= GROUP
+        && problem.problem.flags & (abi::LIMITS_ACTIONS | abi::HAS_VALUES) == 0;
+    let is_one_hot = is_plain && problem.problem.layout == ONE_HOT;
+    let fills_vectors = lanes.is_multiple_of(VECTOR_LANES);
+    let BankFactory(make) = match if fills_vectors { *INSTRUCTIONS } else { Instructions::Baseline }
+    {
+        Instructions::Baseline => factory::<F, Single<Baseline>>(is_plain, is_one_hot),
+        // A step is so short here that two vectors do better to hide each other's waits.
         #[cfg(target_arch = "x86_64")]
-        Instructions::Avx512 if lanes.is_multiple_of(16) && std::env::var("WIDE").is_ok() => {
-            factory::<F, Pack<Avx512, 2>>(problem)
+        Instructions::Avx512 if is_one_hot && lanes.is_multiple_of(2 * VECTOR_LANES) => {
+            F::factory::<ShapeOf<Pack<Avx512, 2>, Mixed, ONE_HOT, true>>()
         }
         #[cfg(target_arch = "x86_64")]
-        Instructions::Avx512 => factory::<F, Pack<Avx512, 1>>(problem),
-        _ => factory::<F, Pack<Wide, 1>>(problem),
+        Instructions::Avx512 => factory::<F, Pack<Avx512, 1>>(is_plain, is_one_hot),
+        _ => factory::<F, Pack<Wide, 1>>(is_plain, is_one_hot),
     };
     make(problem, lanes, values)
 }
 
-fn factory<F: ControlFamily, V: Vector>(control: &ControlProblem<'_>) -> BankFactory {
-    let is_plain = control.actions as usize <= GROUP
-        && control.problem.flags & (abi::LIMITS_ACTIONS | abi::HAS_VALUES) == 0;
-    match (control.problem.layout, is_plain) {
-        (ONE_HOT, true) => F::factory::<ShapeOf<V, Mixed, ONE_HOT, true>>(),
-        (_, true) => F::factory::<ShapeOf<V, Mixed, SPARSE, true>>(),
-        (_, false) => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
+fn factory<F: ControlFamily, V: Vector>(is_plain: bool, is_one_hot: bool) -> BankFactory {
+    match (is_plain, is_one_hot) {
+        (true, true) => F::factory::<ShapeOf<V, Mixed, ONE_HOT, true>>(),
+        (true, false) => F::factory::<ShapeOf<V, Mixed, SPARSE, true>>(),
+        (false, _) => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
     }
 }
 

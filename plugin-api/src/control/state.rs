@@ -130,6 +130,12 @@ impl<'a, S: Shape> State<'a, S> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn first_feature(self) -> Lanes<S> {
+        let features = &self.indices[self.first..][..S::LANES];
+        Lanes::from_fn(|lane| features[lane].into())
+    }
+
     /// Visits each entry's features, with where they start in their array.
     #[inline(always)]
     fn for_each_row(self, mut visit: impl FnMut(usize, &[u32])) {

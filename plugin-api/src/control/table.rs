@@ -30,8 +30,8 @@ pub(super) fn zeros<S: Shape>() -> Group<S> {
 #[inline(always)]
 pub(super) fn pick<S: Shape>(group: [Lanes<S>; GROUP], place: Lanes<S>) -> Lanes<S> {
     let lower = place.if_equal(0.0, group[0], group[1]);
-    let upper = place.if_equal(2.0, group[2], group[3]);
-    place.if_at_most(1.0, lower, upper)
+    let upper = place.if_equal(2.0, group[2], lower);
+    place.if_equal(3.0, group[3], upper)
 }
 
 /// A line for each feature, group of actions and lane, in that order.

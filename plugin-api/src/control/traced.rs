@@ -13,7 +13,10 @@ use super::traits::{ActionLinear, ControlSetup, Memory};
 use super::values::ActionValues;
 use crate::Lambda;
 use crate::lanes::{Lanes, Shape, Token};
-use crate::learner::{NEGLIGIBLE, SETTLE_AT};
+use crate::learner::SETTLE_AT;
+
+/// A smaller trace would change a weight by far less than being lazy does.
+const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 47) as f64;
 
 /// A group's `base` and then its `stored`: one line of the cache.
 type Line<S> = f64x8<Token<S>>;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
-use super::direction::Score;
+use super::direction::{Pair, Score};
 use super::epsilon::Epsilon;
 use super::state::{Action, State};
 use super::step::ControlStep;
@@ -126,6 +126,17 @@ impl<'a, S: Shape> ActionValues<'a, S> {
             },
         );
         Softmax { total: self.sum(|odds| odds), odds: self, greatest }
+    }
+
+    /// For a table: what w += amount × x does to these values.
+    #[inline(always)]
+    pub(super) fn add_if_same_state(&mut self, amount: Lanes<S>, x: Pair<'_, S>) {
+        let change =
+            x.state.first_feature().if_equal(self.state.first_feature(), amount, Lanes::zero());
+        self.change(
+            #[inline(always)]
+            |number, value| x.action.0.if_equal(number, value + change, value),
+        );
     }
 
     /// The number of actions with at least this value.

@@ -5,6 +5,7 @@ use super::state::State;
 use super::table::{Group, MOST_LANES, Table, pick};
 use super::traits::{ActionLinear, ControlSetup, Memory};
 use super::values::ActionValues;
+use crate::abi;
 use crate::lanes::{Lanes, Shape};
 
 /// A weight for each feature and action.
@@ -32,6 +33,23 @@ impl<S: Shape> ActionWeights<S> {
                 );
             },
         );
+    }
+
+    /// w += amount × x, with `values` from these weights brought up to date too. For a table, that
+    /// is quicker than reading them again.
+    #[inline(always)]
+    pub fn add_and_refresh(
+        &mut self,
+        amount: Lanes<S>,
+        x: Pair<'_, S>,
+        values: &mut ActionValues<'_, S>,
+    ) {
+        self.add(amount, x);
+        if S::LAYOUT == abi::ONE_HOT {
+            values.add_if_same_state(amount * x.scale, x);
+        } else {
+            *values = self.values(values.state);
+        }
     }
 }
 

@@ -32,10 +32,12 @@ pub(super) struct LaneMoves<'a> {
 trait LaneSimulator: Clone + Send + Sync {
     /// A state's number, or an observation.
     type Seen: Copy;
+    const BLANK: Self::Seen;
 
     fn reset(&mut self, generator: &mut Generator) -> Self::Seen;
     fn step(&mut self, action: u32, generator: &mut Generator) -> Move<Self::Seen>;
-    fn write(seen: Self::Seen, lane: usize, moves: &mut LaneMoves<'_>);
+    /// Writes what the lanes from `first` on have seen.
+    fn write(seen: &[Self::Seen], first: usize, moves: &mut LaneMoves<'_>);
     fn policy(&self, _chances: &mut [f64]) {}
 }
 
@@ -52,6 +54,7 @@ pub(super) struct Numbered<T>(pub T);
 impl<T: Simulator> LaneSimulator for Numbered<T> {
     /// `None` once the episode has terminated.
     type Seen = Option<u32>;
+    const BLANK: Option<u32> = None;
 
     fn reset(&mut self, generator: &mut Generator) -> Option<u32> {
         Some(self.0.reset(generator))
@@ -64,8 +67,10 @@ impl<T: Simulator> LaneSimulator for Numbered<T> {
     }
 
     #[inline(always)]
-    fn write(state: Option<u32>, lane: usize, moves: &mut LaneMoves<'_>) {
-        moves.states[lane] = state.unwrap_or(moves.states[lane]);
+    fn write(states: &[Option<u32>], first: usize, moves: &mut LaneMoves<'_>) {
+        for (out, state) in moves.states[first..].iter_mut().zip(states) {
+            *out = state.unwrap_or(*out);
+        }
     }
 }
 
@@ -74,6 +79,7 @@ pub(super) struct Observed<T, const N: usize>(pub T);
 
 impl<T: ContinuousSimulator<N>, const N: usize> LaneSimulator for Observed<T, N> {
     type Seen = [f64; N];
+    const BLANK: [f64; N] = [0.0; N];
 
     fn reset(&mut self, generator: &mut Generator) -> [f64; N] {
         self.0.reset(generator)
@@ -87,20 +93,18 @@ impl<T: ContinuousSimulator<N>, const N: usize> LaneSimulator for Observed<T, N>
     }
 
     #[inline(always)]
-    fn write(observation: [f64; N], lane: usize, moves: &mut LaneMoves<'_>) {
-        write_column(moves.observations, lane, &observation);
+    fn write(observations: &[[f64; N]], first: usize, moves: &mut LaneMoves<'_>) {
+        let lanes = moves.phases.len();
+        for row in 0..N {
+            let out = &mut moves.observations[row * lanes + first..][..observations.len()];
+            for (out, observation) in out.iter_mut().zip(observations) {
+                *out = observation[row];
+            }
+        }
     }
 
     fn policy(&self, chances: &mut [f64]) {
         self.0.policy(chances);
-    }
-}
-
-#[inline(always)]
-fn write_column(rows: &mut [f64], lane: usize, column: &[f64]) {
-    let lanes = rows.len() / column.len();
-    for (row, &number) in column.iter().enumerate() {
-        rows[row * lanes + lane] = number;
     }
 }
 
@@ -132,18 +136,7 @@ impl<T: LaneSimulator> Copies for Clones<'_, T> {
     }
 
     fn step(&mut self, mut moves: LaneMoves<'_>) {
-        let lanes = self.simulators.len();
-        for first in (0..lanes).step_by(VECTOR_LANES) {
-            let phases = moves.phases[first..].first_chunk::<VECTOR_LANES>();
-            if phases
-                .is_some_and(|phases| phases.iter().fold(true, |all, &it| all & takes_action(it)))
-            {
-                dispatch!(self.level, _ => self.step_together(first, &mut moves));
-            } else {
-                (first..lanes.min(first + VECTOR_LANES))
-                    .for_each(|lane| self.step_alone(lane, &mut moves));
-            }
-        }
+        dispatch!(self.level, _ => self.step_all(&mut moves));
         if !moves.policy.is_empty() {
             self.write_policy(moves.policy);
         }
@@ -156,6 +149,22 @@ fn takes_action(phase: Phase) -> bool {
 }
 
 impl<T: LaneSimulator> Clones<'_, T> {
+    #[inline(always)]
+    fn step_all(&mut self, moves: &mut LaneMoves<'_>) {
+        let lanes = self.simulators.len();
+        for first in (0..lanes).step_by(VECTOR_LANES) {
+            let phases = moves.phases[first..].first_chunk::<VECTOR_LANES>();
+            if phases
+                .is_some_and(|phases| phases.iter().fold(true, |all, &it| all & takes_action(it)))
+            {
+                self.step_together(first, moves);
+            } else {
+                (first..lanes.min(first + VECTOR_LANES))
+                    .for_each(|lane| self.step_alone(lane, moves));
+            }
+        }
+    }
+
     /// Steps one vector of lanes with no branch of its own, so that the compiler can turn a simple
     /// `step` into vector instructions. That changes no rounding.
     #[inline(always)]
@@ -165,13 +174,16 @@ impl<T: LaneSimulator> Clones<'_, T> {
         let generators = &mut self.generators[lanes.clone()];
         let actions: [u32; VECTOR_LANES] =
             *moves.actions[first..].first_chunk().expect("it is whole");
-        let mut made = [None; VECTOR_LANES];
+        let mut seen = [T::BLANK; VECTOR_LANES];
+        let mut rewards = [0.0; VECTOR_LANES];
+        let mut phases = [0; VECTOR_LANES];
         for lane in 0..VECTOR_LANES {
-            made[lane] = Some(simulators[lane].step(actions[lane], &mut generators[lane]));
+            Move { seen: seen[lane], reward: rewards[lane], phase: phases[lane] } =
+                simulators[lane].step(actions[lane], &mut generators[lane]);
         }
-        for (lane, made) in lanes.zip(made) {
-            made.into_iter().for_each(|made| Self::write(made, lane, moves));
-        }
+        T::write(&seen, first, moves);
+        moves.rewards[lanes.clone()].copy_from_slice(&rewards);
+        moves.phases[lanes].copy_from_slice(&phases);
     }
 
     fn step_alone(&mut self, lane: usize, moves: &mut LaneMoves<'_>) {
@@ -182,14 +194,9 @@ impl<T: LaneSimulator> Clones<'_, T> {
             phase if takes_action(phase) => simulator.step(moves.actions[lane], generator),
             _ => Move { seen: simulator.reset(generator), reward: 0.0, phase: abi::STARTING },
         };
-        Self::write(made, lane, moves);
-    }
-
-    #[inline(always)]
-    fn write(Move { seen, reward, phase }: Move<T::Seen>, lane: usize, moves: &mut LaneMoves<'_>) {
-        T::write(seen, lane, moves);
-        moves.rewards[lane] = reward;
-        moves.phases[lane] = phase;
+        T::write(&[made.seen], lane, moves);
+        moves.rewards[lane] = made.reward;
+        moves.phases[lane] = made.phase;
     }
 
     fn write_policy(&mut self, policy: &mut [f64]) {
@@ -198,7 +205,9 @@ impl<T: LaneSimulator> Clones<'_, T> {
             self.chances.clear();
             self.chances.resize(actions, 1.0 / actions as f64);
             simulator.policy(&mut self.chances);
-            write_column(policy, lane, &self.chances);
+            for (row, &chance) in policy.chunks_mut(self.simulators.len()).zip(&self.chances) {
+                row[lane] = chance;
+            }
         }
     }
 }

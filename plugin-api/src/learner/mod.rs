@@ -27,8 +27,8 @@ mod weights;
 
 pub use block::{BlockFactory, LearnerFamily};
 pub use depth::Depth;
+pub(crate) use lambda::SETTLE_AT;
 pub use lambda::{Decay, Lambda};
-pub(crate) use lambda::{NEGLIGIBLE, SETTLE_AT};
 pub use returns::{Return, Returns};
 pub use rows::Row;
 pub(crate) use schedule::StepSize;

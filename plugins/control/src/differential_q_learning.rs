@@ -33,10 +33,11 @@ impl<S: Shape> ControlLearner<S> for DifferentialQLearning<S> {
     fn update(&mut self, settings: &Settings<S>, step: &mut ControlStep<S>) -> Action<S> {
         let Settings { eta, epsilon } = settings;
         let ControlStep { x, reward, next, alpha, .. } = *step;
-        let delta = reward - self.rate + self.w.values(next).max() - self.w.value(x);
-        self.w.add(alpha * delta, x);
+        let mut next_q = self.w.values(next);
+        let delta = reward - self.rate + next_q.max() - self.w.value(x);
+        self.w.add_and_refresh(alpha * delta, x, &mut next_q);
         self.rate += *eta * alpha * delta;
-        self.w.values(next).epsilon_greedy(epsilon, step)
+        next_q.epsilon_greedy(epsilon, step)
     }
 
     fn memory(&mut self) -> impl Memory<S> {

@@ -30,9 +30,10 @@ impl<S: Shape> ControlLearner<S> for ExpectedSarsa<S> {
     fn update(&mut self, settings: &Settings<S>, step: &mut ControlStep<S>) -> Action<S> {
         let Settings { epsilon } = settings;
         let ControlStep { x, reward, next, discount, alpha, .. } = *step;
-        let delta = reward + discount * self.w.values(next).expected(epsilon) - self.w.value(x);
-        self.w.add(alpha * delta, x); // equation 6.9
-        self.w.values(next).epsilon_greedy(epsilon, step)
+        let mut next_q = self.w.values(next);
+        let delta = reward + discount * next_q.expected(epsilon) - self.w.value(x);
+        self.w.add_and_refresh(alpha * delta, x, &mut next_q); // equation 6.9
+        next_q.epsilon_greedy(epsilon, step)
     }
 
     fn memory(&mut self) -> impl Memory<S> {

@@ -29,9 +29,10 @@ impl<S: Shape> ControlLearner<S> for QLearning<S> {
     #[inline(always)]
     fn update(&mut self, settings: &Settings<S>, step: &mut ControlStep<S>) -> Action<S> {
         let ControlStep { x, reward, next, discount, alpha, .. } = *step;
-        let delta = reward + discount * self.w.values(next).max() - self.w.value(x);
-        self.w.add(alpha * delta, x); // equation 6.8
-        self.w.values(next).epsilon_greedy(&settings.epsilon, step)
+        let mut next_q = self.w.values(next);
+        let delta = reward + discount * next_q.max() - self.w.value(x);
+        self.w.add_and_refresh(alpha * delta, x, &mut next_q); // equation 6.8
+        next_q.epsilon_greedy(&settings.epsilon, step)
     }
 
     fn memory(&mut self) -> impl Memory<S> {

@@ -55,12 +55,11 @@ impl ContinuousSimulator<2> for MountainCar {
     #[inline(always)]
     fn step(&mut self, action: u32, _: &mut Generator) -> Feedback<2> {
         let force = THRUST * (f64::from(action) - 1.0) - GRAVITY * math::cos(3.0 * self.position);
-        self.velocity = (self.velocity + force).clamp(VELOCITIES.start, VELOCITIES.end);
-        self.position += self.velocity;
-        if self.position <= POSITIONS.start {
-            self.position = POSITIONS.start;
-            self.velocity = 0.0;
-        }
+        let velocity = (self.velocity + force).clamp(VELOCITIES.start, VELOCITIES.end);
+        let position = self.position + velocity;
+        let hits_wall = position <= POSITIONS.start;
+        self.position = if hits_wall { POSITIONS.start } else { position };
+        self.velocity = if hits_wall { 0.0 } else { velocity };
         let is_terminal = self.position >= POSITIONS.end;
         Feedback { observation: [self.position, self.velocity], reward: -1.0, is_terminal }
     }

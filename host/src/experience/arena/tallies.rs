@@ -2,7 +2,6 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch, f64x8};
-use itertools::izip;
 use tdlab_plugin_api::abi::{self, Phase};
 
 use crate::plugins::loader::Moves;
@@ -71,11 +70,13 @@ impl Tallies {
         let Self { clock, max_episode_steps, .. } = *self;
         let zero = f64x8::splat(simd, 0.0);
         let one = f64x8::splat(simd, 1.0);
-        let vectors =
-            izip!(0.., &mut self.blocks, moves.phases.vectors_mut(), moves.rewards.vectors());
-        for (position, block, phases, &rewards) in vectors {
+        let count = self.blocks.len();
+        let all_phases = &mut moves.phases.vectors_mut()[..count];
+        let all_rewards = &moves.rewards.vectors()[..count];
+        for (position, block) in self.blocks.iter_mut().enumerate() {
+            let phases = &mut all_phases[position];
             let phase = f64x8::from_fn(simd, |lane| phases[lane].into());
-            let reward = f64x8::simd_from(simd, rewards);
+            let reward = f64x8::simd_from(simd, all_rewards[position]);
             let has_stepped = phase.simd_le(f64::from(abi::TERMINATED));
             let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
 
