@@ -59,6 +59,44 @@ def trials(strategy: str) -> tuple[float, Scenario]:
     return steps * 5000, scenario | {"learner": "n-step-td"}
 
 
+CONTROL_LEARNERS: dict[str, Scenario] = {
+    "q-learning": {},
+    "expected-sarsa": {},
+    "sarsa-lambda": {"lambda": 0.8},
+    "true-online-sarsa-lambda": {"lambda": 0.8},
+    "q-lambda": {"lambda": 0.8},
+    "n-step-sarsa": {"n": 4},
+    "n-step-tree-backup": {"n": 4},
+    "actor-critic": {"lambda": 0.8, "actor_lambda": 0.8, "actor_alpha": 0.002},
+    "n-step-actor-critic": {"n": 4, "actor_alpha": 0.002},
+    "differential-q-learning": {},
+    "differential-sarsa-lambda": {"lambda": 0.8},
+    "differential-q-lambda": {"lambda": 0.8},
+    "differential-actor-critic": {"lambda": 0.8, "actor_lambda": 0.8, "actor_alpha": 0.002},
+}
+
+
+def control(
+    name: str, settings: Scenario, environment: object, runs: int = 512, steps: int = 50_000, **more: object
+) -> tuple[float, Scenario]:
+    learner = {"use": name, "alpha": 0.02, **settings}
+    scenario = {"runs": runs, "steps": steps, "environment": environment, "learner": learner}
+    return runs * steps, scenario | {"measure": {"metrics": "reward"}} | more
+
+
+def control_by_episodes(name: str, settings: Scenario) -> tuple[float, Scenario]:
+    """The grid is so large that every episode is truncated, so its steps are known."""
+    runs, episodes, steps = 512, 2000, 25
+    return runs * episodes * steps, {
+        "runs": runs,
+        "episodes": episodes,
+        "max_episode_steps": steps,
+        "environment": {"use": "grid-world", "size": 30},
+        "features": "tabular",
+        "learner": {"use": name, "alpha": 0.02, **settings},
+    }
+
+
 def growth(steps: int = 1, runs: int = 1, configurations: int = 1, states: int = 1) -> tuple[float, Scenario]:
     alphas = {"from": 0.001, "to": 0.1, "points": 200 * configurations}
     scenario = {
@@ -81,7 +119,10 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     for states in [1e3, 1e6]:
         large = {"environment": {"use": "random-mdp", "states": states, "gamma": 0.9}}
         rows[f"{states:.0f} random states"] = study("td-lambda", 1, 1e7, measure={"metrics": "td-error"}, **large)
-    tiles: Scenario = {"environment": "mountain-car", "features": {"use": "tiles", "tiles": 250, "tilings": 16}}
+    tiles: Scenario = {
+        "environment": {"use": "mountain-car", "cells": 32},
+        "features": {"use": "tiles", "tiles": 250, "tilings": 16},
+    }
     rows["a million tile features"] = study("td-lambda", 1, 1e6, **tiles)
     for metric in ["rmse", "rmspbe", "fixed-point-error", "td-error", "return-error"]:
         rows[f"metric: {metric}"] = study("td-lambda", 80, 2e5, measure={"metrics": metric, "every": 100})
@@ -96,6 +137,22 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     for strategy in ["sdpsa", "race"]:
         rows[f"online: {strategy}, 100 steps"] = online(strategy, 100, "return-error")
         rows[f"online: {strategy}, 1 step"] = online(strategy, 1, "td-error")
+    rows["continuous observations, alone"] = study("td-lambda", 1, 3e5, environment="mountain-car")
+    for name, settings in CONTROL_LEARNERS.items():
+        is_differential = name.startswith("differential")
+        rows[f"control: {name}, table"] = control(name, settings, "access-control" if is_differential else "cliff-walking")
+        if not is_differential:
+            rows[f"control: {name}, by episodes"] = control_by_episodes(name, settings)
+            rows[f"control: {name}, tiles"] = control(name, settings, "mountain-car", steps=10_000)
+    sarsa: Scenario = {"lambda": 0.9, "alpha": 0.002}
+    for environment in ["cart-pole", "acrobot"]:
+        rows[f"control: {environment}"] = control("sarsa-lambda", sarsa, environment, steps=10_000)
+    fourier = {"use": "fourier", "count": 4}
+    rows["control: fourier"] = control("sarsa-lambda", sarsa, "mountain-car", steps=10_000, features=fourier)
+    many_actions = {"use": "random-mdp", "states": 100, "actions": 10, "gamma": 0.9}
+    rows["control: ten actions"] = control("q-learning", {}, many_actions)
+    rows["control: policy-regret"] = control("q-learning", {}, "cliff-walking", measure={"metrics": "policy-regret"})
+    rows["control: one run"] = control("q-learning", {}, "cliff-walking", runs=1, steps=10_000_000)
     rows["growth: as it is"] = growth()
     for name in ["steps", "runs", "configurations", "states"]:
         rows[f"growth: ten times the {name}"] = growth(**{name: 10})
@@ -123,7 +180,7 @@ def main() -> None:
     for name, (steps, scenario) in cases().items():
         if not options.words or any(word in name for word in options.words):
             seconds, megabytes = min(cost(options.tdlab, scenario) for _ in range(3))
-            print(f"{name:38} {1e9 * seconds / steps:8.2f} ns {megabytes:6.0f} MB", flush=True)
+            print(f"{name:48} {1e9 * seconds / steps:8.2f} ns {megabytes:6.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

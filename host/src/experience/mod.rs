@@ -12,7 +12,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use arena::OwnExperience;
-pub use arena::{Arena, Entry};
+pub use arena::{Arena, Counting, Entry};
 pub use learners::Learners;
 use shared::SharedStream;
 use tdlab_plugin_api::abi::Transition;

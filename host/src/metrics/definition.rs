@@ -102,6 +102,11 @@ pub trait Definition: Sync {
         Reach::default()
     }
 
+    /// Whether it asks a learner's seat for its episodes or returns.
+    fn reads_episodes(&self) -> bool {
+        false
+    }
+
     /// Whether a reading judges what was learned before its steps, and not during them.
     fn is_delayed(&self) -> bool {
         false

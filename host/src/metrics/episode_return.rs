@@ -31,6 +31,10 @@ impl Definition for EpisodeReturn {
         Pooling::Steps
     }
 
+    fn reads_episodes(&self) -> bool {
+        true
+    }
+
     fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {
         if !conditions.task.problem.is_episodic() {
             refuse!("{} is for problems with episodes; use reward", self.name());

@@ -19,8 +19,10 @@ const MOST_LANES: usize = 160;
 const BANK_BYTES: usize = 256 << 20;
 /// More lanes in an arena spread the cost of a step's calls no further.
 const MOST_ARENA_LANES: usize = 128;
-/// The weights of an arena's lanes should about fit in a core's own cache.
-const ARENA_CACHE_BYTES: usize = 1 << 20;
+/// The weights that an arena's lanes read in a step should stay in the first cache for the next.
+const ARENA_ENTRIES: usize = 256;
+/// A trace doubles a weight, and a learner may keep actions in groups of four.
+const BYTES_FOR_FOUR_ACTIONS: usize = 2 * 4 * size_of::<f64>();
 
 /// The widest bank that is worth making: whole vectors, or else one lane.
 pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
@@ -33,12 +35,12 @@ pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
 
 /// The runs of control to play at once, for a thread that has so many to do.
 pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
-    // Each weight may have a trace.
-    let weight_bytes = 2 * size_of::<f64>() * task.weight_count();
-    let lane_bytes =
-        weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
-    let cached = (ARENA_CACHE_BYTES / weight_bytes).clamp(2 * VECTOR_LANES, MOST_ARENA_LANES);
-    let vectors = cached.min(BANK_BYTES / lane_bytes) / VECTOR_LANES;
+    let shape = task.control_shape();
+    let weight_bytes = BYTES_FOR_FOUR_ACTIONS * shape.problem.features as usize * shape.actions.div_ceil(4) as usize;
+    let lane_bytes = weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
+    let cached = (ARENA_ENTRIES / shape.entries as usize).next_power_of_two();
+    let lanes = cached.clamp(2 * VECTOR_LANES, MOST_ARENA_LANES).min(BANK_BYTES / lane_bytes);
+    let vectors = lanes / VECTOR_LANES;
     let most = (vectors * VECTOR_LANES).max(1) as u64;
     // In rounds of equal size, so that the last is not left half empty.
     let rounds = runs.div_ceil(most).max(1);

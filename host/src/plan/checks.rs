@@ -6,7 +6,7 @@ use tdlab_plugin_api::abi;
 
 use super::Plan;
 use crate::error::{Refusal, refuse};
-use crate::experience::Arena;
+use crate::experience::{Arena, Counting};
 use crate::limits;
 use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
@@ -67,8 +67,8 @@ impl Plan {
     fn check_bank(&self, lanes: &[usize], metrics: &[Metric]) -> Result<()> {
         if self.is_control() {
             let learner = &self.configurations[lanes[0]].learner;
-            let unit = self.protocol.length.unit;
-            return Arena::new(self.task(lanes[0]), learner.plugin, &learner.settings, 1, unit)
+            let counting = Counting { unit: self.protocol.length.unit, reads_episodes: false };
+            return Arena::new(self.task(lanes[0]), learner.plugin, &learner.settings, 1, counting)
                 .map(drop);
         }
         let mut bank = self.bank(lanes)?;

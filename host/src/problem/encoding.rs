@@ -16,6 +16,8 @@ const BATCH: usize = 16;
 pub struct Encoding {
     dimensions: u32,
     basis: Basis,
+    /// The number of features.
+    count: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -52,27 +54,20 @@ impl Encoding {
     }
 
     fn new(dimensions: u32, basis: Basis) -> Result<Self> {
-        let encoding = Self { dimensions, basis };
-        FEATURES.check(encoding.count())?;
-        Ok(encoding)
-    }
-
-    /// The number of features.
-    fn count(self) -> f64 {
-        let dimensions = self.dimensions as i32;
-        match self.basis {
-            Basis::Tiles(Tiles { tilings, side, .. }) => {
-                f64::from(tilings) * f64::from(side).powi(dimensions)
-            }
-            Basis::Fourier { frequencies } => f64::from(frequencies).powi(dimensions),
-        }
+        let (repeats, side) = match basis {
+            Basis::Tiles(Tiles { tilings, side, .. }) => (tilings, side),
+            Basis::Fourier { frequencies } => (1, frequencies),
+        };
+        let count = f64::from(repeats) * f64::from(side).powf(dimensions.into());
+        FEATURES.check(count)?;
+        Ok(Self { dimensions, basis, count: repeats * side.pow(dimensions) })
     }
 
     /// The (feature, value) entries of a point.
     pub fn entries(self) -> usize {
         match self.basis {
             Basis::Tiles(tiles) => tiles.tilings as usize,
-            Basis::Fourier { .. } => self.count() as usize,
+            Basis::Fourier { .. } => self.count as usize,
         }
     }
 
@@ -99,7 +94,7 @@ impl Encoding {
         let states = points.len() / dimensions;
         let entries = self.entries();
         FEATURE_ENTRIES.check(states as f64 * entries as f64)?;
-        let mut table = Features::with_capacity(self.count() as u32, states, states * entries);
+        let mut table = Features::with_capacity(self.count, states, states * entries);
         let mut rows = Vec::new();
         let mut batch = States::default();
         for points in points.chunks(BATCH * dimensions) {
@@ -157,7 +152,7 @@ impl Encoding {
         rows: &[f64],
         out: &mut States,
     ) {
-        let count = self.entries() as u32;
+        let count = self.count;
         for feature in 0..count {
             let mut half_turns = [0.0; N];
             // c is the feature's number, written in base `frequencies`.

@@ -96,28 +96,30 @@ impl<S: Shape, Line: SimdBase<Token<S>, Element = f64>> Table<S, Line> {
         Layout { features: self.features, groups: if S::IS_PLAIN { 1 } else { self.groups } }
     }
 
-    /// Has a lane start from these weights, one for each feature. `line` makes a line of them.
-    pub fn start_lane(&mut self, lane: usize, initial: &[f64], line: impl Fn(Group<S>) -> Line) {
+    /// Has a lane start from these weights, one for each feature.
+    pub fn start_lane(&mut self, lane: usize, initial: &[f64]) {
         // Where features only add up, a place that is no action can hold its value for good.
         let filler = |place| if S::IS_PLAIN && place >= self.actions { ABSENT } else { -0.0 };
-        let fillers = Group::<S>::from_fn(S::token(), filler);
+        let fillers: [f64; GROUP] = std::array::from_fn(filler);
         let features = self.lines.chunks_exact_mut(self.groups * S::LANES);
         for (lines, &weight) in features.zip(initial) {
+            // The rest of a line, if it has more, is 0.
+            let number = |place: usize| fillers.get(place).map_or(0.0, |filler| filler + weight);
             for lanes in lines.chunks_exact_mut(S::LANES) {
-                lanes[lane] = line(fillers + weight);
+                for (place, out) in lanes[lane].as_mut_slice().iter_mut().enumerate() {
+                    *out = number(place);
+                }
             }
         }
     }
 
-    /// Writes a lane's weights: for each feature, one for each action.
-    pub fn write_lane(&self, lane: usize, out: &mut [f64], weights: impl Fn(Line) -> Group<S>) {
+    /// Writes a lane's weights: for each feature, one for each action. `weight` finds one in a line,
+    /// by its place in the group.
+    pub fn write_lane(&self, lane: usize, out: &mut [f64], weight: impl Fn(&[f64], usize) -> f64) {
         for (feature, out) in out.chunks_exact_mut(self.actions).enumerate() {
-            for (group, out) in out.chunks_mut(GROUP).enumerate() {
-                let weights =
-                    weights(self.lines[self.layout().position::<S>(feature, group, lane)]);
-                for place in (0..GROUP).take(out.len()) {
-                    out[place] = weights[place];
-                }
+            for (action, out) in out.iter_mut().enumerate() {
+                let line = &self.lines[self.layout().position::<S>(feature, action / GROUP, lane)];
+                *out = weight(line.as_slice(), action % GROUP);
             }
         }
     }

@@ -182,10 +182,14 @@ impl<S: Shape> ActionTraced<S> {
         changes: &Changes<S>,
         change_of: impl Fn(Group<S>, Group<S>) -> Group<S>,
     ) {
-        let live = &mut *self.live;
         let is_live = &mut *self.is_live;
         let offsets = -self.pending;
-        let live_ends = &mut self.live_ends;
+        // As pointers, the ends stay in registers.
+        let live = self.live.as_mut_ptr();
+        let mut ends = [live; MOST_LANES];
+        for (end, &length) in ends.iter_mut().zip(&self.live_ends[..S::LANES]) {
+            *end = live.wrapping_add(length);
+        }
         self.table.change(
             state,
             &changes.groups,
@@ -197,12 +201,15 @@ impl<S: Shape> ActionTraced<S> {
                 // SAFETY: there is a flag for each line. A lane lists only its own lines, each
                 // while its flag is set, and has room for one more than all of them.
                 unsafe {
-                    *live.get_unchecked_mut(live_ends[lane]) = position as u32;
+                    ends[lane].write(position as u32);
                     let was_live = std::mem::replace(is_live.get_unchecked_mut(position), true);
-                    live_ends[lane] += usize::from(!was_live);
+                    ends[lane] = ends[lane].add(usize::from(!was_live));
                 }
             },
         );
+        for (length, end) in self.live_ends[..S::LANES].iter_mut().zip(ends) {
+            *length = (end.addr() - live.addr()) / size_of::<u32>();
+        }
     }
 
     /// Brings the weights up to date in the lanes whose bits are set, and drops negligible traces.
@@ -238,14 +245,11 @@ impl<S: Shape> ActionTraced<S> {
     fn columns(&self, lines: &[Line<S>; MOST_LANES]) -> [Lanes<S>; GROUP] {
         Lanes::columns(
             #[inline(always)]
-            |lane| self.weights_of(lines[lane], lane),
+            |lane| {
+                let (base, stored) = lines[lane].split();
+                base + stored * self.pending.get(lane)
+            },
         )
-    }
-
-    #[inline(always)]
-    fn weights_of(&self, line: Line<S>, lane: usize) -> Group<S> {
-        let (base, stored) = line.split();
-        base + stored * self.pending.get(lane)
     }
 }
 
@@ -269,15 +273,21 @@ impl<S: Shape> ActionLinear<S> for ActionTraced<S> {
     }
 
     fn write_weights(&self, lane: usize, out: &mut [f64]) {
-        self.table.write_lane(lane, out, |line| self.weights_of(line, lane));
+        let pending = self.pending.get(lane);
+        self.table.write_lane(lane, out, |line, place| line[place] + line[GROUP + place] * pending);
     }
 }
 
 impl<S: Shape> Memory<S> for ActionTraced<S> {
     fn start_run(&mut self, lane: usize, initial: &[f64]) {
-        self.scale.as_mut_slice()[lane] = 0.0;
-        self.settle(1 << lane);
-        self.table.start_lane(lane, initial, |weights| weights.combine(zeros::<S>()));
+        let first = lane * (self.live.len() / S::LANES);
+        for &position in &self.live[first..self.live_ends[lane]] {
+            self.is_live[position as usize] = false;
+        }
+        self.live_ends[lane] = first;
+        self.scale.as_mut_slice()[lane] = 1.0;
+        self.pending.as_mut_slice()[lane] = 0.0;
+        self.table.start_lane(lane, initial);
     }
 
     #[inline(always)]

@@ -76,12 +76,12 @@ impl<S: Shape> ActionLinear<S> for ActionWeights<S> {
     }
 
     fn write_weights(&self, lane: usize, out: &mut [f64]) {
-        self.0.write_lane(lane, out, |line| line);
+        self.0.write_lane(lane, out, |line, place| line[place]);
     }
 }
 
 impl<S: Shape> Memory<S> for ActionWeights<S> {
     fn start_run(&mut self, lane: usize, initial: &[f64]) {
-        self.0.start_lane(lane, initial, |weights| weights);
+        self.0.start_lane(lane, initial);
     }
 }

@@ -159,8 +159,9 @@ impl<T: LaneSimulator> Clones<'_, T> {
             {
                 self.step_together(first, moves);
             } else {
-                (first..lanes.min(first + VECTOR_LANES))
-                    .for_each(|lane| self.step_alone(lane, moves));
+                for lane in first..lanes.min(first + VECTOR_LANES) {
+                    self.step_alone(lane, moves);
+                }
             }
         }
     }

@@ -15,13 +15,13 @@ use anyhow::Result;
 use observer::Observer;
 pub(super) use seat::OwnExperience;
 pub use seat::Seat;
+pub use tallies::Counting;
 use tallies::{Tallies, Tally};
 use tdlab_plugin_api::abi;
 
 use crate::plugins::loader::{ControlBank, Moves, States};
 use crate::plugins::{Plugin, Setting};
 use crate::problem::{Copies, FeatureSet, Task};
-use crate::scenario::Unit;
 
 /// After so many steps every run is woken, so that it can report its progress or be stopped.
 const STEPS_BETWEEN_WAKINGS: usize = 4096;
@@ -48,14 +48,13 @@ struct Lanes {
 }
 
 impl Arena {
-    /// `settings` are those of any one of the configurations that it will run. Runs wait for times
-    /// in `unit`.
+    /// `settings` are those of any one of the configurations that it will run.
     pub fn new(
         task: &Task,
         learner: &'static Plugin,
         settings: &[Setting],
         lanes: usize,
-        unit: Unit,
+        counting: Counting,
     ) -> Result<Self> {
         let moves = Moves::new(&task.problem.environment, lanes);
         let mut observer = Observer::new(task, lanes);
@@ -66,7 +65,7 @@ impl Arena {
             copies: task.problem.copies(lanes)?,
             moves,
             observer,
-            tallies: Tallies::new(lanes, unit, task.problem.max_episode_steps),
+            tallies: Tallies::new(lanes, counting, task.problem.max_episode_steps),
             has_diverged: vec![false; lanes],
             newly_diverged: Vec::new(),
             steps_since_waking: 0,

@@ -1,7 +1,9 @@
 //! What each lane of an arena has done in its run.
 
+use std::hint::cold_path;
+
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, Simd, dispatch, f64x8};
+use fearless_simd::{Level, Simd, dispatch, f64x8, mask64x8};
 use tdlab_plugin_api::abi::{self, Phase};
 
 use crate::plugins::loader::Moves;
@@ -24,6 +26,15 @@ pub(super) enum Tally {
     DueAt,
 }
 
+/// What runs need to have counted.
+#[derive(Clone, Copy)]
+pub struct Counting {
+    /// That of the times that they wait for.
+    pub unit: Unit,
+    /// Whether they ask for their episodes or returns.
+    pub reads_episodes: bool,
+}
+
 /// The tallies of one vector of lanes.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -34,17 +45,23 @@ pub(super) struct Tallies {
     /// `Steps` or `Episodes`: whichever a run's length is counted in.
     pub clock: Tally,
     max_episode_steps: f64,
+    /// It is most of the work, and some runs have no use for it.
+    counts_episodes: bool,
     level: Level,
 }
 
 impl Tallies {
-    pub fn new(lanes: usize, unit: Unit, max_episode_steps: Option<u64>) -> Self {
+    pub fn new(lanes: usize, counting: Counting, max_episode_steps: Option<u64>) -> Self {
+        let Counting { unit, reads_episodes } = counting;
         let mut idle = Block::default();
         idle.0[Tally::DueAt as usize] = [f64::INFINITY; VECTOR_LANES];
         Self {
             blocks: vec![idle; lanes.div_ceil(VECTOR_LANES)],
             clock: if unit == Unit::Steps { Tally::Steps } else { Tally::Episodes },
             max_episode_steps: max_episode_steps.map_or(f64::INFINITY, |steps| steps as f64),
+            counts_episodes: reads_episodes
+                || unit == Unit::Episodes
+                || max_episode_steps.is_some(),
             level: Level::new(),
         }
     }
@@ -67,9 +84,7 @@ impl Tallies {
 
     #[inline(always)]
     fn count_with<S: Simd>(&mut self, simd: S, moves: &mut Moves, woken: &mut Vec<usize>) {
-        let Self { clock, max_episode_steps, .. } = *self;
-        let zero = f64x8::splat(simd, 0.0);
-        let one = f64x8::splat(simd, 1.0);
+        let Self { clock, max_episode_steps, counts_episodes, .. } = *self;
         let count = self.blocks.len();
         let all_phases = &mut moves.phases.vectors_mut()[..count];
         let all_rewards = &moves.rewards.vectors()[..count];
@@ -77,31 +92,26 @@ impl Tallies {
             let phases = &mut all_phases[position];
             let phase = f64x8::from_fn(simd, |lane| phases[lane].into());
             let reward = f64x8::simd_from(simd, all_rewards[position]);
-            let has_stepped = phase.simd_le(f64::from(abi::TERMINATED));
-            let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
-
-            let episode_steps =
-                has_stepped.select(block.get(simd, Tally::EpisodeSteps) + one, zero);
-            let episode_return = block.get(simd, Tally::EpisodeReturn) + reward;
-            let is_too_long = episode_steps.simd_ge(max_episode_steps);
-            let has_ended = has_terminated | is_too_long;
-            block.set(Tally::EpisodeSteps, episode_steps);
-            block.set(Tally::EpisodeReturn, has_ended.select(zero, episode_return));
-            block.add(Tally::Steps, has_stepped.select(one, zero));
-            block.add(Tally::Episodes, has_ended.select(one, zero));
-            block.add(Tally::Rewards, reward);
-            block.add(Tally::Returns, has_ended.select(episode_return, zero));
-
+            block.add_where(has_stepped(phase), Tally::Steps, f64x8::splat(simd, 1.0));
+            block.set(Tally::Rewards, block.get(simd, Tally::Rewards) + reward);
+            if counts_episodes {
+                block.count_episodes(phase, reward, max_episode_steps, phases);
+            }
             let is_due = block.get(simd, clock).simd_ge(block.get(simd, Tally::DueAt));
-            if (is_too_long | is_due).any_true() {
-                std::hint::cold_path();
-                block.truncate((is_too_long & !has_terminated).to_bitmask(), phases);
-                woken.extend(
-                    set_bits(is_due.to_bitmask()).map(|lane| position * VECTOR_LANES + lane),
-                );
+            if is_due.any_true() {
+                cold_path();
+                for lane in set_bits(is_due.to_bitmask()) {
+                    woken.push(position * VECTOR_LANES + lane);
+                }
             }
         }
     }
+}
+
+/// A copy itself never truncates.
+#[inline(always)]
+fn has_stepped<S: Simd>(phase: f64x8<S>) -> mask64x8<S> {
+    phase.simd_le(f64::from(abi::TERMINATED))
 }
 
 impl Block {
@@ -116,15 +126,38 @@ impl Block {
     }
 
     #[inline(always)]
-    fn add<S: Simd>(&mut self, tally: Tally, amounts: f64x8<S>) {
+    fn add_where<S: Simd>(&mut self, applies: mask64x8<S>, tally: Tally, amounts: f64x8<S>) {
+        // Adding 0 keeps the store whole, and only a whole store can be read back at once.
+        let amounts = applies.select(amounts, f64x8::splat(amounts.simd, 0.0));
         self.set(tally, self.get(amounts.simd, tally) + amounts);
     }
 
+    /// Also truncates, in `phases`, the episodes that have reached `most_steps`.
     #[inline(always)]
-    fn truncate(&mut self, lanes: u64, phases: &mut [Phase]) {
-        for lane in set_bits(lanes) {
-            phases[lane] = abi::TRUNCATED;
-            self.0[Tally::Truncations as usize][lane] += 1.0;
+    fn count_episodes<S: Simd>(
+        &mut self,
+        phase: f64x8<S>,
+        reward: f64x8<S>,
+        most_steps: f64,
+        phases: &mut [Phase],
+    ) {
+        let simd = phase.simd;
+        let zero = f64x8::splat(simd, 0.0);
+        let steps = has_stepped(phase).select(self.get(simd, Tally::EpisodeSteps) + 1.0, zero);
+        let so_far = self.get(simd, Tally::EpisodeReturn) + reward;
+        let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
+        let is_too_long = steps.simd_ge(most_steps);
+        let has_ended = has_terminated | is_too_long;
+        self.set(Tally::EpisodeSteps, steps);
+        self.set(Tally::EpisodeReturn, has_ended.select(zero, so_far));
+        self.add_where(has_ended, Tally::Episodes, f64x8::splat(simd, 1.0));
+        self.add_where(has_ended, Tally::Returns, so_far);
+        if is_too_long.any_true() {
+            cold_path();
+            for lane in set_bits((is_too_long & !has_terminated).to_bitmask()) {
+                phases[lane] = abi::TRUNCATED;
+                self.0[Tally::Truncations as usize][lane] += 1.0;
+            }
         }
     }
 }
