@@ -23,13 +23,13 @@ fn lines_of_code(text: &str) -> usize {
 #[test]
 fn each_template_is_short_and_passes_its_own_test_and_c_equals_rust() {
     let lab = Lab::new();
-    for kind in ["learner", "strategy", "environment"] {
+    for kind in ["learner", "control", "strategy", "environment", "continuous"] {
         assert_mentions(
             &lab.tdlab(&format!("plugin new {kind} new-{kind}")).ok(),
             &["cargo build --release", "tdlab plugin check"],
         );
         assert!(lines_of_code(&lab.read(&format!("new-{kind}/src/lib.rs"))) <= 40, "{kind}");
-        // One folder for all three, so that the SDK is built once.
+        // One folder for all of them, so that the SDK is built once.
         for file in ["src/lib.rs", "tests/check.rs", "Cargo.toml", "scenario.yaml"] {
             lab.write(&format!("new-learner/{file}"), lab.read(&format!("new-{kind}/{file}")));
         }
@@ -58,8 +58,15 @@ fn each_template_is_short_and_passes_its_own_test_and_c_equals_rust() {
 
     let tutorial = std::fs::read_to_string(format!("{ROOT}/docs/writing-plugins.md")).unwrap();
     lab.write("new-learner/src/lib.rs", crate::docs::blocks(&tutorial, "rust").concat());
-    lab.write("new-learner/scenario.yaml", crate::docs::blocks(&tutorial, "yaml")[0]);
+    let [prediction, control] = crate::docs::blocks(&tutorial, "yaml")[..] else {
+        panic!("two scenarios")
+    };
+    lab.write("new-learner/scenario.yaml", prediction);
     cargo(&lab, "new-learner", &["test", "--release"]);
+    // Every way of playing a fair game wins about half the time.
+    let summary =
+        lab.run_with(control, &format!("--plugins {}", built("new-continuous"))).summary();
+    assert_close(&summary.numbers("mean"), &[0.5; 2], 0.06);
 }
 
 #[test]

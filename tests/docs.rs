@@ -63,8 +63,12 @@ fn every_plugin_is_documented_with_its_current_parameters() {
     let lab = Lab::new();
     let listing = lab.tdlab("plugin list").ok();
     let plugins = listing.lines().map(|line| line.split_whitespace().next_tuple().unwrap());
-    for (kind, names) in plugins.into_group_map::<&str, &str>() {
-        let path = format!("docs/plugins/{}s.md", kind.replace("gy", "gie"));
+    let page_of = |(kind, name): (&str, _)| {
+        let acts = lab.tdlab(&format!("plugin show {name}")).ok().contains("For control");
+        let kind = if acts { "control-learner".to_owned() } else { kind.replace("gy", "gie") };
+        (format!("docs/plugins/{kind}s.md"), name)
+    };
+    for (path, names) in plugins.map(page_of).into_group_map::<String, &str>() {
         let mut page = fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
         for name in names {
             let section = page

@@ -17,7 +17,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
             faulty()
         ))
     };
-    for kind in ["learner", "returns", "environment", "strategy"] {
+    for kind in ["learner", "returns", "control", "environment", "continuous", "strategy"] {
         check(kind, "none", "").ok();
     }
     for (kind, fault, name, detail) in [
@@ -32,6 +32,22 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
         ("learner", "stops-at-truncation", "endings", "truncated"),
         ("learner", "trace-outlives-episode", "endings", "next episode"),
         ("returns", "learns-when-not-due", "lanes", "of 19"),
+        ("control", "panic", "parameters", "level=9"),
+        ("control", "any-action", "actions", "does not offer"),
+        ("control", "forgets-a-field", "repeatability", "second run"),
+        ("control", "global", "instances", "another bank"),
+        ("control", "first-lane", "lanes", "of 8"),
+        ("control", "bootstraps-at-termination", "endings", "terminal step"),
+        ("control", "stops-at-truncation", "endings", "truncated"),
+        ("control", "learns-at-starts", "endings", "between one episode and the next"),
+        ("control", "trace-outlives-episode", "endings", "next episode"),
+        ("control", "late", "speed", "too late"),
+        ("continuous", "global", "copies", "lane 0 of 11"),
+        ("continuous", "wrong-units", "ranges", "number 1"),
+        ("continuous", "nan", "parameters", "not finite"),
+        ("continuous", "empty-range", "parameters", "finite range"),
+        ("continuous", "policy", "parameters", "sum to"),
+        ("environment", "unrepeatable", "copies", "lane 0 of 11"),
         ("environment", "bound", "parameters", "exit=1"),
         ("environment", "unrepeatable", "repeatability", "same seed"),
         ("environment", "unrepeatable", "chunks", "small chunks"),
@@ -85,6 +101,25 @@ fn a_panic_fails_only_the_configurations_that_cause_it() {
             &["12 done, 0 missing, 0 diverged, 6 failed", "panicked"],
         );
     }
+}
+
+#[test]
+fn a_control_learner_that_panics_fails_only_the_configurations_that_cause_it() {
+    let lab = Lab::new();
+    let scenario = |fault: &str| {
+        format!(
+            "{{runs: 9, episodes: 5, environment: cliff-walking, learner: {{use: faulty-control, fault: {fault}, level: [1, 5, 2]}}}}"
+        )
+    };
+    lab.write("s.yaml", scenario("panic"))
+        .tdlab(&format!("run s.yaml --out o {}", faulty()))
+        .fails(1, &["level=5", "panicked at", "9 runs failed"]);
+    let summary = Rows::parse(&lab.read("o/summary.csv"));
+    assert_eq!(summary.numbers("runs"), [9.0, 0.0, 9.0]);
+    assert_eq!(
+        summary.texts("mean")[2],
+        lab.run_with(&scenario("none"), &faulty()).summary().texts("mean")[2]
+    );
 }
 
 #[test]

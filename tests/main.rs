@@ -5,6 +5,7 @@ mod authoring;
 mod battery;
 #[cfg(target_os = "linux")]
 mod cache;
+mod control;
 mod divergence;
 mod docs;
 mod editing;

@@ -13,9 +13,20 @@
 #define TDLAB_REQUIRES "tdlab/requires/1"
 #define TDLAB_SUPPORTED "tdlab/supported/1"
 #define TDLAB_CITATION "tdlab/citation/1"
+#define TDLAB_CONTROL "tdlab/control/1"
+#define TDLAB_COPIES "tdlab/copies/1"
 
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
+
+// Flag, of a control problem: some state does not offer every action.
+#define TDLAB_LIMITS_ACTIONS 64
+
+// Flag, of a control problem: some entry of some state has a value other than 1.
+#define TDLAB_HAS_VALUES 128
+
+// In place of an action: the lane's numbers have grown past use, and its run is over.
+#define TDLAB_DIVERGED 4294967295
 
 // Flag: episodes can end.
 #define TDLAB_EPISODIC 1
@@ -59,6 +70,9 @@ typedef uint32_t TDLAB_Status;
 
 // The importance of a log line.
 typedef uint32_t TDLAB_Level;
+
+// Where a lane is in its episode: an `Ending`, `STARTING` or `IDLE`.
+typedef uint32_t TDLAB_Phase;
 
 // What a transition does to its episode.
 typedef uint32_t TDLAB_Ending;
@@ -497,6 +511,137 @@ typedef struct TDLAB_Citation {
   struct TDLAB_Text text;
 } TDLAB_Citation;
 
+// The problem that a bank of control learners will face.
+typedef struct TDLAB_ControlProblem {
+  // As for prediction, and perhaps with those two flags. With continuous observations, `states` is 0.
+  struct TDLAB_Problem problem;
+  // The number of actions.
+  uint32_t actions;
+  // The (feature, value) entries that a state has.
+  uint32_t entries;
+  // The weight that each feature starts with, for every action.
+  struct TDLAB_Slice_f64 initial_weights;
+} TDLAB_ControlProblem;
+
+// A borrowed array. `items` may be null when `length` is 0.
+typedef struct TDLAB_Slice_Phase {
+  const TDLAB_Phase *items;
+  size_t length;
+} TDLAB_Slice_Phase;
+
+// A borrowed array. `items` may be null when `length` is 0.
+typedef struct TDLAB_Slice_u8 {
+  const uint8_t *items;
+  size_t length;
+} TDLAB_Slice_u8;
+
+// The state of each lane. Each array is rows, with the lanes side by side.
+typedef struct TDLAB_LaneStates {
+  // A row of features for each entry. A lane repeats a feature only with the value 0.
+  struct TDLAB_Slice_u32 indices;
+  // Their values, likewise. Empty unless the problem `HAS_VALUES`.
+  struct TDLAB_Slice_f64 values;
+  // A row for each action, with 1 where the state offers it and 0 where not. Empty unless
+  // the problem `LIMITS_ACTIONS`.
+  struct TDLAB_Slice_u8 offered;
+} TDLAB_LaneStates;
+
+// What has just happened in each lane.
+typedef struct TDLAB_LaneSteps {
+  // Where a lane is `STARTING`, only `next` has a meaning.
+  struct TDLAB_Slice_Phase phases;
+  // The states left.
+  struct TDLAB_LaneStates states;
+  // The actions taken there.
+  struct TDLAB_Slice_u32 actions;
+  // The rewards.
+  struct TDLAB_Slice_f64 rewards;
+  // The states reached. After `TERMINATED` it has no meaning, but is still a valid state.
+  struct TDLAB_LaneStates next;
+} TDLAB_LaneSteps;
+
+// `tdlab/control/1`, on a plugin with no table: a learner that acts. A bank is used by one thread
+// at a time. No lane's numbers may depend on another's, or on which lane it is.
+typedef struct TDLAB_ControlTable {
+  // `AVERAGE_REWARD` if that is its kind of problem.
+  uint32_t flags;
+  // Makes a bank of idle lanes. `values` are one configuration's, and every run in the bank has
+  // the same but for the `PER_LANE` ones. The host also calls this just to check a
+  // configuration, so leave large allocations to `start`.
+  TDLAB_Status (*create)(const struct TDLAB_ControlProblem *problem,
+                         size_t lanes,
+                         struct TDLAB_Slice_Value values,
+                         struct TDLAB_Opaque **bank);
+  // Starts a run in one lane, with nothing learned. The seed is its only source of randomness.
+  TDLAB_Status (*start)(struct TDLAB_Opaque *bank,
+                        size_t lane,
+                        uint64_t seed,
+                        struct TDLAB_Slice_Value values);
+  // Learns from each lane's step, and writes the action to take in `next`, or `DIVERGED`.
+  // After an episode's last step the action is not taken, and the lane is next `STARTING`.
+  TDLAB_Status (*act)(struct TDLAB_Opaque *bank,
+                      const struct TDLAB_LaneSteps *steps,
+                      uint32_t *actions);
+  // Writes a started lane's weights: for each feature, one for each action. Its greedy policy
+  // takes the action whose weights, times the state's features, come to the most.
+  TDLAB_Status (*weights)(struct TDLAB_Opaque *bank, size_t lane, double *out);
+  // Writes one number about a started lane.
+  TDLAB_Status (*statistic)(struct TDLAB_Opaque *bank,
+                            size_t lane,
+                            TDLAB_Statistic which,
+                            double *out);
+  // Frees a bank.
+  void (*destroy)(struct TDLAB_Opaque *bank);
+} TDLAB_ControlTable;
+
+// What the copies of an environment report.
+typedef struct TDLAB_Space {
+  // The least value of each number in an observation, for features to go by. An observation
+  // may pass it. Empty if states are numbered; otherwise the description has 0 states.
+  struct TDLAB_Slice_f64 low;
+  // The greatest, likewise.
+  struct TDLAB_Slice_f64 high;
+  // The steps after which the host truncates an episode, unless the scenario says; 0 for never.
+  uint64_t max_episode_steps;
+} TDLAB_Space;
+
+// The host's arrays for one step of all the copies. Each has the lanes of a row side by side.
+typedef struct TDLAB_Moves {
+  // Read and written. A copy that was `STARTING` or `CONTINUING` takes its action, and becomes
+  // `CONTINUING` or `TERMINATED`. One that was `TERMINATED` or `TRUNCATED` starts an episode,
+  // and becomes `STARTING` with a reward of 0. Nothing is written for one that is `IDLE`.
+  TDLAB_Phase *phases;
+  // The actions.
+  const uint32_t *actions;
+  // The rewards.
+  double *rewards;
+  // If states are numbered, the states reached. A copy that terminates leaves its own as it is.
+  uint32_t *states;
+  // If not, a row for each number in an observation.
+  double *observations;
+  // Null, or a row for each action: its chance, at those observations, under the policy that
+  // prediction follows by default.
+  double *policy;
+} TDLAB_Moves;
+
+// `tdlab/copies/1`, on an environment. A set of copies is used by one thread at a time.
+// No copy's steps may depend on another's, or on which lane it is in.
+typedef struct TDLAB_CopiesTable {
+  // Returns the space, which the environment owns and keeps unchanged until `destroy`. Null if
+  // this environment has no copies, as when it is only a model or a recording.
+  const struct TDLAB_Space *(*space)(const struct TDLAB_Opaque *environment);
+  // Makes idle copies. The environment lasts until `close`.
+  TDLAB_Status (*open)(const struct TDLAB_Opaque *environment,
+                       size_t lanes,
+                       struct TDLAB_Opaque **copies);
+  // Makes one copy as new. The seed is its only source of randomness.
+  TDLAB_Status (*start)(struct TDLAB_Opaque *copies, size_t lane, uint64_t seed);
+  // Moves every copy on.
+  TDLAB_Status (*step)(struct TDLAB_Opaque *copies, const struct TDLAB_Moves *moves);
+  // Frees the copies.
+  void (*close)(struct TDLAB_Opaque *copies);
+} TDLAB_CopiesTable;
+
 // The call did its work.
 #define TDLAB_OK 0
 
@@ -517,6 +662,12 @@ typedef struct TDLAB_Citation {
 
 // Shown with `-vv`.
 #define TDLAB_DEBUG 4
+
+// The lane has taken no step, and is in the first state of an episode.
+#define TDLAB_STARTING 3
+
+// The lane has no run. Its numbers are valid but mean nothing, and its action is not read.
+#define TDLAB_IDLE 4
 
 // The episode goes on from `next`.
 #define TDLAB_CONTINUING 0

@@ -36,8 +36,11 @@ pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
 /// The runs of control to play at once, for a thread that has so many to do.
 pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let shape = task.control_shape();
-    let weight_bytes = BYTES_FOR_FOUR_ACTIONS * shape.problem.features as usize * shape.actions.div_ceil(4) as usize;
-    let lane_bytes = weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
+    let weight_bytes = BYTES_FOR_FOUR_ACTIONS
+        * shape.problem.features as usize
+        * shape.actions.div_ceil(4) as usize;
+    let lane_bytes =
+        weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
     let cached = (ARENA_ENTRIES / shape.entries as usize).next_power_of_two();
     let lanes = cached.clamp(2 * VECTOR_LANES, MOST_ARENA_LANES).min(BANK_BYTES / lane_bytes);
     let vectors = lanes / VECTOR_LANES;

@@ -35,7 +35,9 @@ impl Grid {
         let usual_move = |action: u32| {
             let moves = reachable.iter().filter_map(|&state| {
                 let outcomes = description.outcomes(state, action).iter();
-                let likeliest = outcomes.max_by(|a, b| a.probability.total_cmp(&b.probability))?;
+                // An action with no one likeliest outcome has no way of its own.
+                let likeliest = outcomes.max_set_by(|a, b| a.probability.total_cmp(&b.probability));
+                let [likeliest] = likeliest[..] else { return None };
                 let [from, to] = [state, likeliest.next].map(cell);
                 (likeliest.ending == abi::CONTINUING).then_some([to[0] - from[0], to[1] - from[1]])
             });

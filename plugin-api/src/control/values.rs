@@ -98,6 +98,12 @@ impl<'a, S: Shape> ActionValues<'a, S> {
         self.is_greedy(action) / self.count_from(self.max())
     }
 
+    /// Draws an action of the greatest value.
+    #[inline(always)]
+    pub fn greedy(&self, step: &mut ControlStep<'_, S>) -> Action<S> {
+        self.epsilon_greedy(&Epsilon { value: Lanes::zero() }, step)
+    }
+
     /// Draws any action with the chance ε, and otherwise a greedy one. Ties are broken at random.
     #[inline(always)]
     pub fn epsilon_greedy(&self, epsilon: &Epsilon<S>, step: &mut ControlStep<'_, S>) -> Action<S> {

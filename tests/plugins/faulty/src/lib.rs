@@ -1,5 +1,7 @@
 //! A plugin of each kind that is sound until its `fault` is set, to prove the checks and guards on.
 
+mod continuous;
+mod control;
 mod environment;
 mod learner;
 mod returns;
@@ -7,7 +9,7 @@ mod strategy;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-tdlab_plugin_api::export!(learner learner::Faulty, learner returns::Faulty, environment environment::Faulty, strategy strategy::Faulty);
+tdlab_plugin_api::export!(learner learner::Faulty, learner returns::Faulty, control control::Faulty, environment environment::Faulty, environment continuous::Faulty, strategy strategy::Faulty);
 
 /// State that no plugin should have: how often this has been called.
 fn calls() -> u64 {
