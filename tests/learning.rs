@@ -153,6 +153,23 @@ fn a_step_is_scored_however_its_episode_ends() {
 }
 
 #[test]
+fn an_optional_setting_holds_for_the_entries_that_give_it_and_no_others() {
+    for (problem, learner) in [("baird", "td-lambda"), ("cliff-walking", "q-learning")] {
+        let scores = |entries: &str| {
+            let scenario =
+                format!("{{runs: 2, steps: 3000, environment: {problem}, learner: [{entries}]}}");
+            Lab::new().run(&scenario).summary().numbers("mean")
+        };
+        let unset = format!("{{use: {learner}, alpha: 0.01, label: unset}}");
+        let set = format!("{{use: {learner}, alpha: 0.01, label: set, initial: 5}}");
+        let [unset_alone, set_alone] = [&unset, &set].map(|entry| scores(entry)[0]);
+        assert_ne!(unset_alone, set_alone);
+        assert_eq!(scores(&format!("{unset}, {set}")), [unset_alone, set_alone]);
+        assert_eq!(scores(&format!("{set}, {unset}")), [set_alone, unset_alone]);
+    }
+}
+
+#[test]
 fn every_seed_and_run_has_its_own_stream() {
     let scores = |seed| {
         Lab::new().run(&format!("{{seed: {seed}, runs: 4, episodes: 9, environment: random-walk, learner: td-lambda, sinks: weights}}")).weights()

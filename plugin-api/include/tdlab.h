@@ -52,7 +52,7 @@
 // Flag: the value must be greater than `minimum`, not equal to it.
 #define TDLAB_ABOVE_MINIMUM 2
 
-// Flag, learners only: lanes of one bank may differ in it.
+// Flag, learners only: lanes of one bank may differ in it. It is set in all of them or in none.
 #define TDLAB_PER_LANE 4
 
 // Flag, with `PER_LANE`: lanes that agree on it are faster together, so the host puts them side

@@ -67,8 +67,7 @@ impl Plan {
             && theirs.situation == ours.situation
             && theirs.learner.plugin.name == plugin.name
             && settings.all(|(parameter, ours, theirs)| {
-                let are_both_set = *ours != Setting::Unset && *theirs != Setting::Unset;
-                ours == theirs || (parameter.has(abi::PER_LANE) && are_both_set)
+                ours == theirs || !(is_shared(parameter, ours) || is_shared(parameter, theirs))
             })
     }
 
@@ -81,14 +80,16 @@ impl Plan {
                 configuration.situation,
                 configuration.learner.plugin.name,
                 alone,
-                values(&configuration.learner, |flags| flags & abi::PER_LANE == 0),
+                values(&configuration.learner, is_shared),
             )
         };
         let mut banks = Vec::<Vec<usize>>::new();
         for family in groups(configurations, compatible) {
             let task = self.task(family[0]);
             let grouped = |index: usize| {
-                values(&self.configurations[index].learner, |flags| flags & abi::GROUPED != 0)
+                values(&self.configurations[index].learner, |parameter, _| {
+                    parameter.has(abi::GROUPED)
+                })
             };
             let most = if self.is_control() { 1 } else { most_lanes(task, &self.protocol) };
             // A lone run needs two banks to use two threads. Groups stay whole where they fit.
@@ -114,12 +115,19 @@ impl Plan {
     }
 }
 
-/// The values of the parameters that have certain flags.
-fn values(method: &Method, with: impl Fn(u32) -> bool) -> Vec<String> {
+/// Whether every lane of a bank must have this setting. A parameter is set in all lanes or in none.
+fn is_shared(parameter: &abi::Parameter, setting: &Setting) -> bool {
+    !parameter.has(abi::PER_LANE) || *setting == Setting::Unset
+}
+
+/// For each parameter, its value if it `counts`.
+fn values(
+    method: &Method,
+    counts: impl Fn(&abi::Parameter, &Setting) -> bool,
+) -> Vec<Option<String>> {
     let pairs = method.plugin.parameters.iter().zip(&method.settings);
     pairs
-        .filter(|(parameter, _)| with(parameter.flags))
-        .map(|(_, setting)| setting.identity())
+        .map(|(parameter, setting)| counts(parameter, setting).then(|| setting.identity()))
         .collect()
 }
 

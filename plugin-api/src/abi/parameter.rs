@@ -23,7 +23,7 @@ pub const TEXT_LIST: ParameterKind = 5;
 pub const REQUIRED: u32 = 1;
 /// Flag: the value must be greater than `minimum`, not equal to it.
 pub const ABOVE_MINIMUM: u32 = 2;
-/// Flag, learners only: lanes of one bank may differ in it.
+/// Flag, learners only: lanes of one bank may differ in it. It is set in all of them or in none.
 pub const PER_LANE: u32 = 4;
 /// Flag, with `PER_LANE`: lanes that agree on it are faster together, so the host puts them side
 /// by side.
