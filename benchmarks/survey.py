@@ -140,7 +140,8 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     rows["continuous observations, alone"] = study("td-lambda", 1, 3e5, environment="mountain-car")
     for name, settings in CONTROL_LEARNERS.items():
         is_differential = name.startswith("differential")
-        rows[f"control: {name}, table"] = control(name, settings, "access-control" if is_differential else "cliff-walking")
+        environment = "access-control" if is_differential else "cliff-walking"
+        rows[f"control: {name}, table"] = control(name, settings, environment)
         if not is_differential:
             rows[f"control: {name}, by episodes"] = control_by_episodes(name, settings)
             rows[f"control: {name}, tiles"] = control(name, settings, "mountain-car", steps=10_000)

@@ -156,7 +156,7 @@ impl Surplus {
 
 fn follows_its_equations(name: &'static str, case: Case) {
     let is_differential = DIFFERENTIAL.contains(&name);
-    let gamma = if is_differential || case.seed % 7 == 0 { 1.0 } else { 0.9 };
+    let gamma = if is_differential || case.seed.is_multiple_of(7) { 1.0 } else { 0.9 };
     let generator = &mut Generator::seed_from_u64(case.seed);
     let walk = bundled("random-walk");
     let mut moves = Moves::new(&Environment::new(walk, &settings(walk, &[])).unwrap(), case.lanes);

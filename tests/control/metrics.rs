@@ -62,6 +62,27 @@ fn a_run_in_which_no_episode_ends_is_neither_dropped_nor_a_winner() {
 }
 
 #[test]
+fn an_unfinished_episode_counts_if_it_takes_most_of_the_run() {
+    // Half of the episodes end at once with 0. The rest never end, and pay -1 a step.
+    let table = "0,0,0.5,0,0,true\n0,0,0.5,-1,1,false\n1,0,1,-1,1,false\n";
+    let rest = format!(
+        "runs: 40, steps: 100, gamma: 0.9, {RANDOM}, sinks: curves-csv, measure: {{every: 100}}"
+    );
+    let returns = on_table(table, &rest).table("curves.csv").numbers("value");
+    let after = |ended: u32| -f64::from(100 - ended) / f64::from(ended + 1);
+    let possible: Vec<f64> = (1..50).map(after).chain([-101.0]).collect();
+    assert!(returns.iter().all(|score| possible.contains(score)), "{returns:?}");
+    assert!(returns.contains(&after(1)));
+}
+
+#[test]
+fn a_warning_of_every_run_is_logged_once() {
+    let lab = Lab::new();
+    lab.write("s.yaml", "{runs: 20, steps: 50, environment: mountain-car, learner: q-learning}");
+    assert_eq!(lab.tdlab("run s.yaml").stderr.matches("no episode ended").count(), 1);
+}
+
+#[test]
 fn an_endless_episode_is_truncated_by_default_with_a_warning() {
     let study = on_table(
         "0,0,1,-1,0,false\n0,1,1,-1,1,false\n1,0,1,1,1,false\n2,0,1,0,0,true\n",
@@ -108,8 +129,9 @@ fn a_greedy_policy_that_never_ends_gets_a_bad_score() {
         let learner = "learner: {use: q-learning, alpha: 0.001, epsilon: 1}";
         let rest =
             format!("runs: 5, steps: 60, {limit} {learner}, measure: {{metrics: policy-regret}}");
-        let summary =
-            on_table(&format!("0,0,1,{stay},0,false\n0,1,1,-1,0,true\n"), &rest).summary();
+        let study = on_table(&format!("0,0,1,{stay},0,false\n0,1,1,-1,0,true\n"), &rest);
+        assert_mentions(&study.stdout, &["never end"]);
+        let summary = study.summary();
         assert_close(&[summary.number("final"), summary.number("diverged")], &[regret, 0.0], 1e-12);
     }
 }
@@ -156,5 +178,6 @@ fn a_learner_that_diverges_stops_at_once_and_spares_its_neighbours() {
     let lab = Lab::new();
     let summary = lab.run(&scenario("[0.02, 5]")).summary();
     assert_eq!(summary.numbers("diverged"), [0.0, 8.0]);
+    assert_eq!(summary.texts("mean")[1], "-inf");
     assert_eq!(summary.texts("mean")[0], lab.run(&scenario("0.02")).summary().texts("mean")[0]);
 }

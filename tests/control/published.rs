@@ -18,7 +18,7 @@ fn scores_are_those_of_other_programs() {
     assert_eq!(figures.len(), 14);
     for figure in figures {
         let scenario = &figure["scenario"];
-        let summary = lab.run_with(&scenario.to_string(), "--set runs=300").summary();
+        let summary = lab.run_with(&scenario.to_string(), "--set runs=400").summary();
         let [mean, error] = ["mean", "se"].map(|key| figure[key].as_f64().unwrap());
         // Their tiles start at 0, and ours at the edge of the valley.
         let tiling =

@@ -66,6 +66,10 @@ impl Meter for ReturnMeter<'_> {
         if is_over && episodes == 0.0 {
             reading.sums[0] = self.score_with_no_episode(seat.unfinished_return());
             reading.counts[0] = 1.0;
+        } else if is_over && seat.unfinished_steps() > seat.steps() / 2.0 {
+            // A learner that is stuck for good would otherwise be judged by its first few episodes.
+            reading.sums[0] += seat.unfinished_return();
+            reading.counts[0] += 1.0;
         }
         Ok(())
     }
@@ -81,7 +85,7 @@ impl ReturnMeter<'_> {
             level: abi::WARNING,
             text:
                 "in some runs no episode ended, so their `return` is the worst that it could be; \
-                   give more `steps`, or measure `reward`"
+                   give more `steps`, or set `max_episode_steps`"
                     .to_owned(),
         });
         let steps = self.length.count as f64;

@@ -76,6 +76,14 @@ impl Metric {
             _ => score,
         }
     }
+
+    /// A score for a table that people sort, where divergence must not look like the best.
+    pub fn for_table(self, score: f64) -> f64 {
+        match self.better() {
+            Better::More if score == f64::INFINITY => f64::NEG_INFINITY,
+            _ => score,
+        }
+    }
 }
 
 impl std::ops::Deref for Metric {

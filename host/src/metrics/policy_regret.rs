@@ -4,17 +4,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
+use tdlab_plugin_api::abi;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::definition::{Conditions, Definition, Meter, Reading, RunStart, Scratch};
 use super::divergence::is_sound;
 use crate::experience::RunBank;
+use crate::plugins::loader::{self, Message};
 use crate::problem::{FeatureSet, Goal, Problem};
 use crate::truth::{ReachableStates, Yardstick};
 use crate::vectors::all;
 
 /// Bounds the memory that regrets are remembered in.
 const MOST_REMEMBERED: usize = 1 << 20;
+
+const ENDLESS_POLICY: &str = "some greedy policies never end an episode, and the charge for that can \
+    decide the mean of `policy-regret`; see its `final` value, or set `gamma` below 1";
 
 pub(super) struct PolicyRegret;
 
@@ -56,12 +61,19 @@ impl Judge {
             return regret;
         }
         let regret = self.yardstick.regret(description, &reachable, policy);
+        if regret.is_endless {
+            loader::deliver(Message::Log {
+                plugin: problem.environment.plugin.name,
+                level: abi::WARNING,
+                text: ENDLESS_POLICY.to_owned(),
+            });
+        }
         let mut regrets = regrets();
         if regrets.len() == MOST_REMEMBERED {
             regrets.clear();
         }
-        regrets.insert(key, regret);
-        regret
+        regrets.insert(key, regret.amount);
+        regret.amount
     }
 }
 

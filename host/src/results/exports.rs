@@ -108,9 +108,9 @@ impl Results {
                 for (at, metric) in self.manifest.protocol.metrics.iter().enumerate() {
                     let rest = [
                         metric.to_string(),
-                        exact(tally.mean(at)),
+                        exact(metric.for_table(tally.mean(at))),
                         exact(tally.standard_error(at)),
-                        exact(tally.last(at)),
+                        exact(metric.for_table(tally.last(at))),
                         tally.runs.to_string(),
                         tally.diverged.to_string(),
                     ];

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
+use tdlab_plugin_api::abi;
 use tracing::Level;
 
 use crate::engine::{Event, SearchPoint, Sink};
 use crate::format::Manifest;
+use crate::plugins::loader::Message;
 use crate::record::RunId;
 
 /// A sweep of a broken plugin would otherwise bury the terminal.
@@ -16,11 +18,22 @@ const FAILURES_SHOWN: usize = 20;
 pub struct Log<'a> {
     manifest: &'a Manifest,
     failed: HashSet<usize>,
+    /// Each is shown once, as every run may give the same.
+    warnings: HashSet<(&'static str, String)>,
 }
 
 impl<'a> Log<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
-        Self { manifest, failed: HashSet::new() }
+        Self { manifest, failed: HashSet::new(), warnings: HashSet::new() }
+    }
+
+    fn show(&mut self, message: &Message) {
+        if let Message::Log { plugin, level: abi::WARNING, text } = message
+            && !self.warnings.insert((plugin, text.clone()))
+        {
+            return;
+        }
+        message.trace();
     }
 
     fn name(&self, id: RunId) -> String {
@@ -33,7 +46,7 @@ impl Sink for Log<'_> {
         for event in batch.iter() {
             match event {
                 Event::Progress(_) => {}
-                Event::PluginMessage { message, .. } => message.trace(),
+                Event::PluginMessage { message, .. } => self.show(message),
                 Event::Measured { run, time, values } => {
                     tracing::trace!("{}: {values:?} at {time}", self.name(*run))
                 }

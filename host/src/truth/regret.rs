@@ -13,6 +13,12 @@ use super::solver::{self, LinearSystem};
 /// A regret under this share of the values is their rounding error.
 const ROUNDING: f64 = 1e-13;
 
+pub struct Regret {
+    pub amount: f64,
+    /// Whether it includes the charge for an episode that never ends.
+    pub is_endless: bool,
+}
+
 pub struct Yardstick {
     /// `None` under average reward.
     gamma: Option<f64>,
@@ -50,7 +56,7 @@ impl Yardstick {
         description: &Description<'_>,
         reachable: &ReachableStates,
         policy: &[f64],
-    ) -> f64 {
+    ) -> Regret {
         let chain = Chain::new(description, reachable, policy);
         let worths = match self.gamma {
             None => reward_rates(&chain),
@@ -63,7 +69,10 @@ impl Yardstick {
         let worth =
             worths.map_or_else(|_| self.worst(&chain), |worths| solver::dot(&start, &worths));
         let regret = self.best - worth;
-        if regret <= ROUNDING * self.best.abs() { 0.0 } else { regret }
+        Regret {
+            amount: if regret <= ROUNDING * self.best.abs() { 0.0 } else { regret },
+            is_endless: self.gamma == Some(1.0) && chain.can_end().contains(&false),
+        }
     }
 
     fn undiscounted_values(&self, chain: &Chain) -> Result<Vec<f64>> {

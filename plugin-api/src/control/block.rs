@@ -97,11 +97,11 @@ impl<S: Shape, L: ControlLearner<S>> Block<S, L> {
         let pace = self.schedule.next(has_stepped);
         let mut step = ControlStep {
             x: Pair::new(
-                steps.states.from_lane(first),
+                steps.states.starting_at(first),
                 Action::read(&steps.actions[lanes.clone()]),
             ),
             reward: Lanes::from_fn(|lane| rewards[lane]),
-            next: steps.next.from_lane(first),
+            next: steps.next.starting_at(first),
             gamma,
             discount: phase.if_equal(f64::from(abi::TERMINATED), zero, gamma),
             alpha: self.schedule.settings.alpha * pace,

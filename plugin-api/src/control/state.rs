@@ -93,7 +93,7 @@ impl<'a, S: Shape> State<'a, S> {
 
     /// The block that starts at another lane.
     #[inline(always)]
-    pub(super) fn from_lane(self, first: usize) -> Self {
+    pub(super) fn starting_at(self, first: usize) -> Self {
         assert!(first <= self.stride - S::LANES);
         Self { first, ..self }
     }

@@ -84,9 +84,10 @@ impl<S: Shape, Line: SimdBase<Token<S>, Element = f64>> Table<S, Line> {
             state,
             groups,
             #[inline(always)]
-            // SAFETY: the position is that of a line.
             |lane, position, value| {
-                change(lane, position, unsafe { lines.get_unchecked_mut(position) }, value)
+                // SAFETY: the position is that of a line.
+                let line = unsafe { lines.get_unchecked_mut(position) };
+                change(lane, position, line, value)
             },
         );
     }

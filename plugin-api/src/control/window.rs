@@ -15,8 +15,7 @@ pub struct Window<S: Shape> {
     frames: VecDeque<Box<Frame<S>>>,
     /// Each frame's discounted rewards so far, in the same order.
     rewards: VecDeque<Lanes<S>>,
-    /// Frames to use again.
-    #[expect(clippy::vec_box, reason = "frames move to and fro at every step")]
+    /// Frames to use again. They are boxed as they move to and fro at every step.
     spare: Vec<Box<Frame<S>>>,
     /// How many of the newest frames each lane has yet to update.
     waiting: Lanes<S>,

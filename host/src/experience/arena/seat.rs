@@ -47,6 +47,11 @@ impl Seat {
         take(&mut self.tally(Tally::Returns))
     }
 
+    /// The steps of the episode under way.
+    pub fn unfinished_steps(&self) -> f64 {
+        *self.tally(Tally::EpisodeSteps)
+    }
+
     /// The sum of the rewards in the episode under way.
     pub fn unfinished_return(&self) -> f64 {
         *self.tally(Tally::EpisodeReturn)

@@ -148,7 +148,7 @@ impl Block {
         let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
         let is_too_long = steps.simd_ge(most_steps);
         let has_ended = has_terminated | is_too_long;
-        self.set(Tally::EpisodeSteps, steps);
+        self.set(Tally::EpisodeSteps, has_ended.select(zero, steps));
         self.set(Tally::EpisodeReturn, has_ended.select(zero, so_far));
         self.add_where(has_ended, Tally::Episodes, f64x8::splat(simd, 1.0));
         self.add_where(has_ended, Tally::Returns, so_far);
