@@ -146,7 +146,14 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (3, FEATURES, "0,1\n0.5,1.0\n1.0,1.0\n2.0,1.0", &["looks like a header"]),
         (3, "a,b", "0,1", &["one row too many"]),
         (3, FEATURES, ",a\n3,1\n2,1\n1,0\n0,1", &["order of their index"]),
-        (0, "next_state", "to", &["no header", "next_state"]),
+        (0, "next_state", "to", &["no column is called `next_state`;", "probability, to, reward"]),
+        (0, MDP, "from,calm,windy\ncalm,0.75,0.25\nwindy,0.5,0.5", &["matrix", "reward"]),
+        (0, MDP, "0.2 0.3 0.5\n0 0 1\n1 0 0", &["matrix"]),
+        (0, MDP, "from,to,pay\n0,1,1\n1,0,0", &["no header has the columns"]),
+        (0, "0,1,1,2", "0,1,-0.001,2", &["mdp.csv:4", "from 0 to 1"]),
+        (1, "terminated", "done", &["`done`", "`terminated`", "`truncated`", "time limit"]),
+        (2, "probability", "p", &["policy.csv:2", "`p`", "`probability`"]),
+        (2, POLICY, "state,action\n0,0\n0,1", &["state 0 has several actions", "`probability`"]),
         (0, "2,1,1,1,", "2,1,1,4,", &["state 4", "no moves"]),
         (0, "0,1,1,2,", "0,1,1,99999999999,", &["99999999999"]),
         (1, "1,1,2,true", "\n0,1,2,true", &["log.csv:4", "previous row"]),
@@ -161,6 +168,34 @@ fn a_faulty_table_is_refused_with_its_cause() {
         lab().write(name, text.replace(from, to)).refuses(scenario, mentions);
     }
     lab().write("mdp.csv", b"state\xe9").refuses(MODELLED, &["UTF-8"]);
+}
+
+#[test]
+fn ordinary_ways_to_write_probabilities_give_the_exact_values() {
+    let lab = Lab::new();
+    let value = |rows: &str, rest: &str| {
+        lab.write("m.csv", format!("state,action,probability,next_state,reward,terminated\n{rows}"))
+            .solve(&format!(
+                "{{gamma: 0.5, environment: {{use: finite-mdp, file: m.csv}}, {rest}}}"
+            ))
+            .number("value")
+    };
+    // The last is 1 - 0.9 - 0.1 in floating point.
+    let remainder = value("0,0,0.9,1,1,1\n0,0,0.1,1,11,1\n0,0,-2.7755575615628914e-17,1,0,1", "");
+    let dense = value("0,0,1,0,1,0\n0,1,0,0,7,0", "");
+    lab.write("p.csv", "state,action\n0,0.5");
+    let deterministic = value("0,0.25,1,1,0,1\n0,0.5,1,1,4,1", "policy: {target: p.csv}");
+    assert_close(&[remainder, dense, deterministic], &[2.0, 2.0, 4.0], 1e-15);
+}
+
+#[test]
+fn a_sweep_written_as_in_other_tools_is_shown_how() {
+    for (key, values) in [("alpha", "[0.1, 0.2]"), ("trace", "[accumulating, replacing]")] {
+        Lab::new().refuses(
+            &format!("{{episodes: 1, environment: random-walk, learner: {{use: td-lambda, {key}: {{values: {values}}}}}}}"),
+            &[&format!("`{key}: [a, b]`")],
+        );
+    }
 }
 
 #[test]

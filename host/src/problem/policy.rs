@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tdlab_plugin_api::abi::Description;
-use tdlab_plugin_api::table::{Table, normalise};
+use tdlab_plugin_api::table::{Record, Table, normalise};
 
 use super::lookup::Lookup;
 use crate::error::{refusal, refuse};
@@ -151,22 +151,36 @@ pub(super) fn check(
 }
 
 fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String> {
-    let (table, [state, action, probability]) =
-        Table::with_columns(&file.name, &file.text, ["state", "action", "probability"])?;
+    let (table, [state, action]) =
+        Table::with_columns(&file.name, &file.text, ["state", "action"])?;
+    let probability = table.optional_column("probability", &["prob", "chance"])?;
     let states = Lookup::new(description.state_names, description.states);
     let actions = Lookup::new(description.action_names, description.actions);
     let width = description.actions as usize;
     let mut given = vec![None; description.states as usize * width];
     table.for_each(|row| {
         let pair = states.find(row, state)? * width + actions.find(row, action)?;
-        match given[pair].replace(row.probability(probability)?) {
+        let chance = match probability {
+            Some(column) => row.probability(column)?,
+            None => check_is_certain(&table, row, [state, action]).map(|()| 1.0)?,
+        };
+        match given[pair].replace(chance) {
             Some(_) => Err(row.error("this state and action are given twice")),
             None => Ok(()),
         }
     })?;
     for (state, row) in (0..).zip(given.chunks_mut(width)) {
-        let is_listed = row.iter().any(Option::is_some);
-        if is_listed && let Err(sum) = normalise(row.iter_mut().flatten()) {
+        let listed = row.iter().flatten().count();
+        if listed > 1 && probability.is_none() {
+            let state = description.state_name(state);
+            return Err(format!(
+                "{}: state {state} has several actions, but no column is called `probability`",
+                file.name
+            ));
+        }
+        if listed > 0
+            && let Err(sum) = normalise(row.iter_mut().flatten())
+        {
             let state = description.state_name(state);
             return Err(format!(
                 "{}: the probabilities of state {state} sum to {sum}, not 1",
@@ -175,4 +189,15 @@ fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String>
         }
     }
     Ok(given.into_iter().map(|chance| chance.unwrap_or(0.0)).collect())
+}
+
+/// In a table with no `probability`, no other column may stand for one.
+fn check_is_certain(table: &Table<'_>, row: &Record<'_>, used: [usize; 2]) -> Result<(), String> {
+    let is_fraction = |&column: &usize| row.probability(column).is_ok_and(|it| it.fract() != 0.0);
+    let mut others = (0..table.header().len()).filter(|column| !used.contains(column));
+    let Some(column) = others.find(is_fraction) else { return Ok(()) };
+    let name = &table.header()[column];
+    Err(row.error(format_args!(
+        "the column `{name}` would be ignored; if it means `probability`, call it that, and if not, remove it"
+    )))
 }

@@ -45,12 +45,23 @@ pub(super) fn values(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Se
     let mut settings = Vec::new();
     for item in &items {
         match (item.node, parameter.kind) {
+            (Node::Map(_), _) if holds_a_list(item)? => {
+                let name = parameter.name.get();
+                let advice =
+                    format!("to sweep some values, write their list alone: `{name}: [a, b]`");
+                return Err(item.place.refusal(advice));
+            }
             (Node::Map(_), abi::REAL | abi::INTEGER) => settings.extend(range(item, parameter)?),
             _ => settings.push(single(item, parameter)?),
         }
         CONFIGURATIONS.check(settings.len() as f64).map_err(|error| value.place.refusal(error))?;
     }
     Ok(settings.into_iter().unique_by(Setting::identity).collect())
+}
+
+/// As in `{values: [a, b]}`, which is how some other tools write a sweep.
+fn holds_a_list(mapping: &Cursor<'_>) -> Result<bool> {
+    Ok(mapping.pairs()?.iter().any(|(_, value)| matches!(value.node, Node::List(_))))
 }
 
 /// What a parameter allows, in words.

@@ -13,6 +13,8 @@ const MISSPELLING: f64 = 0.75;
 /// How much of a line, and of a cell, a message quotes.
 const QUOTED_LINE: usize = 80;
 const QUOTED_CELL: usize = 40;
+/// How far arithmetic may take a probability past 0 or 1.
+const ROUNDING: f64 = 1e-9;
 /// The worst that two decimals do to a third.
 const TWO_DECIMALS_ERROR: f64 = 0.0034;
 
@@ -40,13 +42,24 @@ impl<'a> Table<'a> {
         text: &'a str,
         required: [&str; N],
     ) -> Result<(Self, [usize; N])> {
-        let has_all = |table: &Self| required.iter().all(|it| table.header.iter().any(|h| h == it));
-        let table = Self::candidates(name, text).find(has_all).ok_or_else(|| {
+        let missing =
+            |table: &Self| Vec::from_iter(required.into_iter().filter(|it| !table.has(it)));
+        let nearest = Self::candidates(name, text).min_by_key(|table| missing(table).len());
+        let Some(table) = nearest.filter(|table| missing(table).len() < N) else {
             let first = text.trim_start().lines().next().unwrap_or("");
             let first = String::from_iter(first.chars().take(QUOTED_LINE));
             let required = required.join(", ");
-            format!("{name}: no header has the columns {required}; the file begins {first:?}")
-        })?;
+            return Err(format!(
+                "{name}: no header has the columns {required}; the file begins {first:?}"
+            ));
+        };
+        if !missing(&table).is_empty() {
+            let missing = missing(&table).join("` or `");
+            let header = String::from_iter(table.header.join(", ").chars().take(QUOTED_LINE));
+            return Err(format!(
+                "{name}: no column is called `{missing}`; the header has {header}"
+            ));
+        }
         let mut positions = [0; N];
         for (position, column) in positions.iter_mut().zip(required) {
             *position = table.optional_column(column, &[])?.unwrap_or_default();
@@ -104,22 +117,34 @@ impl<'a> Table<'a> {
         &self.header
     }
 
-    /// The position of a column that may be missing. Other columns are ignored, so one that looks
-    /// like this column misspelt, or has a word that starts with one of `stems`, is an error.
-    pub fn optional_column(&self, name: &str, stems: &[&str]) -> Result<Option<usize>> {
-        let mut positions = (0..self.header.len()).filter(|&at| self.header[at] == name);
-        let similar = |other: &&String| {
-            let has_stem = |word: &str| stems.iter().any(|stem| word.starts_with(stem));
+    fn has(&self, name: &str) -> bool {
+        self.header.iter().any(|column| column == name)
+    }
+
+    /// If there is no column `name`: one that looks like it misspelt, or has a word that starts
+    /// with one of `stems`.
+    pub fn look_alike(&self, name: &str, stems: &[&str]) -> Option<&str> {
+        let has_stem = |word: &str| stems.iter().any(|stem| word.starts_with(stem));
+        let is_similar = |other: &&str| {
             other.split(['_', '.']).any(has_stem)
                 || strsim::normalized_damerau_levenshtein(name, other) >= MISSPELLING
         };
-        match (positions.next(), positions.next(), self.header.iter().find(similar)) {
-            (Some(_), Some(_), _) => Err(format!("{}: two columns are called `{name}`", self.name)),
-            (None, _, Some(other)) => Err(format!(
+        self.header.iter().map(String::as_str).find(is_similar).filter(|_| !self.has(name))
+    }
+
+    /// The position of a column that may be missing. Other columns are ignored, so a
+    /// [look-alike](Self::look_alike) is an error.
+    pub fn optional_column(&self, name: &str, stems: &[&str]) -> Result<Option<usize>> {
+        if let Some(other) = self.look_alike(name, stems) {
+            return Err(format!(
                 "{}: the column `{other}` would be ignored; if it means `{name}`, call it that, and if not, remove it",
                 self.name
-            )),
-            (position, _, _) => Ok(position),
+            ));
+        }
+        let mut positions = (0..self.header.len()).filter(|&at| self.header[at] == name);
+        match (positions.next(), positions.next()) {
+            (_, Some(_)) => Err(format!("{}: two columns are called `{name}`", self.name)),
+            (position, None) => Ok(position),
         }
     }
 
@@ -228,8 +253,8 @@ impl Record<'_> {
     /// A number from 0 to 1.
     pub fn probability(&self, column: usize) -> Result<f64> {
         let number = self.number(column)?;
-        let valid = (0.0..=1.0 + 1e-9).contains(&number);
-        if valid { Ok(number) } else { Err(self.invalid(column, "a number from 0 to 1")) }
+        let valid = (-ROUNDING..=1.0 + ROUNDING).contains(&number);
+        if valid { Ok(number.max(0.0)) } else { Err(self.invalid(column, "a number from 0 to 1")) }
     }
 
     /// True or false. A blank cell and a missing column are false.

@@ -43,6 +43,9 @@ impl Environment for FiniteMdp {
         }
         lines.sort_by_key(|line| (line.state, line.action));
         for pair in lines.chunk_by_mut(|a, b| (a.state, a.action) == (b.state, b.action)) {
+            if !is_offered(pair) {
+                continue;
+            }
             let Line { state, action, .. } = pair[0];
             normalise(pair.iter_mut().map(|line| &mut line.outcome.probability)).map_err(|sum| {
                 let state = states.name(state);
@@ -65,16 +68,49 @@ impl Environment for FiniteMdp {
         let world = World::from_model(states.count, actions.count, |state, action| {
             let count =
                 rest.iter().take_while(|it| (it.state, it.action) == (state, action)).count();
-            rest.split_off(..count).unwrap_or_default().iter().map(|line| line.outcome)
+            let pair = rest.split_off(..count).filter(|pair| is_offered(pair));
+            pair.unwrap_or_default().iter().map(|line| line.outcome)
         });
         Ok(world.start_in(start).names(states.names, actions.names))
     }
 }
 
+/// A dense table has rows for an action that its state lacks, with probabilities of 0.
+fn is_offered(pair: &[Line]) -> bool {
+    pair.iter().any(|line| line.outcome.probability > 0.0)
+}
+
+/// Whether it has n rows, each of which ends with n probabilities that sum to 1.
+fn is_transition_matrix(file: &File) -> Result<bool> {
+    let table = Table::of_numbers(&file.name, &file.text)?;
+    let mut states = 0;
+    table.for_each(|_| {
+        states += 1;
+        Ok(())
+    })?;
+    let mut is_matrix = states > 1;
+    table.for_each(|row| {
+        let columns = row.width().saturating_sub(states)..row.width();
+        let mut chances = columns.map(|at| row.probability(at)).collect::<Result<Vec<f64>>>()?;
+        is_matrix &= chances.len() == states && normalise(&mut chances).is_ok();
+        Ok(())
+    })?;
+    Ok(is_matrix)
+}
+
 fn read(file: &File) -> Result<Model> {
     let required = ["state", "action", "probability", "next_state", "reward"];
     let (table, [state, action, probability, next, reward]) =
-        Table::with_columns(&file.name, &file.text, required)?;
+        Table::with_columns(&file.name, &file.text, required).map_err(|error| {
+            if is_transition_matrix(file) != Ok(true) {
+                return error;
+            }
+            format!(
+                "{}: this is a matrix; write one row for each transition, with the columns {}",
+                file.name,
+                required.join(", ")
+            )
+        })?;
     let terminated = table.optional_column("terminated", ENDING_STEMS)?;
     table.warn_of_others([state, action, probability, next, reward].into_iter().chain(terminated));
 

@@ -25,7 +25,16 @@ impl Environment for Trajectory {
     fn build(Settings { file, states: declared }: Settings) -> Result<World> {
         let (table, [state, reward, next]) =
             Table::with_columns(&file.name, &file.text, ["state", "reward", "next_state"])?;
-        let terminated = table.optional_column("terminated", ENDING_STEMS)?;
+        if let Some(column) = table.look_alike("terminated", ENDING_STEMS) {
+            return Err(format!(
+                "{}: the column `{column}` may mark the ends of episodes, of which there are two \
+                 kinds: `terminated`, with no reward to come, and `truncated`, cut short as by a \
+                 time limit. Call it by the kind that it marks, or split it if it marks both. If \
+                 it marks neither, remove it",
+                file.name
+            ));
+        }
+        let terminated = table.optional_column("terminated", &[])?;
         let truncated = table.optional_column("truncated", &["trunc", "timeout"])?;
         let rho = table.optional_column("rho", &["ρ", "rho", "ratio", "importance"])?;
         let action = table.optional_column("action", &[])?;
