@@ -149,7 +149,7 @@ impl Rig {
     }
 
     /// Has the bank learn from the latest moves.
-    pub fn act(&mut self) -> Result<()> {
+    fn act(&mut self) -> Result<()> {
         let mut diverged = Vec::new();
         self.bank.act(
             &self.moves,

@@ -34,8 +34,8 @@ impl Judge {
     fn of(problem: &Problem) -> Result<Arc<Self>> {
         problem.memo.get_or_compute(|| {
             let yardstick = Yardstick::new(
-                problem.description(),
                 &problem.optimum()?,
+                problem.least_reward,
                 problem.longest_episode(),
             )?;
             Ok(Self { yardstick, regrets: Mutex::default() })

@@ -144,7 +144,7 @@ impl ModelCopies {
         let states = &moves.states.vectors().as_flattened()[..count];
         let actions = &actions.vectors().as_flattened()[..count];
         for lane in 0..count {
-            let takes_action = (phases[lane] == abi::STARTING) | (phases[lane] == abi::CONTINUING);
+            let takes_action = abi::takes_action(phases[lane]);
             let own_row = states[lane] * width + actions[lane];
             let other_row = start_row + u32::from(phases[lane] == abi::IDLE);
             rows[lane] = select_unpredictable(takes_action, own_row, other_row);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tdlab_plugin_api::abi::Description;
-use tdlab_plugin_api::table::{Record, Table, normalise};
+use tdlab_plugin_api::table::{Record, Table, normalise, would_be_ignored};
 
 use super::lookup::Lookup;
 use crate::error::{refusal, refuse};
@@ -196,8 +196,5 @@ fn check_is_certain(table: &Table<'_>, row: &Record<'_>, used: [usize; 2]) -> Re
     let is_fraction = |&column: &usize| row.probability(column).is_ok_and(|it| it.fract() != 0.0);
     let mut others = (0..table.header().len()).filter(|column| !used.contains(column));
     let Some(column) = others.find(is_fraction) else { return Ok(()) };
-    let name = &table.header()[column];
-    Err(row.error(format_args!(
-        "the column `{name}` would be ignored; if it means `probability`, call it that, and if not, remove it"
-    )))
+    Err(row.error(would_be_ignored(&table.header()[column], "probability")))
 }

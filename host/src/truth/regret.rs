@@ -31,14 +31,9 @@ pub struct Yardstick {
 }
 
 impl Yardstick {
-    pub fn new(
-        description: &Description<'_>,
-        optimum: &Optimum,
-        longest_episode: u64,
-    ) -> Result<Self> {
+    pub fn new(optimum: &Optimum, least_reward: Option<f64>, longest_episode: u64) -> Result<Self> {
         let truth = &optimum.truth;
         let values = truth.values()?;
-        let rewards = description.model.outcomes.get().iter().map(|outcome| outcome.reward);
         Ok(Self {
             gamma: truth.gamma,
             best: match truth.gamma {
@@ -46,7 +41,8 @@ impl Yardstick {
                 None => truth.reward_rate()?,
             },
             longest_episode: longest_episode as f64,
-            endless_at_most: least_or_zero(values.iter().copied()) + least_or_zero(rewards),
+            endless_at_most: least_or_zero(values.iter().copied())
+                + least_or_zero(least_reward.into_iter()),
         })
     }
 
@@ -58,9 +54,14 @@ impl Yardstick {
         policy: &[f64],
     ) -> Regret {
         let chain = Chain::new(description, reachable, policy);
+        let mut is_endless = false;
         let worths = match self.gamma {
             None => reward_rates(&chain),
-            Some(1.0) => self.undiscounted_values(&chain),
+            Some(1.0) => {
+                let can_end = chain.can_end();
+                is_endless = can_end.contains(&false);
+                self.undiscounted_values(&chain, &can_end)
+            }
             Some(gamma) => LinearSystem::discounted(&chain, gamma).solve(&chain.rewards),
         };
         let chances = description.model.start.get();
@@ -71,12 +72,11 @@ impl Yardstick {
         let regret = self.best - worth;
         Regret {
             amount: if regret <= ROUNDING * self.best.abs() { 0.0 } else { regret },
-            is_endless: self.gamma == Some(1.0) && chain.can_end().contains(&false),
+            is_endless,
         }
     }
 
-    fn undiscounted_values(&self, chain: &Chain) -> Result<Vec<f64>> {
-        let can_end = chain.can_end();
+    fn undiscounted_values(&self, chain: &Chain, can_end: &[bool]) -> Result<Vec<f64>> {
         let trapped = || (0..chain.len()).filter(|&state| !can_end[state]);
         let endless = self.endless_value(trapped().map(|state| chain.rewards[state]));
         let mut rewards = chain.rewards.clone();

@@ -14,6 +14,12 @@ pub const STARTING: Phase = 3;
 /// The lane has no run. Its numbers are valid but mean nothing, and its action is not read.
 pub const IDLE: Phase = 4;
 
+/// Whether a lane in this phase takes its action at its next step. It has no branch, for vectors.
+#[inline(always)]
+pub fn takes_action(phase: Phase) -> bool {
+    (phase == STARTING) | (phase == super::CONTINUING)
+}
+
 /// Flag, of a control problem: some state does not offer every action.
 pub const LIMITS_ACTIONS: u32 = 64;
 /// Flag, of a control problem: some entry of some state has a value other than 1.

@@ -143,20 +143,15 @@ impl<T: LaneSimulator> Copies for Clones<'_, T> {
     }
 }
 
-#[inline]
-fn takes_action(phase: Phase) -> bool {
-    (phase == abi::STARTING) | (phase == abi::CONTINUING)
-}
-
 impl<T: LaneSimulator> Clones<'_, T> {
     #[inline(always)]
     fn step_all(&mut self, moves: &mut LaneMoves<'_>) {
         let lanes = self.simulators.len();
         for first in (0..lanes).step_by(VECTOR_LANES) {
             let phases = moves.phases[first..].first_chunk::<VECTOR_LANES>();
-            if phases
-                .is_some_and(|phases| phases.iter().fold(true, |all, &it| all & takes_action(it)))
-            {
+            if phases.is_some_and(|phases| {
+                phases.iter().fold(true, |all, &it| all & abi::takes_action(it))
+            }) {
                 self.step_together(first, moves);
             } else {
                 for lane in first..lanes.min(first + VECTOR_LANES) {
@@ -192,7 +187,7 @@ impl<T: LaneSimulator> Clones<'_, T> {
         let generator = &mut self.generators[lane];
         let made = match moves.phases[lane] {
             abi::IDLE => return,
-            phase if takes_action(phase) => simulator.step(moves.actions[lane], generator),
+            phase if abi::takes_action(phase) => simulator.step(moves.actions[lane], generator),
             _ => Move { seen: simulator.reset(generator), reward: 0.0, phase: abi::STARTING },
         };
         T::write(&[made.seen], lane, moves);

@@ -136,10 +136,7 @@ impl<'a> Table<'a> {
     /// [look-alike](Self::look_alike) is an error.
     pub fn optional_column(&self, name: &str, stems: &[&str]) -> Result<Option<usize>> {
         if let Some(other) = self.look_alike(name, stems) {
-            return Err(format!(
-                "{}: the column `{other}` would be ignored; if it means `{name}`, call it that, and if not, remove it",
-                self.name
-            ));
+            return Err(format!("{}: {}", self.name, would_be_ignored(other, name)));
         }
         let mut positions = (0..self.header.len()).filter(|&at| self.header[at] == name);
         match (positions.next(), positions.next()) {
@@ -215,6 +212,13 @@ impl<'a> Table<'a> {
         };
         cell.parse().ok().or_else(respelt).filter(|number: &f64| number.is_finite())
     }
+}
+
+/// What to say of a column that is not read, but may be meant as the column `name`.
+pub fn would_be_ignored(column: &str, name: &str) -> String {
+    format!(
+        "the column `{column}` would be ignored; if it means `{name}`, call it that, and if not, remove it"
+    )
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

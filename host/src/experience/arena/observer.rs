@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tdlab_plugin_api::abi;
+
 use crate::plugins::loader::{Environment, Moves, States};
 use crate::problem::{Encoding, FeatureSet, Task, to_unit_cube};
 
@@ -22,15 +24,15 @@ pub(super) struct Observer {
 
 impl Observer {
     pub fn new(task: &Task, lanes: usize) -> Self {
-        let example = task.features.example();
+        let shape = task.control_shape();
         Self {
             environment: task.problem.environment.clone(),
             encoding: task.features.encoding(),
             points: Vec::new(),
-            tables: vec![example.clone(); lanes],
+            tables: vec![task.features.example().clone(); lanes],
             is_tabular: task.features.is_tabular(),
-            entries: example.longest_row,
-            has_values: !example.is_full_of_ones,
+            entries: shape.entries as usize,
+            has_values: shape.problem.flags & abi::HAS_VALUES != 0,
             offered: task.problem.offered.clone(),
         }
     }

@@ -133,7 +133,7 @@ impl ControlBank {
         for (lane, (action, &phase)) in self.chosen.iter_mut().zip(phases).enumerate() {
             if *action == abi::DIVERGED && phase != abi::IDLE {
                 diverged.push(lane);
-            } else if matches!(phase, abi::STARTING | abi::CONTINUING) {
+            } else if abi::takes_action(phase) {
                 let is_offered = *action < self.actions
                     && self.next.offered.get(*action as usize * lanes + lane) != Some(&0);
                 unoffered = unoffered.or((!is_offered).then_some(*action));

@@ -98,30 +98,23 @@ impl PluginCopies {
     fn fault_of(&self, moves: &Moves) -> Option<&'static str> {
         let states = self.environment.description().states;
         let follows = |(&before, &after): (&Phase, &Phase)| {
-            let steps = (before == abi::STARTING) | (before == abi::CONTINUING);
             let otherwise = if before == abi::IDLE { abi::IDLE } else { abi::STARTING };
-            if steps { after <= abi::TERMINATED } else { after == otherwise }
+            if abi::takes_action(before) { after <= abi::TERMINATED } else { after == otherwise }
         };
-        Some(
-            if !self
-                .earlier
-                .iter()
-                .zip(moves.phases.iter())
-                .fold(true, |all, pair| all & follows(pair))
-            {
-                "a phase that cannot follow the one before"
-            } else if !all(&moves.states, |state| state < states) {
-                "a state that is out of range"
-            } else if !all(&moves.rewards, f64::is_finite) {
-                "a reward that is not finite"
-            } else if !all(&moves.observations, f64::is_finite) {
-                "an observation that is not finite"
-            } else if !all(&moves.policy, |chance| (0.0..=1.0).contains(&chance)) {
-                "a policy whose chances are not from 0 to 1"
-            } else {
-                return None;
-            },
-        )
+        let phases = self.earlier.iter().zip(moves.phases.iter());
+        if !phases.fold(true, |all, pair| all & follows(pair)) {
+            Some("a phase that cannot follow the one before")
+        } else if !all(&moves.states, |state| state < states) {
+            Some("a state that is out of range")
+        } else if !all(&moves.rewards, f64::is_finite) {
+            Some("a reward that is not finite")
+        } else if !all(&moves.observations, f64::is_finite) {
+            Some("an observation that is not finite")
+        } else if !all(&moves.policy, |chance| (0.0..=1.0).contains(&chance)) {
+            Some("a policy whose chances are not from 0 to 1")
+        } else {
+            None
+        }
     }
 }
 
