@@ -3,7 +3,9 @@
 use std::fs;
 
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{Citation, ControlTable, CopiesTable, Requires, Supported};
+use tdlab_plugin_api::abi::{
+    Citation, ControlTable, CopiesTable, Requires, StateNotesTable, Supported,
+};
 
 use crate::support::*;
 
@@ -31,6 +33,7 @@ fn the_c_header_is_current() {
         "Citation",
         "ControlTable",
         "CopiesTable",
+        "StateNotesTable",
     ]
     .map(String::from)
     .into();
@@ -41,6 +44,7 @@ fn the_c_header_is_current() {
         ("CITATION", Citation::NAME),
         ("CONTROL", ControlTable::NAME),
         ("COPIES", CopiesTable::NAME),
+        ("STATE_NOTES", StateNotesTable::NAME),
     ];
     let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
     config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));

@@ -222,7 +222,7 @@ fn a_state_that_hides_something_is_judged_by_its_returns() {
 #[test]
 fn warnings_are_stored_and_shown_later() {
     let lab = Lab::new();
-    lab.write("log.csv", "state,reward,next_state,terminated,<note>\n0,1,1,1,first\n0,1,1,1,");
+    lab.write("log.csv", "state,reward,next_state,terminated\n<note>,1,1,1\n<NOTE>,1,1,1");
     let study = lab.run_with(
         &format!("{{{ON_LOG}, learner: {{use: faulty-learner, fault: chatty}}}}"),
         &faulty(),

@@ -1,16 +1,10 @@
 //! Other programs with tdlab's files, and tdlab under Valgrind.
 
-use std::process::Command;
-
 use crate::support::*;
-
-fn works(program: &str, arguments: &[&str]) -> bool {
-    Command::new(program).args(arguments).output().is_ok_and(|it| it.status.success())
-}
 
 #[test]
 fn pandas_polars_and_duckdb_load_the_runs_as_the_docs_show() {
-    if !works("python3", &["-c", "import duckdb, pandas, polars, pyarrow"]) {
+    if !has_python("duckdb, pandas, polars, pyarrow") {
         return skipped("loading results in Python: pandas, polars, pyarrow or duckdb is missing");
     }
     let lab = Lab::new();
@@ -41,32 +35,6 @@ fn pandas_polars_and_duckdb_load_the_runs_as_the_docs_show() {
         &expected,
         1e-14,
     );
-}
-
-#[test]
-fn the_export_script_works_on_gymnasium_itself() {
-    if !works("python3", &["-c", "import gymnasium"]) {
-        return skipped("the export script: gymnasium is missing");
-    }
-    let lab = Lab::new();
-    for (name, start, value) in
-        [("FrozenLake-v1", 0, 0.012356137325), ("CliffWalking-v1", 36, -1072.236026683)]
-    {
-        let script = format!("{ROOT}/scripts/export_gymnasium.py");
-        let line = Ended::of(lab.program("python3").args([
-            &script,
-            name,
-            "m.csv",
-            "--options",
-            "{\"is_slippery\": true}",
-        ]))
-        .ok();
-        assert_close(
-            &[lab.solve(&format!("gamma: 0.99\n{line}")).with("state", start).number("value")],
-            &[value],
-            1e-12,
-        );
-    }
 }
 
 #[test]

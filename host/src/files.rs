@@ -1,5 +1,6 @@
 //! Reading users' files, and writing ours whole or not at all.
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,15 +10,16 @@ use io_close::Close;
 use tempfile::TempPath;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::error::refuse;
+use crate::error::refusal;
 use crate::limits::Limit;
+use crate::parquet_text;
 
 const BUFFER_BYTES: usize = 1 << 16;
 /// How long to wait before each new try at a file whose handle has gone stale.
 const STALE_WAITS: [Duration; 3] =
     [Duration::from_millis(10), Duration::from_millis(100), Duration::from_millis(500)];
 
-/// A text file that a scenario is, or names.
+/// A file that a scenario is, or names, as text.
 #[derive(Debug, PartialEq)]
 pub struct Input {
     /// As the user wrote it.
@@ -35,14 +37,31 @@ impl Input {
         // A pipe or a device has no length to check first.
         file.take(limit.most + 1).read_to_end(&mut bytes)?;
         limit.check(bytes.len() as f64)?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed || text.contains('\0') {
-            refuse!("{name} is not UTF-8 text; save it as plain text or CSV in UTF-8");
-        }
+        let text = if parquet_text::is_parquet(&bytes) {
+            let text = parquet_text::to_csv(bytes, limit);
+            text.map_err(|error| {
+                refusal(format_args!("{name} cannot be read as Parquet: {error:#}"))
+            })?
+        } else {
+            decode(bytes).ok_or_else(|| {
+                refusal(format_args!(
+                    "{name} is not UTF-8 text; save it as plain text or CSV in UTF-8"
+                ))
+            })?
+        };
         let path = std::path::absolute(path)?;
-        let hash = hash(text.as_bytes());
-        Ok(Self { name: name.to_owned(), path, text: text.into_owned(), hash })
+        Ok(Self { name: name.to_owned(), path, hash: hash(text.as_bytes()), text })
     }
+}
+
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    let text = match encoding_rs::UTF_8.decode(&bytes) {
+        (_, _, true) => return None,
+        // A table may be large, so one that is plain UTF-8 is not copied.
+        (Cow::Borrowed(text), ..) if text.len() == bytes.len() => String::from_utf8(bytes).ok()?,
+        (text, ..) => text.into_owned(),
+    };
+    (!text.contains('\0')).then_some(text)
 }
 
 /// XXH3-128, in hexadecimal. It tells files apart; it is no defence against forgery.

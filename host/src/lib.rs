@@ -17,6 +17,7 @@ mod files;
 mod format;
 mod limits;
 mod metrics;
+mod parquet_text;
 mod plan;
 pub mod plugins;
 mod problem;

@@ -15,6 +15,7 @@
 #define TDLAB_CITATION "tdlab/citation/1"
 #define TDLAB_CONTROL "tdlab/control/1"
 #define TDLAB_COPIES "tdlab/copies/1"
+#define TDLAB_STATE_NOTES "tdlab/state-notes/1"
 
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
@@ -61,6 +62,10 @@
 
 // Flag, learners only: it is numeric and may change between calls, so a strategy may select it.
 #define TDLAB_ADJUSTABLE 16
+
+// Flag, with `TEXT_LIST`: the scenario may give a mapping instead. `number` is then 1, and `items`
+// has keys and values in turn. A key whose value is a list comes once for each of its items.
+#define TDLAB_MAY_BE_MAPPING 32
 
 // The number of slots that an online strategy may use.
 #define TDLAB_MAX_SLOTS 256
@@ -126,7 +131,7 @@ typedef struct TDLAB_Parameter {
   struct TDLAB_Text help;
   // What it holds.
   TDLAB_ParameterKind kind;
-  // Any of `REQUIRED`, `ABOVE_MINIMUM`, `PER_LANE`, `GROUPED` and `ADJUSTABLE`.
+  // Any of `REQUIRED`, `ABOVE_MINIMUM`, `PER_LANE`, `GROUPED`, `ADJUSTABLE` and `MAY_BE_MAPPING`.
   uint32_t flags;
   // The least number allowed; may be minus infinity.
   double minimum;
@@ -641,6 +646,24 @@ typedef struct TDLAB_CopiesTable {
   // Frees the copies.
   void (*close)(struct TDLAB_Opaque *copies);
 } TDLAB_CopiesTable;
+
+// What the host needs to match the user's other tables, of policies and features, to the states.
+typedef struct TDLAB_StateNotes {
+  // 1 if states are numbered from 1, so that state 0 is only a gap; otherwise 0.
+  uint32_t first_state;
+  // What the user calls the states in which episodes only end.
+  struct TDLAB_Slice_Text terminal_names;
+  // If the states are real-valued observations, for which the user must choose features: where
+  // the first is, such as `log.csv:2`. Otherwise empty.
+  struct TDLAB_Text first_observation;
+} TDLAB_StateNotes;
+
+// `tdlab/state-notes/1`, on an environment.
+typedef struct TDLAB_StateNotesTable {
+  // Returns the notes, which the environment owns and keeps unchanged until `destroy`. Null if
+  // its states do not come from a user's table.
+  const struct TDLAB_StateNotes *(*notes)(const struct TDLAB_Opaque *environment);
+} TDLAB_StateNotesTable;
 
 // The call did its work.
 #define TDLAB_OK 0

@@ -10,7 +10,8 @@ use abi_stable::type_layout::TypeLayout;
 
 use crate::Result;
 use crate::abi::{
-    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, Supported, Text,
+    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, StateNotesTable, Supported,
+    Text,
 };
 
 /// The `#[repr(C)]` structure of an extension.
@@ -62,6 +63,14 @@ impl ExtensionType for CopiesTable {
 
     fn check(&self) -> Result<()> {
         all_set!(self: space, open, start, step, close)
+    }
+}
+
+impl ExtensionType for StateNotesTable {
+    const NAME: &str = "tdlab/state-notes/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: notes)
     }
 }
 

@@ -14,6 +14,7 @@ pub mod export;
 mod extension;
 mod lanes;
 mod learner;
+mod lent;
 pub mod math;
 mod parameters;
 mod strategy;
@@ -28,7 +29,9 @@ pub use control::{
     Trace, Visit, Window,
 };
 pub use declaration::{Declaration, OtherPlugin};
-pub use environment::{ContinuousSimulator, Environment, Features, Feedback, Simulator, World};
+pub use environment::{
+    ContinuousSimulator, Environment, Features, Feedback, Replay, Simulator, StateNotes, World,
+};
 pub use extension::ExtensionType;
 #[doc(hidden)]
 pub use extension::compare_layouts;
@@ -37,7 +40,8 @@ pub use learner::{
     Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Learner, Linear, Return, Returns, Row,
     Setup, Step, Steps, Traced, Weights,
 };
-pub use parameters::{Choice, Column, Field, File, Parameters};
+pub use lent::LentFile;
+pub use parameters::{Choice, Column, Field, File, Mapping, Parameters};
 pub use rand;
 pub use strategy::{Search, Strategy};
 

@@ -125,6 +125,23 @@ pub struct File {
     pub text: String,
 }
 
+/// Keys with their values, in the order given. A key whose value is a list comes once for each of
+/// its items. If the scenario gives a list and no mapping, its items are keys with no values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mapping {
+    /// Each key and its value.
+    pub pairs: Vec<(String, Option<String>)>,
+}
+
+impl Mapping {
+    fn of(value: Value<'_>) -> Self {
+        let text = |item: &Text<'_>| item.get().to_owned();
+        let width = if value.number == 0.0 { 1 } else { 2 };
+        let pairs = value.items.get().chunks(width);
+        Self { pairs: pairs.map(|pair| (text(&pair[0]), pair.get(1).map(text))).collect() }
+    }
+}
+
 /// Which of the texts given to [`Parameter::one_of`] was chosen, counting from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choice(pub u32);
@@ -151,6 +168,7 @@ fields! {
     Choice: TEXT, |value| Choice(value.number as u32);
     String: TEXT, |value| value.text.get().to_owned();
     Vec<String>: TEXT_LIST, |value| value.items.get().iter().map(|item| item.get().into()).collect();
+    Mapping: TEXT_LIST.with(abi::MAY_BE_MAPPING), |value| Mapping::of(value);
     File: TEXT_FILE, |value| {
         File { name: value.text.get().into(), text: value.items.get()[0].get().into() }
     };

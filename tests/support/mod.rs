@@ -34,6 +34,14 @@ pub fn seeded(cases: u32) -> Config {
     }
 }
 
+pub fn works(program: &str, arguments: &[&str]) -> bool {
+    Command::new(program).args(arguments).output().is_ok_and(|it| it.status.success())
+}
+
+pub fn has_python(modules: &str) -> bool {
+    works("python3", &["-c", &format!("import {modules}")])
+}
+
 /// For a test whose tool is missing.
 pub fn skipped(what: &str) {
     assert!(std::env::var_os("TDLAB_TEST_ALL").is_none(), "TDLAB_TEST_ALL forbids skipping {what}");

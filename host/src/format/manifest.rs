@@ -86,6 +86,11 @@ pub struct StoredProblem {
     /// Under control, the number of actions, each of which has its own weights.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actions: Option<u32>,
+    /// For the sink `weights`: the names of states, if each has its own weights, and of actions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state_names: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub action_names: Vec<String>,
     /// Under control, how to draw a policy, if the model is a grid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grid: Option<Grid>,

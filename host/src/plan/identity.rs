@@ -10,9 +10,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Method, Plan, Situation};
 use crate::files;
 use crate::format::Role;
-use crate::plugins::Setting;
+use crate::plugins::{Setting, mapping_to_json};
 use crate::protocol::Selection;
-use crate::scenario::Policy;
+use crate::scenario::{Policy, PolicyFile};
 
 /// Keys have 63 bits, to fit the signed integers of Parquet.
 const KEY_MASK: u64 = u64::MAX >> 1;
@@ -48,7 +48,9 @@ impl Plan {
         let problem = &situation.task.problem;
         let policy = |policy: &Option<Policy>| match policy {
             Some(Policy::Everywhere(row)) => json!(row),
-            Some(Policy::File(file)) => json!(file.hash),
+            Some(Policy::File(PolicyFile { file, columns })) => {
+                json!([file.hash, mapping_to_json(columns)])
+            }
             None => Json::Null,
         };
         let plugin = problem.environment.plugin;

@@ -7,9 +7,9 @@ use serde_json::{Value as Json, json};
 
 use super::Plan;
 use crate::files::Input;
-use crate::plugins::{Plugin, Setting};
+use crate::plugins::{Plugin, Setting, mapping_to_json};
 use crate::protocol::{Mode, Selection};
-use crate::scenario::{Entry, ModeName, Policy};
+use crate::scenario::{Entry, ModeName, Policy, PolicyFile};
 
 impl Plan {
     fn plugin_entries(&self) -> impl Iterator<Item = &Entry<&'static Plugin>> {
@@ -33,7 +33,7 @@ impl Plan {
             }
         }
         for policy in [&scenario.target, &scenario.behaviour] {
-            if let Some(Policy::File(file)) = policy {
+            if let Some(Policy::File(PolicyFile { file, .. })) = policy {
                 files.push(file);
             }
         }
@@ -46,7 +46,14 @@ impl Plan {
         let selected = protocol.selection.as_ref().map(|selection| selection.parameter.as_str());
         let policy = |policy: &Option<Policy>| match policy {
             Some(Policy::Everywhere(row)) => json!(row),
-            Some(Policy::File(file)) => json!(file.path.to_string_lossy()),
+            Some(Policy::File(PolicyFile { file, columns })) => {
+                let path = json!(file.path.to_string_lossy());
+                if columns.pairs.is_empty() {
+                    path
+                } else {
+                    json!({"file": path, "columns": mapping_to_json(columns)})
+                }
+            }
             None => Json::Null,
         };
         let gamma = match scenario.gamma[..] {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::error::refuse;
 use crate::format::Role;
 use crate::limits;
 use crate::plugins::Setting;
@@ -58,7 +59,7 @@ pub fn situations(scenario: &Scenario, goal: Goal) -> Result<Vec<Situation>> {
         }
         let features = match &scenario.features {
             Some(features) => Some(features.clone()),
-            None => own_choice(&environment)?,
+            None => own_choice(&environment).map_err(|error| entry.place.blame(error))?,
         };
         for (gamma, number) in gammas.clone().zip(&mut problems) {
             let problem = Arc::new(Problem::new(environment.clone(), goal, gamma, scenario)?);
@@ -82,7 +83,7 @@ pub fn situations(scenario: &Scenario, goal: Goal) -> Result<Vec<Situation>> {
                 continue;
             };
             for point in features.points() {
-                let source = FeatureSource::new(&environment, features.declared, &point);
+                let source = FeatureSource::new(&problem, features.declared, &point);
                 let settings =
                     shared.iter().cloned().chain(named(Role::Features, features, point)).collect();
                 add(
@@ -101,6 +102,12 @@ fn own_choice(environment: &Environment) -> Result<Option<Entry<FeatureKind>>> {
     let description = environment.description();
     if !description.features.offsets.get().is_empty() {
         return Ok(None);
+    }
+    if let Some(place) = environment.first_observation() {
+        refuse!(
+            "{place}: the state is a real-valued observation, and not discrete; choose features \
+             for it, such as `features: tiles` or `features: fourier`"
+        );
     }
     let choice = Some(description.feature_choice.get()).filter(|yaml| !yaml.is_empty());
     let usual = if environment.is_continuous() { "tiles" } else { "tabular" };

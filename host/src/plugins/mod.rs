@@ -13,6 +13,7 @@ use anyhow::Result;
 use loader::{Fault, Loaded};
 pub use loader::{Kind, Plugin};
 pub use setting::Setting;
+pub(crate) use setting::mapping_to_json;
 
 use crate::error::refuse;
 use crate::{files, text};

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::{Value as Json, json};
+use tdlab_plugin_api::Mapping;
 use tdlab_plugin_api::abi::{self, Parameter, Slice, Text, Value};
 
 use crate::files::Input;
@@ -16,6 +18,7 @@ pub enum Setting {
     Flag(bool),
     Text(Arc<str>),
     List(Arc<[String]>),
+    Mapping(Arc<Mapping>),
     File(Arc<Input>),
 }
 
@@ -49,6 +52,7 @@ impl Setting {
             Self::Flag(flag) => json!(flag),
             Self::Text(text) => json!(**text),
             Self::List(items) => json!(**items),
+            Self::Mapping(mapping) => mapping_to_json(mapping),
             Self::File(file) => json!(file.path.to_string_lossy()),
         }
     }
@@ -81,6 +85,7 @@ impl Setting {
                     Value { number: position.unwrap_or(0) as f64, text: Text::new(text), ..set }
                 }
                 Self::List(_) => set,
+                Self::Mapping(_) => Value { number: 1.0, ..set },
                 Self::File(file) => Value { text: Text::new(&file.name), ..set },
             }
         });
@@ -90,10 +95,23 @@ impl Setting {
     fn items(&self) -> Vec<Text<'_>> {
         match self {
             Self::List(items) => items.iter().map(|item| Text::new(item)).collect(),
+            Self::Mapping(mapping) => {
+                let texts =
+                    mapping.pairs.iter().flat_map(|(key, value)| [key].into_iter().chain(value));
+                texts.map(|text| Text::new(text)).collect()
+            }
             Self::File(file) => vec![Text::new(&file.text)],
             _ => Vec::new(),
         }
     }
+}
+
+pub(crate) fn mapping_to_json(mapping: &Mapping) -> Json {
+    let entry = |pairs: &[(String, Option<String>)]| match pairs {
+        [(key, value)] => (key.clone(), json!(value)),
+        _ => (pairs[0].0.clone(), json!(pairs.iter().map(|(_, value)| value).collect_vec())),
+    };
+    Json::Object(mapping.pairs.chunk_by(|a, b| a.0 == b.0).map(entry).collect())
 }
 
 impl fmt::Display for Setting {
@@ -104,6 +122,7 @@ impl fmt::Display for Setting {
             Self::Flag(flag) => write!(formatter, "{flag}"),
             Self::Text(text) => formatter.write_str(text),
             Self::List(items) => formatter.write_str(&items.join(" ")),
+            Self::Mapping(mapping) => write!(formatter, "{}", mapping_to_json(mapping)),
             Self::File(file) => {
                 write!(formatter, "{}", file.path.file_name().unwrap_or_default().display())
             }

@@ -12,7 +12,7 @@ use super::{Problem, policy};
 use crate::error::refuse;
 use crate::plugins::loader::PluginCopies;
 use crate::scenario::{Scenario, Unit};
-use crate::truth::{Optimum, ReachableStates};
+use crate::truth::Optimum;
 
 /// Unless the scenario says, an episode is given so many steps, or so many for each state if that
 /// is more. A learner that is still exploring seldom needs as many.
@@ -49,7 +49,7 @@ impl Problem {
             }
             return Ok(());
         }
-        let reachable = ReachableStates::new(description, &policy::uniform(description)).states;
+        let reachable = self.states_in_use();
         policy::check_moves(description, &reachable)?;
         let actions = 0..description.actions;
         let is_offered = |(state, action)| policy::is_offered(description, state, action);

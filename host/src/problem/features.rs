@@ -10,7 +10,7 @@ use tdlab_plugin_api::abi::{self, Description, FeatureTable, Layout};
 use tdlab_plugin_api::{Features, Generator};
 
 use super::encoding::Encoding;
-use super::feature_file;
+use super::{Problem, feature_file};
 use crate::error::{refusal, refuse};
 use crate::limits::FEATURE_ENTRIES;
 use crate::plugins::Setting;
@@ -122,7 +122,8 @@ impl FeatureSource {
         Ok(Self { example: FeatureSet::new(features)?, making: Making::Table })
     }
 
-    pub fn new(environment: &Environment, kind: FeatureKind, settings: &[Setting]) -> Result<Self> {
+    pub fn new(problem: &Problem, kind: FeatureKind, settings: &[Setting]) -> Result<Self> {
+        let environment = &*problem.environment;
         let setting = |name: &str| {
             let position =
                 kind.parameters().iter().position(|parameter| parameter.name.get() == name);
@@ -139,7 +140,7 @@ impl FeatureSource {
                     Making::Encoded(encoding),
                 )
             } else {
-                (encoding.table(&points(description, encoding)?)?, Making::Table)
+                (encoding.table(&points(environment, encoding)?)?, Making::Table)
             })
         };
         let (features, making) = match kind {
@@ -158,12 +159,25 @@ impl FeatureSource {
                      parameter that numbers them"
                 )
             }
+            _ if let Some(place) = environment.first_observation()
+                && description.state_names.get().is_empty() =>
+            {
+                refuse!(
+                    "{kind} features need discrete states, but from {place} the log has real-valued \
+                     observations that seldom repeat; use tiles, fourier or aggregation"
+                )
+            }
             FeatureKind::Tabular => {
                 (Features::new(states, (0..states).map(|state| [(state, 1.0)])), Making::Tabular)
             }
             FeatureKind::File => {
                 let Setting::File(file) = setting("file") else { unreachable!("it is required") };
-                (feature_file::read(description, file).map_err(refusal)?, Making::Table)
+                let columns = match setting("columns") {
+                    Setting::Mapping(columns) => columns,
+                    Setting::Unset => &Arc::default(),
+                    _ => refuse!("`columns` must be a mapping, such as `{{state: id}}`"),
+                };
+                (feature_file::read(problem, file, columns).map_err(refusal)?, Making::Table)
             }
             FeatureKind::RandomBinary => {
                 let binary = RandomBinary::new(states, number("count"), number("active"))?;
@@ -196,7 +210,8 @@ impl FeatureSource {
 }
 
 /// Where numbered states lie: at their coordinates, or else along a line.
-fn points<'a>(description: &Description<'a>, encoding: Encoding) -> Result<Cow<'a, [f64]>> {
+fn points(environment: &Environment, encoding: Encoding) -> Result<Cow<'_, [f64]>> {
+    let description = environment.description();
     if description.dimensions > 0 {
         return Ok(description.coordinates.get().into());
     }
@@ -207,8 +222,10 @@ fn points<'a>(description: &Description<'a>, encoding: Encoding) -> Result<Cow<'
             first.get()
         );
     }
-    let states = description.states;
-    Ok((0..states).map(|state| encoding.along_line(state, states)).collect())
+    let first = environment.first_state();
+    let place =
+        |state: u32| encoding.along_line(state.saturating_sub(first), description.states - first);
+    Ok((0..description.states).map(place).collect())
 }
 
 /// Features that each run draws anew: in every state, `active` of the `count` are 1.

@@ -11,6 +11,7 @@ mod lookup;
 mod memo;
 mod observed;
 mod policy;
+mod policy_file;
 mod recording;
 mod sampler;
 mod task;
@@ -133,7 +134,7 @@ impl Problem {
             self.off_policy = !self.behaviour.is_empty();
             return Ok(());
         }
-        let policies = policy::resolve(description, scenario).map_err(blame_policy)?;
+        let policies = policy::resolve(&self.environment, scenario).map_err(blame_policy)?;
         let reachable =
             description.has_model().then(|| ReachableStates::new(description, &policies.behaviour));
         self.off_policy = check_policies(description, reachable.as_ref(), &policies, scenario)?;
@@ -172,6 +173,18 @@ impl Problem {
         let is_truncated =
             self.max_episode_steps.is_some() || self.recording.as_ref().is_some_and(has_episodes);
         self.terminates || (is_truncated && self.gamma.is_some())
+    }
+
+    /// The states that some experience could show.
+    fn states_in_use(&self) -> Vec<u32> {
+        let description = self.description();
+        match &self.recording {
+            Some(recording) => recording.visited.ones().map(|state| state as u32).collect(),
+            None if description.has_model() => {
+                ReachableStates::new(description, &policy::uniform(description)).states
+            }
+            None => (0..description.states).collect(),
+        }
     }
 
     pub fn truth(&self) -> Result<&Truth> {

@@ -1,13 +1,15 @@
 //! The target and behaviour policies, as a row of action probabilities for each state.
 
 use anyhow::Result;
+use itertools::Itertools;
 use tdlab_plugin_api::abi::Description;
-use tdlab_plugin_api::table::{Record, Table, normalise, would_be_ignored};
+use tdlab_plugin_api::table::Label;
 
-use super::lookup::Lookup;
+use super::policy_file;
 use crate::error::{refusal, refuse};
-use crate::files::Input;
+use crate::plugins::loader::Environment;
 use crate::scenario::{Policy, Scenario};
+use crate::warnings::warn;
 
 /// Probabilities that differ by less than this share are the same, but for rounding.
 const ROUNDING: f64 = 1e-12;
@@ -19,7 +21,8 @@ pub(super) struct Policies {
     pub behaviour: Vec<f64>,
 }
 
-pub(super) fn resolve(description: &Description<'_>, scenario: &Scenario) -> Result<Policies> {
+pub(super) fn resolve(environment: &Environment, scenario: &Scenario) -> Result<Policies> {
+    let description = environment.description();
     if description.recorded_steps > 0 {
         if scenario.target.is_some() || scenario.behaviour.is_some() {
             refuse!(
@@ -28,9 +31,9 @@ pub(super) fn resolve(description: &Description<'_>, scenario: &Scenario) -> Res
         }
         return Ok(Policies::default());
     }
-    let target = choose(description, scenario.target.as_ref(), description.target.get())?;
+    let target = choose(environment, scenario.target.as_ref(), description.target.get())?;
     let target = target.unwrap_or_else(|| uniform(description));
-    let behaviour = choose(description, scenario.behaviour.as_ref(), description.behaviour.get())?;
+    let behaviour = choose(environment, scenario.behaviour.as_ref(), description.behaviour.get())?;
     let behaviour = behaviour.unwrap_or_else(|| target.clone());
     Ok(Policies { target, behaviour })
 }
@@ -47,7 +50,9 @@ pub(super) fn resolve_continuous(
                 "a file gives a row for each state, and these observations are continuous; give one list of probabilities"
             )
         }
-        Some(Policy::Everywhere(row)) => check_width(description, row).map(|()| row.clone()),
+        Some(Policy::Everywhere(row)) => {
+            check_width(row, description.actions as usize).map(|()| row.clone())
+        }
         None => Ok(own.to_vec()),
     };
     let target = row(&scenario.target, description.target.get())?;
@@ -63,8 +68,7 @@ pub(super) fn resolve_continuous(
     Ok(Policies { target, behaviour })
 }
 
-fn check_width(description: &Description<'_>, row: &[f64]) -> Result<()> {
-    let actions = description.actions as usize;
+fn check_width(row: &[f64], actions: usize) -> Result<()> {
     if row.len() != actions {
         refuse!("{} probabilities were given, but there are {actions} actions", row.len())
     }
@@ -73,21 +77,43 @@ fn check_width(description: &Description<'_>, row: &[f64]) -> Result<()> {
 
 /// The policy that the scenario gives, or else the environment's own, if it has one.
 fn choose(
-    description: &Description<'_>,
+    environment: &Environment,
     given: Option<&Policy>,
     own: &[f64],
 ) -> Result<Option<Vec<f64>>> {
+    let description = environment.description();
     let states = description.states as usize;
     let actions = description.actions as usize;
     match given {
-        Some(Policy::File(file)) => read(description, file).map(Some).map_err(refusal),
-        Some(Policy::Everywhere(row)) => {
-            check_width(description, row).map(|()| Some(row.repeat(states)))
-        }
+        Some(Policy::File(file)) => policy_file::read(environment, file).map(Some).map_err(refusal),
+        Some(Policy::Everywhere(row)) => Ok(Some(by_action(environment, row)?.repeat(states))),
         None if own.is_empty() => Ok(None),
         // It has one row for all states, or one for each.
         None => Ok(Some(own.repeat(states * actions / own.len()))),
     }
+}
+
+/// A list may leave out the actions that no state offers, such as 0 if they count from 1.
+fn by_action(environment: &Environment, list: &[f64]) -> Result<Vec<f64>> {
+    let description = environment.description();
+    let names = description.action_names.get().iter().map(|name| name.get());
+    let has_no_order = names.clone().any(|name| Label::parse(name).number().is_none());
+    if environment.state_notes().is_some() && has_no_order && !list.iter().all_equal() {
+        let order = names.format(", ");
+        warn(format_args!("a policy's list follows the table's order of actions: {order}"));
+    }
+    if list.len() == description.actions as usize {
+        return Ok(list.to_vec());
+    }
+    let exists =
+        |&action: &u32| (0..description.states).any(|state| is_offered(description, state, action));
+    let actions = (0..description.actions).filter(exists).collect_vec();
+    check_width(list, actions.len())?;
+    let mut row = vec![0.0; description.actions as usize];
+    for (action, &chance) in actions.into_iter().zip(list) {
+        row[action as usize] = chance;
+    }
+    Ok(row)
 }
 
 pub(super) fn is_offered(description: &Description<'_>, state: u32, action: u32) -> bool {
@@ -148,53 +174,4 @@ pub(super) fn check(
         }
     }
     Ok(differ)
-}
-
-fn read(description: &Description<'_>, file: &Input) -> Result<Vec<f64>, String> {
-    let (table, [state, action]) =
-        Table::with_columns(&file.name, &file.text, ["state", "action"])?;
-    let probability = table.optional_column("probability", &["prob", "chance"])?;
-    let states = Lookup::new(description.state_names, description.states);
-    let actions = Lookup::new(description.action_names, description.actions);
-    let width = description.actions as usize;
-    let mut given = vec![None; description.states as usize * width];
-    table.for_each(|row| {
-        let pair = states.find(row, state)? * width + actions.find(row, action)?;
-        let chance = match probability {
-            Some(column) => row.probability(column)?,
-            None => check_is_certain(&table, row, [state, action]).map(|()| 1.0)?,
-        };
-        match given[pair].replace(chance) {
-            Some(_) => Err(row.error("this state and action are given twice")),
-            None => Ok(()),
-        }
-    })?;
-    for (state, row) in (0..).zip(given.chunks_mut(width)) {
-        let listed = row.iter().flatten().count();
-        if listed > 1 && probability.is_none() {
-            let state = description.state_name(state);
-            return Err(format!(
-                "{}: state {state} has several actions, but no column is called `probability`",
-                file.name
-            ));
-        }
-        if listed > 0
-            && let Err(sum) = normalise(row.iter_mut().flatten())
-        {
-            let state = description.state_name(state);
-            return Err(format!(
-                "{}: the probabilities of state {state} sum to {sum}, not 1",
-                file.name
-            ));
-        }
-    }
-    Ok(given.into_iter().map(|chance| chance.unwrap_or(0.0)).collect())
-}
-
-/// In a table with no `probability`, no other column may stand for one.
-fn check_is_certain(table: &Table<'_>, row: &Record<'_>, used: [usize; 2]) -> Result<(), String> {
-    let is_fraction = |&column: &usize| row.probability(column).is_ok_and(|it| it.fract() != 0.0);
-    let mut others = (0..table.header().len()).filter(|column| !used.contains(column));
-    let Some(column) = others.find(is_fraction) else { return Ok(()) };
-    Err(row.error(would_be_ignored(&table.header()[column], "probability")))
 }

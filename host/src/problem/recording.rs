@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use fixedbitset::FixedBitSet;
 use tdlab_plugin_api::abi::{self, Slice, StreamSetup, Transition};
 
 use crate::plugins::loader::Environment;
@@ -18,6 +19,8 @@ pub struct Recording {
     pub terminates: bool,
     /// Whether any reward is not 0.
     pub has_reward: bool,
+    /// The states that a step starts in, or takes a value from.
+    pub(super) visited: FixedBitSet,
     /// A copy, made only if some run starts later than the first step.
     transitions: OnceLock<Vec<Transition>>,
 }
@@ -29,6 +32,7 @@ impl Recording {
             episode_ends: Vec::new(),
             terminates: false,
             has_reward: false,
+            visited: FixedBitSet::with_capacity(environment.description().states as usize),
             transitions: OnceLock::new(),
         };
         replay(environment, |steps| {
@@ -36,6 +40,10 @@ impl Recording {
                 recording.steps += 1;
                 recording.terminates |= step.ending == abi::TERMINATED;
                 recording.has_reward |= step.reward != 0.0;
+                recording.visited.insert(step.state as usize);
+                if step.ending != abi::TERMINATED {
+                    recording.visited.insert(step.next as usize);
+                }
                 if step.ending != abi::CONTINUING {
                     recording.episode_ends.push(recording.steps);
                 }

@@ -1,11 +1,13 @@
 //! The CSV tables, made from the stored runs so that their bytes depend on nothing else.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::{Detail, Order, Outputs, Results};
 use crate::record::{Record, Stage};
 use crate::scenario::Output;
-use crate::text::exact;
+use crate::text::{escape_formula, exact};
 
 impl Results {
     pub fn export(&self, outputs: &mut Outputs) -> Result<()> {
@@ -44,26 +46,37 @@ impl Results {
     }
 
     fn write_weights(&self, outputs: &mut Outputs) -> Result<()> {
-        let is_control = self.manifest.problems.iter().any(|problem| problem.actions.is_some());
-        let header: &[&str] = if is_control {
-            &["run", "index", "action", "value"]
-        } else {
-            &["run", "index", "value"]
-        };
-        self.write_runs(outputs, "weights.csv", &["label"], header, Detail::Whole, |record, row| {
-            let actions = self.manifest.problem_of(record.id.configuration).actions;
-            for (index, &value) in (0_u32..).zip(&record.weights) {
-                match actions.filter(|&actions| actions > 0) {
-                    Some(actions) => row(&[
-                        &(index / actions).to_string(),
-                        &(index % actions).to_string(),
+        let problems = &self.manifest.problems;
+        let has_actions = problems.iter().any(|problem| problem.actions.is_some());
+        let has_state_names = problems.iter().any(|problem| !problem.state_names.is_empty());
+        let has_action_names = problems.iter().any(|problem| !problem.action_names.is_empty());
+        let is_shown = [true, has_actions, true, has_state_names, has_action_names];
+        let columns = shown(["index", "action", "value", "state", "action_name"], is_shown);
+        let header = [&["run"], &columns[..]].concat();
+        self.write_runs(
+            outputs,
+            "weights.csv",
+            &["label"],
+            &header,
+            Detail::Whole,
+            |record, row| {
+                let problem = self.manifest.problem_of(record.id.configuration);
+                let actions = problem.actions.unwrap_or(1).max(1) as usize;
+                for (position, &value) in record.weights.iter().enumerate() {
+                    let index = position / actions;
+                    let action = position % actions;
+                    let cells = [
+                        &index.to_string(),
+                        &action.to_string(),
                         &weight(value),
-                    ])?,
-                    None => row(&[&index.to_string(), &weight(value)])?,
+                        &*name(&problem.state_names, index),
+                        &*name(&problem.action_names, action),
+                    ];
+                    row(&shown(cells, is_shown))?;
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     }
 
     fn write_curves(&self, outputs: &mut Outputs) -> Result<()> {
@@ -140,6 +153,18 @@ impl Results {
             })
         })
     }
+}
+
+fn shown<const N: usize>(cells: [&str; N], is_shown: [bool; N]) -> Vec<&str> {
+    cells
+        .into_iter()
+        .zip(is_shown)
+        .filter_map(|(cell, is_shown)| is_shown.then_some(cell))
+        .collect()
+}
+
+fn name(names: &[String], number: usize) -> Cow<'_, str> {
+    escape_formula(names.get(number).map_or("", String::as_str))
 }
 
 /// A diverged weight may really be NaN, and that is a value.

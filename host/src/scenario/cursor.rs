@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use strum::VariantArray;
+use tdlab_plugin_api::Mapping;
 
 use super::place::Place;
-use super::yaml::Node;
+use super::yaml::{Key, Node};
 use crate::files::Input;
 use crate::{limits, text};
 
@@ -22,14 +23,33 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    /// Each key in its usual spelling, with its value.
     pub fn pairs(&self) -> Result<Vec<(&'a str, Self)>> {
+        Ok(self.entries()?.map(|(key, value)| (key.usual.as_str(), value)).collect())
+    }
+
+    fn entries(&self) -> Result<impl Iterator<Item = (&'a Key, Self)>> {
         let Node::Map(pairs) = self.node else {
             return Err(self.invalid("a mapping of `key: value`, with a space after each colon"));
         };
-        let pair = |(key, node): &'a (String, Node)| {
-            (key.as_str(), Self { node, place: self.place.key(key) })
-        };
-        Ok(pairs.iter().map(pair).collect())
+        Ok(pairs.iter().map(|(key, node)| (key, Self { node, place: self.place.key(&key.usual) })))
+    }
+
+    /// A mapping of the user's own names, with its keys as they were written.
+    pub fn mapping(&self) -> Result<Mapping> {
+        let mut pairs = Vec::new();
+        for (key, value) in self.entries()? {
+            for item in value.items() {
+                // Looking up each number's spelling would be slow, and only its value matters.
+                let text = if let Node::Real(number) = item.node {
+                    number.to_string()
+                } else {
+                    item.text()?
+                };
+                pairs.push((key.written.clone(), Some(text)));
+            }
+        }
+        Ok(Mapping { pairs })
     }
 
     /// The values under `keys`, which are all that the mapping may have.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::cursor::Cursor;
 use super::locate::PathSegment;
 use super::place::{Override, Place, ScenarioText};
-use super::yaml::{self, Node};
+use super::yaml::{self, Key, Node};
 use crate::error::{refusal, refuse};
 use crate::files::Input;
 use crate::limits;
@@ -73,14 +73,14 @@ fn syntax_error(name: &str, text: &str, error: &serde_yaml::Error) -> anyhow::Er
 }
 
 /// The keys and the value of `learner[1].alpha=0.1`.
-fn parse_assignment(assignment: &str) -> Result<(Vec<String>, Node)> {
+fn parse_assignment(assignment: &str) -> Result<(Vec<Key>, Node)> {
     let Some((path, value)) = assignment.split_once('=') else {
         refuse!("write KEY=VALUE, such as learner.alpha=0.1");
     };
     if value.trim().is_empty() {
         refuse!("the value is missing; to remove a key, write {path}=null");
     }
-    let keys: Vec<String> = path.replace(']', "").split(['.', '[']).map(yaml::usual_key).collect();
+    let keys: Vec<Key> = path.replace(']', "").split(['.', '[']).map(Key::new).collect();
     limits::NESTING.check(keys.len() as f64)?;
     Ok((keys, yaml::parse(value)?))
 }
@@ -88,7 +88,7 @@ fn parse_assignment(assignment: &str) -> Result<(Vec<String>, Node)> {
 /// Sets a value, and notes where in `written`. A key after a list goes to every entry.
 fn assign(
     node: &mut Node,
-    keys: &[String],
+    keys: &[Key],
     value: &Node,
     path: Vec<PathSegment>,
     written: &mut Vec<Vec<PathSegment>>,
@@ -99,7 +99,7 @@ fn assign(
         return Ok(());
     };
     let path_to = |segment: PathSegment| [path.clone(), vec![segment]].concat();
-    match (&mut *node, key.parse::<usize>()) {
+    match (&mut *node, key.usual.parse::<usize>()) {
         (Node::List(items), Ok(index)) => match items.get_mut(index) {
             Some(item) => assign(item, rest, value, path_to(PathSegment::Index(index)), written),
             None => refuse!("the list has no entry {index}; entries count from 0"),
@@ -114,18 +114,19 @@ fn assign(
         (_, Ok(0)) => assign(node, rest, value, path, written),
         (_, Ok(index)) => refuse!("there is only one entry, so no entry {index}"),
         (Node::Map(pairs), _) => {
-            let position = pairs.iter().position(|(other, _)| other == key).unwrap_or(pairs.len());
+            let position =
+                pairs.iter().position(|(other, _)| other.usual == key.usual).unwrap_or(pairs.len());
             if position == pairs.len() {
                 pairs.push((key.clone(), Node::Null));
             }
             let (_, child) = &mut pairs[position];
-            assign(child, rest, value, path_to(PathSegment::Key(key.clone())), written)
+            assign(child, rest, value, path_to(PathSegment::Key(key.usual.clone())), written)
         }
         (scalar, _) => {
             let mut pairs = Vec::new();
             // A bare name is short for `use: NAME`.
             if matches!(scalar, Node::Text(_)) {
-                pairs.push(("use".to_owned(), scalar.clone()));
+                pairs.push((Key::new("use"), scalar.clone()));
             }
             *scalar = Node::Map(pairs);
             assign(node, keys, value, path, written)

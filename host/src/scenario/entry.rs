@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json};
 use strum::{Display, IntoStaticStr, VariantArray};
 use tdlab_plugin_api::abi::{self, Parameter};
+use tdlab_plugin_api::{Field, Mapping};
 
 use super::cursor::Cursor;
 use super::place::Place;
@@ -63,8 +64,12 @@ impl FeatureKind {
                 count("active", "The features that are 1 in each state.", 3),
             ],
             Self::File => {
-                let help = "A CSV file with a row for each state.";
-                vec![Parameter::new("file", help, abi::TEXT_FILE)]
+                let columns =
+                    "The file's own name for `state`, its `features`, and those to `ignore`.";
+                vec![
+                    Parameter::new("file", "A table with a row for each state.", abi::TEXT_FILE),
+                    Option::<Mapping>::declare("columns", columns),
+                ]
             }
         }
     }

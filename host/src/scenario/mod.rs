@@ -19,6 +19,8 @@ pub use read::{read_entry, read_features};
 use strum::{Display, EnumString, VariantArray};
 pub use sweep::allowed;
 
+use tdlab_plugin_api::Mapping;
+
 use crate::files::Input;
 use crate::plugins::Plugin;
 
@@ -68,7 +70,13 @@ pub enum Unit {
 pub enum Policy {
     /// The same action probabilities in every state.
     Everywhere(Vec<f64>),
-    File(Arc<Input>),
+    File(PolicyFile),
+}
+
+pub struct PolicyFile {
+    pub file: Arc<Input>,
+    /// The file's own names for columns.
+    pub columns: Mapping,
 }
 
 pub struct Select {

@@ -3,13 +3,16 @@
 use anyhow::Result;
 use itertools::Itertools;
 use strum::VariantArray;
+use tdlab_plugin_api::Mapping;
 use tdlab_plugin_api::abi::{self, Parameter};
 use tdlab_plugin_api::table::normalise;
 
 use super::cursor::Cursor;
 use super::document::Document;
 use super::yaml::{Node, usual_key};
-use super::{Entry, FeatureKind, Length, ModeName, Name, Policy, Scenario, Select, Unit, sweep};
+use super::{
+    Entry, FeatureKind, Length, ModeName, Name, Policy, PolicyFile, Scenario, Select, Unit, sweep,
+};
 use crate::plugins::{Kind, Plugin, Registry, Setting};
 use crate::{limits, text, warnings};
 
@@ -149,7 +152,7 @@ fn discounts(value: &Cursor<'_>) -> Result<Vec<f64>> {
 
 fn read_policy(value: &Cursor<'_>) -> Result<Policy> {
     if !matches!(value.node, Node::List(_)) {
-        return value.file().map(Policy::File);
+        return read_policy_file(value).map(Policy::File);
     }
     let probability = |item: &Cursor<'_>| {
         let number = item.number().filter(|number| (0.0..=1.0).contains(number));
@@ -159,6 +162,17 @@ fn read_policy(value: &Cursor<'_>) -> Result<Policy> {
     normalise(&mut row)
         .map_err(|sum| value.place.refusal(format_args!("these sum to {sum}, not 1")))?;
     Ok(Policy::Everywhere(row))
+}
+
+fn read_policy_file(value: &Cursor<'_>) -> Result<PolicyFile> {
+    if !matches!(value.node, Node::Map(_)) {
+        return Ok(PolicyFile { file: value.file()?, columns: Mapping::default() });
+    }
+    let [Some(file), columns] = value.fields(["file", "columns"])? else {
+        return Err(value.place.refusal("say which `file` holds the policy"));
+    };
+    let columns = columns.map(|columns| columns.mapping()).transpose()?;
+    Ok(PolicyFile { file: file.file()?, columns: columns.unwrap_or_default() })
 }
 
 const SELECT_KEYS: [&str; 7] =

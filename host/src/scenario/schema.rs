@@ -13,7 +13,7 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
     let count =
         |help: &str| json!({"description": help, "type": ["number", "string"], "minimum": 1});
     let metric = json!({"enum": metrics});
-    let policy = json!({"type": ["array", "string"], "items": {"type": "number"}});
+    let policy = json!({"type": ["array", "string", "object"], "items": {"type": "number"}});
     let real = |help| parameter(&Parameter::new("", help, abi::REAL));
     let properties = json!({
         "name": {"description": "The study's name. Default: the file's stem."},
@@ -107,6 +107,7 @@ fn parameter(parameter: &Parameter) -> Json {
             json!({"anyOf": [number, spelt, {"$ref": "#/definitions/range"}]})
         }
         abi::BOOLEAN => json!({"type": "boolean"}),
+        _ if parameter.has(abi::MAY_BE_MAPPING) => json!({"type": ["string", "number", "object"]}),
         _ if choices.is_empty() => json!({"type": ["string", "number"]}),
         _ => json!({"enum": choices}),
     };

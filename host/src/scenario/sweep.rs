@@ -39,6 +39,9 @@ pub(super) fn values(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Se
         return Err(value.invalid(&allowed(parameter)));
     }
     if parameter.kind == abi::TEXT_LIST {
+        if parameter.has(abi::MAY_BE_MAPPING) && matches!(value.node, Node::Map(_)) {
+            return Ok(vec![Setting::Mapping(value.mapping()?.into())]);
+        }
         let texts = items.iter().map(Cursor::text).collect::<Result<_>>()?;
         return Ok(vec![Setting::List(texts)]);
     }
@@ -71,6 +74,9 @@ pub fn allowed(parameter: &Parameter) -> String {
         abi::INTEGER => "a whole number",
         abi::BOOLEAN => return "true or false".to_owned(),
         abi::TEXT_FILE => return "a file".to_owned(),
+        abi::TEXT_LIST if parameter.has(abi::MAY_BE_MAPPING) => {
+            return "a mapping or a list".to_owned();
+        }
         abi::TEXT_LIST => return "a value or a list".to_owned(),
         _ if parameter.choices.get().is_empty() => return "text".to_owned(),
         _ => return parameter.choices.get().iter().map(|choice| choice.get()).join(" or "),

@@ -23,7 +23,20 @@ pub enum Node {
     Real(f64),
     Text(String),
     List(Vec<Node>),
-    Map(Vec<(String, Node)>),
+    Map(Vec<(Key, Node)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    pub usual: String,
+    /// It matters where the key is the user's own name for something.
+    pub written: String,
+}
+
+impl Key {
+    pub fn new(written: &str) -> Self {
+        Self { usual: usual_key(written), written: written.to_owned() }
+    }
 }
 
 /// `Alpha-Decay` is `alpha_decay`.
@@ -140,8 +153,8 @@ impl<'de> Visitor<'de> for TreeBuilder<'_> {
         while let Some(key) =
             access.next_key_seed(InspectScalar(|key: &str| new_key(key, &mut seen)))?
         {
-            self.count_node(&key)?;
-            match (key.as_str(), access.next_value_seed(self)?) {
+            self.count_node(&key.usual)?;
+            match (key.usual.as_str(), access.next_value_seed(self)?) {
                 (MERGE, Node::List(maps)) => merged = maps,
                 (MERGE, map) => merged = vec![map],
                 (_, value) => pairs.push((key, value)),
@@ -152,7 +165,7 @@ impl<'de> Visitor<'de> for TreeBuilder<'_> {
                 return Err(Error::custom("`<<` merges only mappings"));
             };
             for (key, value) in inherited {
-                if seen.insert(key.clone()) {
+                if seen.insert(key.usual.clone()) {
                     pairs.push((key, value));
                 }
             }
@@ -161,13 +174,13 @@ impl<'de> Visitor<'de> for TreeBuilder<'_> {
     }
 }
 
-/// The key's usual spelling, unless the mapping has it already.
-fn new_key(key: &str, seen: &mut HashSet<String>) -> Result<String, String> {
-    let usual = usual_key(key);
-    if !seen.insert(usual.clone()) {
-        return Err(format!("`{key}` is given twice"));
+/// Refuses a key that the mapping has already, in any spelling.
+fn new_key(written: &str, seen: &mut HashSet<String>) -> Result<Key, String> {
+    let key = Key::new(written);
+    if !seen.insert(key.usual.clone()) {
+        return Err(format!("`{written}` is given twice"));
     }
-    Ok(usual)
+    Ok(key)
 }
 
 /// Looks at a scalar while the parser is still on it, so that an error carries its own line.

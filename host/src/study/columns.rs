@@ -16,7 +16,7 @@ const RESERVED: &[&str] = &[
     "selected", "trials", "steps", "index", "value", "time", "configuration", "status", "diverged_at",
     "reward_rate", "weights", "values", "seconds", "path", "allocation", "choice", "regret", "error",
     "best", "chose_best", "regret_stderr", "diverged_by", "choice_median", "choice_low", "choice_high",
-    "trials_to_1_percent",
+    "trials_to_1_percent", "action", "state", "action_name",
 ];
 
 pub(super) fn of(plan: &Plan) -> Vec<Column> {
@@ -114,7 +114,7 @@ pub(super) fn value(column: &Column, plan: &Plan, configuration: &Configuration)
     match setting {
         None => Json::Null,
         Some(Setting::File(file)) => file.name.clone().into(),
-        Some(list @ Setting::List(_)) => list.to_string().into(),
+        Some(list @ (Setting::List(_) | Setting::Mapping(_))) => list.to_string().into(),
         Some(other) => other.to_json(),
     }
 }

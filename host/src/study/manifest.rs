@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use tdlab_plugin_api::abi::{Slice, Text};
 
 use super::columns;
 use crate::format::{Manifest, StoredConfiguration, StoredInput, StoredPlugin, StoredProblem};
 use crate::plan::{Plan, Situation};
 use crate::record::sampled_positions;
+use crate::scenario::Output;
 
 pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
     let columns = columns::of(plan);
@@ -53,6 +55,10 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
 fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem> {
     let problem = &situation.task.problem;
     let protocol = &plan.protocol;
+    let names = |names: Slice<'_, Text<'_>>, are_weighed: bool| {
+        let is_kept = are_weighed && protocol.outputs.contains(&Output::Weights);
+        names.get().iter().filter(|_| is_kept).map(|name| name.get().to_owned()).collect()
+    };
     let mut stored = StoredProblem {
         key: plan.problem_key(situation),
         environment: problem.environment.plugin.name.to_owned(),
@@ -63,6 +69,8 @@ fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem>
         states: Vec::new(),
         values: Vec::new(),
         actions: problem.is_control().then_some(problem.description().actions),
+        state_names: names(problem.description().state_names, situation.task.features.is_tabular()),
+        action_names: names(problem.description().action_names, problem.is_control()),
         grid: problem.grid.clone(),
     };
     if let Some(truth) = problem.truth.as_ref().filter(|truth| truth.is_solved()) {

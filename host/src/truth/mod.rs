@@ -87,8 +87,9 @@ impl Truth {
             && let Some(state) = sampled.trapped_state()
         {
             refuse!(
-                "under the policy, an episode that reaches state {} never ends; change the \
-                 policy, or set max_episode_steps and a gamma below 1",
+                "under the policy, an episode that reaches state {} never ends; mark the \
+                 transitions that end it as terminated, change the policy, or set \
+                 max_episode_steps and a gamma below 1",
                 name(state)
             );
         }

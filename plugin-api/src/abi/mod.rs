@@ -10,6 +10,7 @@ mod environment;
 mod extension;
 mod learner;
 mod parameter;
+mod state_notes;
 mod strategy;
 mod view;
 
@@ -20,6 +21,7 @@ pub use environment::*;
 pub use extension::*;
 pub use learner::*;
 pub use parameter::*;
+pub use state_notes::*;
 pub use strategy::*;
 pub use view::{Slice, Text};
 

@@ -30,6 +30,9 @@ pub const PER_LANE: u32 = 4;
 pub const GROUPED: u32 = 8;
 /// Flag, learners only: it is numeric and may change between calls, so a strategy may select it.
 pub const ADJUSTABLE: u32 = 16;
+/// Flag, with `TEXT_LIST`: the scenario may give a mapping instead. `number` is then 1, and `items`
+/// has keys and values in turn. A key whose value is a list comes once for each of its items.
+pub const MAY_BE_MAPPING: u32 = 32;
 
 /// A parameter's value, which the host has checked against the declaration.
 #[repr(C)]
@@ -55,7 +58,7 @@ pub struct Parameter {
     pub help: Text<'static>,
     /// What it holds.
     pub kind: ParameterKind,
-    /// Any of `REQUIRED`, `ABOVE_MINIMUM`, `PER_LANE`, `GROUPED` and `ADJUSTABLE`.
+    /// Any of `REQUIRED`, `ABOVE_MINIMUM`, `PER_LANE`, `GROUPED`, `ADJUSTABLE` and `MAY_BE_MAPPING`.
     pub flags: u32,
     /// The least number allowed; may be minus infinity.
     pub minimum: f64,

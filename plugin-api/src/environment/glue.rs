@@ -6,10 +6,10 @@ use super::copies::{Copies, LaneMoves};
 use super::stream::Stream;
 use super::{Environment, World};
 use crate::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque, Slice, Space, Status,
-    StreamSetup, Text, Transition, Value,
+    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque, Slice, Space,
+    StateNotes, StateNotesTable, Status, StreamSetup, Text, Transition, Value,
 };
-use crate::{Column, Declaration, Parameters, boundary};
+use crate::{Column, Declaration, Parameters, boundary, lent};
 
 /// Declares an environment.
 pub fn declare<T: Environment>() -> Declaration {
@@ -25,7 +25,7 @@ pub fn declare<T: Environment>() -> Declaration {
     };
     let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
     declaration.plugin.environment = Some(table);
-    declaration.offers(CopiesTable {
+    declaration.offers(StateNotesTable { notes: Some(notes) }).offers(CopiesTable {
         space: Some(space),
         open: Some(open_copies),
         start: Some(start),
@@ -34,10 +34,11 @@ pub fn declare<T: Environment>() -> Declaration {
     })
 }
 
-/// The description and the space point into the heap arrays of the other two fields.
+/// The description, the space and the notes point into the heap arrays of the other two fields.
 struct Instance {
     description: Description<'static>,
     space: Space<'static>,
+    notes: Option<StateNotes<'static>>,
     _names: Vec<Text<'static>>,
     world: World,
 }
@@ -45,8 +46,10 @@ struct Instance {
 impl Instance {
     fn new(world: World) -> Self {
         let names = world.state_names.iter().chain(&world.action_names);
+        let names = names.chain(world.state_notes.iter().flat_map(|notes| &notes.terminal_names));
         let names: Vec<Text<'_>> = names.map(|name| Text::new(name)).collect();
-        let (state_names, action_names) = names.split_at(world.state_names.len());
+        let (state_names, other_names) = names.split_at(world.state_names.len());
+        let (action_names, terminal_names) = other_names.split_at(world.action_names.len());
         let description = Description {
             states: world.states,
             actions: world.actions,
@@ -73,14 +76,21 @@ impl Instance {
             high: Slice::new(&world.high),
             max_episode_steps: world.max_episode_steps,
         };
+        let notes = world.state_notes.as_ref().map(|notes| StateNotes {
+            first_state: notes.first_state,
+            terminal_names: Slice::new(terminal_names),
+            first_observation: Text::new(&notes.first_observation),
+        });
         // SAFETY: only lifetimes change. Moving a vector leaves its items in place, and the
         // instance keeps these vectors unchanged for as long as it keeps the description.
         unsafe {
             let description =
                 std::mem::transmute::<Description<'_>, Description<'static>>(description);
+            let notes =
+                std::mem::transmute::<Option<StateNotes<'_>>, Option<StateNotes<'static>>>(notes);
             let names = std::mem::transmute::<Vec<Text<'_>>, Vec<Text<'static>>>(names);
             let space = std::mem::transmute::<Space<'_>, Space<'static>>(space);
-            Self { description, space, _names: names, world }
+            Self { description, space, notes, _names: names, world }
         }
     }
 }
@@ -89,8 +99,8 @@ unsafe extern "C" fn create<T: Environment>(
     values: Slice<'_, Value<'_>>,
     handle: *mut *mut Opaque,
 ) -> Status {
-    let make =
-        || T::build(T::Settings::read(&mut Column::split(values.get(), 1))).map(Instance::new);
+    let build = || T::build(T::Settings::read(&mut Column::split(values.get(), 1)));
+    let make = || lent::lend(values.get(), build).map(Instance::new);
     // SAFETY: the host passes a place for the handle.
     unsafe { boundary::create(handle, make) }
 }
@@ -98,6 +108,12 @@ unsafe extern "C" fn create<T: Environment>(
 unsafe extern "C" fn describe(handle: *const Opaque) -> *const Description<'static> {
     // SAFETY: the handle is from `create`, and is only ever read.
     unsafe { &raw const (*handle.cast::<Instance>()).description }
+}
+
+unsafe extern "C" fn notes(handle: *const Opaque) -> *const StateNotes<'static> {
+    // SAFETY: the handle is from `create`, and is only ever read.
+    let instance = unsafe { &*handle.cast::<Instance>() };
+    instance.notes.as_ref().map_or(std::ptr::null(), std::ptr::from_ref)
 }
 
 unsafe extern "C" fn open(

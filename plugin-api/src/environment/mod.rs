@@ -12,8 +12,8 @@ use std::ops::Range;
 pub use continuous::{ContinuousSimulator, Feedback};
 use copies::{CopiesFactory, Numbered, Observed};
 pub use features::Features;
-pub use stream::Simulator;
 use stream::{Recording, StreamFactory};
+pub use stream::{Replay, Simulator};
 
 use crate::abi::{self, Outcome, Transition};
 use crate::{Parameters, Result};
@@ -56,6 +56,18 @@ pub struct World {
     feature_choice: String,
     state_names: Vec<String>,
     action_names: Vec<String>,
+    state_notes: Option<StateNotes>,
+}
+
+/// What a user's table says of its states: see [`abi::StateNotes`].
+#[derive(Default)]
+pub struct StateNotes {
+    /// 1 if states are numbered from 1, so that state 0 is only a gap.
+    pub first_state: u32,
+    /// What the user calls the states in which episodes only end.
+    pub terminal_names: Vec<String>,
+    /// If the states are real-valued observations, the file and line of the first.
+    pub first_observation: String,
 }
 
 impl World {
@@ -105,18 +117,24 @@ impl World {
 
     /// Logged experience, which every run replays.
     pub fn from_recording(states: u32, transitions: Vec<Transition>) -> Self {
-        let episodes = transitions.iter().filter(|step| step.ending != abi::CONTINUING).count();
-        let off_policy = transitions.iter().any(|step| step.rho != 1.0);
-        Self {
-            states,
-            actions: transitions.iter().map(|step| step.action + 1).max().unwrap_or(1),
-            flags: (u32::from(episodes > 0) * abi::EPISODIC)
-                | (u32::from(off_policy) * abi::OFF_POLICY),
-            recorded_steps: transitions.len() as u64,
-            recorded_episodes: episodes as u64,
-            streams: Some(Box::new(Recording(transitions))),
-            ..Self::default()
+        Self::from_replay(states, transitions)
+    }
+
+    /// The same, from a form that takes less memory.
+    pub fn from_replay(states: u32, replay: impl Replay) -> Self {
+        let mut world = Self { states, actions: 1, ..Self::default() };
+        for step in replay.transitions() {
+            world.actions = world.actions.max(step.action + 1);
+            world.recorded_steps += 1;
+            if step.ending != abi::CONTINUING {
+                world.recorded_episodes += 1;
+                world.flags |= abi::EPISODIC;
+            }
+            if step.rho != 1.0 {
+                world.flags |= abi::OFF_POLICY;
+            }
         }
+        Self { streams: Some(Box::new(Recording(replay))), ..world }
     }
 
     /// Takes experience from a simulator, and uses the model only for exact values.
@@ -138,9 +156,14 @@ impl World {
     /// Has a model start in any of these states with equal chance, and not in state 0.
     pub fn start_in(self, states: impl IntoIterator<Item = u32>) -> Self {
         let states: Vec<u32> = states.into_iter().collect();
+        self.start_with_chances(states.iter().map(|&state| (state, 1.0 / states.len() as f64)))
+    }
+
+    /// Has a model start in each of these states with its own chance.
+    pub fn start_with_chances(self, chances: impl IntoIterator<Item = (u32, f64)>) -> Self {
         let mut start = vec![0.0; self.states as usize];
-        for &state in &states {
-            start[state as usize] += 1.0 / states.len() as f64;
+        for (state, chance) in chances {
+            start[state as usize] += chance;
         }
         Self { start, ..self }
     }
@@ -163,7 +186,12 @@ impl World {
     /// Places each state in the unit cube, for features such as tiles to work on.
     pub fn coordinates<const N: usize>(self, place: impl FnMut(u32) -> [f64; N]) -> Self {
         let coordinates = (0..self.states).flat_map(place).collect();
-        Self { dimensions: N as u32, coordinates, ..self }
+        self.all_coordinates(N as u32, coordinates)
+    }
+
+    /// The same, from the coordinates of one state after another.
+    pub fn all_coordinates(self, dimensions: u32, coordinates: Vec<f64>) -> Self {
+        Self { dimensions, coordinates, ..self }
     }
 
     /// Sets the default features.
@@ -179,6 +207,11 @@ impl World {
     /// Names the states and the actions. Either list may be empty.
     pub fn names(self, state_names: Vec<String>, action_names: Vec<String>) -> Self {
         Self { state_names, action_names, ..self }
+    }
+
+    /// Says that the states come from a user's table.
+    pub fn state_notes(self, notes: StateNotes) -> Self {
+        Self { state_notes: Some(notes), ..self }
     }
 }
 

@@ -35,17 +35,31 @@ pub(super) trait Stream: Send {
     }
 }
 
-pub(super) struct Recording(pub Vec<Transition>);
+/// Logged experience, in whatever form it is kept.
+pub trait Replay: Send + Sync + 'static {
+    /// Its transitions, the same at every call.
+    fn transitions(&self) -> impl Iterator<Item = Transition> + Send;
+}
 
-impl StreamFactory for Recording {
-    fn open<'a>(&'a self, _: StreamSetup<'a>, _: usize) -> Box<dyn Stream + 'a> {
-        Box::new(self.0.iter())
+impl Replay for Vec<Transition> {
+    fn transitions(&self) -> impl Iterator<Item = Transition> + Send {
+        self.iter().copied()
     }
 }
 
-impl Stream for std::slice::Iter<'_, Transition> {
+pub(super) struct Recording<T>(pub T);
+
+impl<T: Replay> StreamFactory for Recording<T> {
+    fn open<'a>(&'a self, _: StreamSetup<'a>, _: usize) -> Box<dyn Stream + 'a> {
+        Box::new(Replaying(self.0.transitions()))
+    }
+}
+
+struct Replaying<I>(I);
+
+impl<I: Iterator<Item = Transition> + Send> Stream for Replaying<I> {
     fn next(&mut self) -> Option<Transition> {
-        Iterator::next(self).copied()
+        self.0.next()
     }
 }
 

@@ -1,7 +1,17 @@
 //! Users' CSV files, as people and spreadsheets save them.
 
-mod labels;
+mod columns;
+mod header;
+mod label;
 mod reader;
+mod record;
+pub mod roles;
+mod unread;
 
-pub use labels::{Labels, Numbering, whole_number};
-pub use reader::{Record, Table, is_row_label, normalise, would_be_ignored};
+pub use columns::Columns;
+pub use header::parse_number;
+pub use label::Label;
+pub use reader::{Table, is_row_label};
+pub use record::{Line, Record, normalise};
+pub use roles::Role;
+pub use unread::{Contents, UnreadColumn};

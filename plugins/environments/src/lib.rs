@@ -12,6 +12,7 @@ mod collision;
 mod finite_mdp;
 mod grid;
 mod grid_world;
+mod labels;
 mod mountain_car;
 mod random_mdp;
 mod random_walk;

@@ -4,7 +4,8 @@ use std::ptr::null;
 
 use anyhow::{Context, Result, bail, ensure};
 use tdlab_plugin_api::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Opaque, Space, StreamSetup, Transition,
+    self, CopiesTable, Description, EnvironmentTable, Opaque, Space, StateNotes, StateNotesTable,
+    StreamSetup, Transition,
 };
 
 use super::{Plugin, description};
@@ -17,6 +18,8 @@ pub struct Environment {
     description: *const Description<'static>,
     /// Null if it has no copies.
     space: *const Space<'static>,
+    /// Null unless its states come from a user's table.
+    state_notes: *const StateNotes<'static>,
 }
 
 // SAFETY: the ABI lets many threads read an environment at once, and any of them destroy it.
@@ -33,7 +36,8 @@ impl Environment {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(table.create, |create| unsafe { create(values, &mut handle) })
         })?;
-        let mut environment = Self { plugin, table, handle, description: null(), space: null() };
+        let mut environment =
+            Self { plugin, table, handle, description: null(), space: null(), state_notes: null() };
         plugin.call(table.describe, |describe| {
             // SAFETY: the handle is live.
             environment.description = unsafe { describe(handle) };
@@ -47,6 +51,17 @@ impl Environment {
                 abi::OK
             })?;
         }
+        if let Some(table) = plugin.extension::<StateNotesTable>() {
+            plugin.call(table.notes, |notes| {
+                // SAFETY: the handle is live.
+                environment.state_notes = unsafe { notes(handle) };
+                abi::OK
+            })?;
+        }
+        let first_state = environment.first_state();
+        let is_valid =
+            first_state == 0 || (first_state == 1 && environment.description().states > 1);
+        ensure!(is_valid, "{}: its first state cannot be {first_state}", plugin.name);
         description::check(environment.description(), environment.space()).context(plugin.name)?;
         Ok(environment)
     }
@@ -60,6 +75,21 @@ impl Environment {
     pub fn space(&self) -> Option<&Space<'_>> {
         // SAFETY: the plugin keeps it unchanged until `destroy`.
         unsafe { self.space.as_ref() }
+    }
+
+    pub fn state_notes(&self) -> Option<&StateNotes<'_>> {
+        // SAFETY: the plugin keeps them unchanged until `destroy`.
+        unsafe { self.state_notes.as_ref() }
+    }
+
+    /// 1 if a user's table numbers the states from 1, and otherwise 0.
+    pub fn first_state(&self) -> u32 {
+        self.state_notes().map_or(0, |notes| notes.first_state)
+    }
+
+    /// If its states are real-valued observations in a user's table, where the first is.
+    pub fn first_observation(&self) -> Option<&str> {
+        Some(self.state_notes()?.first_observation.get()).filter(|place| !place.is_empty())
     }
 
     /// The numbers in an observation; 0 if states are numbered.

@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Extension, Requires, Slice, Supported, Text,
+    Citation, ControlTable, CopiesTable, Extension, Requires, Slice, StateNotesTable, Supported,
+    Text,
 };
 
 use super::plugin::{AnyExtension, Kind};
@@ -15,6 +16,7 @@ pub(super) const KNOWN: &[Known] = &[
     Known::of::<Citation>(Owner::Plugin { kind: None }),
     Known::of::<ControlTable>(Owner::Plugin { kind: Some(Kind::Learner) }),
     Known::of::<CopiesTable>(Owner::Plugin { kind: None }),
+    Known::of::<StateNotesTable>(Owner::Plugin { kind: None }),
     Known::of::<Supported>(Owner::Host { make: supported }),
 ];
 

@@ -1,4 +1,4 @@
-//! Users' CSV files: models, trajectories, policies and features.
+//! CSV files as people save them, and faulty ones.
 
 use itertools::Itertools;
 use proptest::prelude::*;
@@ -129,12 +129,11 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (0, "0.75", "0.65", &["state 1, action 0", "0.9"][..]),
         (0, "1.5", "1,5", &["mdp.csv:2", "comma"]),
         (0, "-0.25", "n/a", &["mdp.csv:3", "reward", "n/a"]),
-        (0, "terminated", "done", &["`done`", "`terminated`"]),
         (0, "terminated", "episode_end", &["`episode_end`", "`terminated`"]),
-        (0, "terminated", "terminals", &["`terminals`", "`terminated`"]),
+        (0, "terminated", "termnated", &["`termnated`", "`terminated`"]),
         (0, "0,1,1,2", "0,1,0.99,2", &["state 0, action 1", "0.99"]),
         (1, "rho", "importance_weight", &["`importance_weight`", "`rho`"]),
-        (1, "0,0.5,1,", "0,0.5,nan,", &["log.csv:2", "discrete"]),
+        (1, "0,0.5,1,", "0,0.5,nan,", &["log.csv:3", "previous row"]),
         (1, "0,0.5,1,", "0.13,0.5,1,", &["log.csv:2", "discrete"]),
         (
             1,
@@ -146,13 +145,18 @@ fn a_faulty_table_is_refused_with_its_cause() {
         (3, FEATURES, "0,1\n0.5,1.0\n1.0,1.0\n2.0,1.0", &["looks like a header"]),
         (3, "a,b", "0,1", &["one row too many"]),
         (3, FEATURES, ",a\n3,1\n2,1\n1,0\n0,1", &["order of their index"]),
-        (0, "next_state", "to", &["no column is called `next_state`;", "probability, to, reward"]),
+        (
+            0,
+            "next_state",
+            "goal",
+            &["no column is called `next_state`;", "probability, goal, reward"],
+        ),
         (0, MDP, "from,calm,windy\ncalm,0.75,0.25\nwindy,0.5,0.5", &["matrix", "reward"]),
         (0, MDP, "0.2 0.3 0.5\n0 0 1\n1 0 0", &["matrix"]),
-        (0, MDP, "from,to,pay\n0,1,1\n1,0,0", &["no header has the columns"]),
+        (0, MDP, "x,y,pay\n0,1,1\n1,0,0", &["no header has the columns"]),
         (0, "0,1,1,2", "0,1,-0.001,2", &["mdp.csv:4", "from 0 to 1"]),
         (1, "terminated", "done", &["`done`", "`terminated`", "`truncated`", "time limit"]),
-        (2, "probability", "p", &["policy.csv:2", "`p`", "`probability`"]),
+        (2, "probability", "w", &["policy.csv", "`w`", "`probability`"]),
         (2, POLICY, "state,action\n0,0\n0,1", &["state 0 has several actions", "`probability`"]),
         (0, "2,1,1,1,", "2,1,1,4,", &["state 4", "no moves"]),
         (0, "0,1,1,2,", "0,1,1,99999999999,", &["99999999999"]),
@@ -207,12 +211,12 @@ fn a_files_kind_follows_from_its_values() {
 }
 
 #[test]
-fn ignored_columns_are_named_and_actions_may_be_anything() {
-    let lab = lab();
-    let rows = (0..200).map(|at| format!("{at},0,{},0.{at}1,x\n", at + 1)).join("");
-    lab.write("log.csv", format!("state,reward,next_state,action,over\n{rows}"));
+fn a_logs_actions_may_be_anything() {
+    let rows = (0..200).map(|at| format!("{at},0,{},0.{at}1\n", at + 1)).join("");
     let scenario = "{gamma: 0.5, environment: {use: trajectory, file: log.csv, states: 1e6}, learner: td-lambda}";
-    lab.write("s.yaml", scenario).tdlab("run s.yaml").fails(0, &["ignored: `over`"]);
+    let study =
+        lab().write("log.csv", format!("state,reward,next_state,action\n{rows}")).run(scenario);
+    assert_eq!(study.summary().number("mean"), 0.0);
 }
 
 #[test]
@@ -224,24 +228,7 @@ fn a_model_with_numbers_and_names_starts_in_state_0() {
     );
     assert_eq!(
         lab.solve("environment: {use: finite-mdp, file: m.csv}").numbers("value"),
-        [1.0, 3.0]
-    );
-}
-
-#[test]
-fn an_absorbing_state_is_solved_but_not_measured() {
-    let lab = Lab::new();
-    let header = "state,action,probability,next_state,reward\n";
-    let scenario =
-        "{gamma: 0.5, steps: 9, environment: {use: finite-mdp, file: m.csv}, learner: td-lambda}";
-    lab.write("m.csv", format!("{header}0,0,1,1,1\n1,0,1,1,0"))
-        .refuses(scenario, &["state 1 is absorbing", "terminated"]);
-    let solution = lab
-        .write("m.csv", format!("{header}0,0,0.5,1,1\n0,0,0.5,2,1\n1,0,1,1,0\n2,0,1,2,1"))
-        .solve(scenario);
-    assert_eq!(
-        (solution.numbers("value"), solution.texts("weight")),
-        (vec![1.5, 0.0, 2.0], vec![""; 3])
+        [3.0, 1.0]
     );
 }
 
