@@ -22,7 +22,6 @@ const CASES: [(&str, Expected); 22] = [
         ("columns={truncated: done}", &[4.0, 6.0, 10.0]),
         ("columns={terminated: done}", &[1.5, 1.0]),
         ("time_limit=2", &[4.0, 6.0, 10.0]),
-        ("time_limit=3", &[1.5, 1.0]),
     ])),
     ("episode-column", Refusal(&["log.csv:4", "`episode`", "unmarked_ends"], &[
         ("unmarked_ends=terminated", &[0.5, 1.0]),

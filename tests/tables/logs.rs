@@ -175,13 +175,14 @@ fn is_truncated(steps: &[Step], episode: usize) -> bool {
 #[test]
 fn a_column_that_could_change_the_answer_is_never_passed_over() {
     let steps = walk(2, 40);
-    let columns: [(&str, Cells, &str); 7] = [
+    let columns: [(&str, Cells, &str); 8] = [
         ("over", &|it| it.ends().to_string(), "{terminated: over}"),
         ("not_done", &|it| u8::from(!it.ends()).to_string(), "true just where"),
         ("status", &|it| if it.ends() { "done" } else { "running" }.into(), "ends of episodes"),
         ("game", &|it| format!("g{}", it.episode), "{episode: game}"),
         ("k", &|it| it.time.to_string(), "{step: k}"),
         ("w", &|it| if it.next > it.state { "0" } else { "2" }.into(), "{rho: w}"),
+        ("log_mu", &|_| "-0.69".into(), "logarithm"),
         ("log_prob", &|_| "-0.69".into(), "behaviour_probability"),
     ];
     // Nothing else shows that it has episodes.
@@ -225,6 +226,16 @@ fn advice_is_never_to_corrupt_the_log() {
         "unmarked_ends: terminated",
         &["log.csv:3", "missing"],
     );
+    let done = "s,r,sp,done\n0,0,1,0\n1,1,2,1";
+    refuses(done, "unmarked_ends: truncated", &["`done` does not say", "longest has 2"]);
+    refuses(done, "time_limit: 3", &["longest episode has 2"]);
+    refuses(&done.replace("done", "terminal"), "time_limit: 2", &["{done: NAME}"]);
+    refuses(
+        "s,r,sp,terminal,limit_hit\n0,0,1,0,0\n1,1,2,1,1",
+        "",
+        &["{truncated: limit_hit}", "to `done`"],
+    );
+    refuses("s,r,sp\n0,(1.5),0", "", &["log.csv:2", "a number"]);
     refuses("s,r,sp,propensity\n0,1,0,0.5", "", &["`target_probability`", "ignore"]);
     refuses("s,r,sp,pi,mu\n0,1,0,0.5,0", "", &["log.csv:2", "above 0"]);
     refuses("s,r,sp,terminated\n0,1,1,1\n0,1,0,0", "autoreset: next-step", &["log.csv:3", "pays"]);
@@ -314,6 +325,7 @@ fn observations_may_be_in_one_column_or_several() {
         (log("obs,r,next_obs", &|[x, y]| format!("[ {x}  {y}]")), ""),
         (log("obs,r,next_obs", &|[x, y]| format!("\"array([{x},\n  {y}], dtype=float32)\"")), ""),
         (log("obs_0,obs_1,r,next_obs_0,next_obs_1", &apart), ""),
+        (log("obs_x,obs_v,q,r,next_obs_x,next_obs_v,next_q", &|[x, y]| format!("{x},{y},-1")), ""),
         (log("x,v,r,x_next,v_next", &apart), ""),
         (log("a,b,r,c,d", &apart), "columns: {state: [a, b], next_state: [c, d]}"),
     ] {
@@ -325,6 +337,12 @@ fn observations_may_be_in_one_column_or_several() {
     lab.refuses(&scenario("low: [0]", fourier), &["`low` needs 2"]);
     lab.write("log.csv", log("s,v,r,next_s,next_v", &apart))
         .refuses(&scenario("", fourier), &["`s` may or may not be part of the state"]);
+    for (header, doubtful) in
+        [("x,v,r,next_x,next_velocity", "`v`"), ("x,value,r,next_x,next_value", "`value`")]
+    {
+        lab.write("log.csv", log(header, &apart))
+            .refuses(&scenario("", fourier), &[doubtful, "part of the state"]);
+    }
     lab.write("log.csv", "s,r,sp\n[0.5 1],0,[0.5 1 2]")
         .refuses(&scenario("", fourier), &["log.csv:2", "2 numbers"]);
 }

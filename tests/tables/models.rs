@@ -49,6 +49,7 @@ fn any_header_loads_by_its_spelling_or_by_a_mapping() {
     }
     for (header, columns, mentions) in [
         ("s,a,p,sp,r,over", "{}", &["columns: {terminated: over}", "ignore: [over]"][..]),
+        ("s,a,p,sp,r,is_start", "{}", &["where episodes start"]),
         ("s,a,p,sp,r,done", "{s: state}", &["`s`", "{state: s}"]),
         ("s,a,p,sp,r,done", "{reward: pay}", &["`pay`", "the file does not"]),
         ("s,a,p,sp,r,done", "{reward: [r, p]}", &["only one column"]),
@@ -98,6 +99,7 @@ fn features_find_their_states_however_they_are_numbered() {
         (FROM_ZERO, "x\n6\n4\n2\n0"),
         (FROM_ZERO, "state,x\n3,\n2,2\n0,6\n1,4"),
         (FROM_ONE, "x\n6\n4\n2"),
+        (FROM_ONE, "\"state\" \"x\"\n1 [6]\n2 [4]\n3 [2]"),
         (FROM_ONE, "state,x\n1,6\n2,4\n3,2\n4,0"),
         (absorbing, "x\n6\n4\n2"),
         (absorbing, "x\n6\n4\n2\n0"),
@@ -114,8 +116,9 @@ fn features_find_their_states_however_they_are_numbered() {
         (FROM_ONE, "x\n6\n4\n2\n0", "from 0 or from 1"),
         (FROM_ONE, "state,x\n0,6\n1,4\n2,2", "state 3 has no row"),
         (FROM_ZERO, "state,x\n1,6\n2,4\n3,2", "state 0 has no row"),
-        (FROM_ZERO, "item_id,x\n2,2\n0,6\n1,4", "{state: \"item_id\"}"),
+        (FROM_ZERO, "item_id,x\n2,2\n0,6\n1,4", "{state: item_id}"),
         (FROM_ZERO, "x,k\n2,2\n6,0\n4,1", "`k` could say which state"),
+        (FROM_ZERO, "x,cell\n6,0\n4,1\n2,2", "`cell` could say which state"),
         (FROM_ZERO, "k,x\n0,6\n1,4\n2,2", "`k` could say which state"),
     ] {
         with_model(model)
@@ -150,6 +153,10 @@ fn a_policy_finds_its_actions() {
     );
     assert_eq!(value("0,0.5,1,end,10,1\n0,0.25,1,end,0,1", "[0.8, 0.2]"), 2.0);
     assert_eq!(value("0,5,1,end,10,1\n0,2,1,end,0,1", "[0.8, 0.2]"), 2.0);
+
+    let lab = with_model("0,0,1,1,0,0\n1,0,1,2,0,1\n1,1,1,2,7,1");
+    lab.write("p.csv", ",action\n0,0\n1,1");
+    assert_eq!(lab.solve(&scenario("", "policy: {target: p.csv}")).numbers("value"), [7.0, 7.0]);
 
     let lab = with_model("0,right,1,end,10,1\n0,left,1,end,0,1");
     lab.write("s.yaml", scenario("", "policy: {target: [0.8, 0.2]}"));

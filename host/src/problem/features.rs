@@ -160,7 +160,7 @@ impl FeatureSource {
                 )
             }
             _ if let Some(place) = environment.first_observation()
-                && description.state_names.get().is_empty() =>
+                && environment.has_unique_observations() =>
             {
                 refuse!(
                     "{kind} features need discrete states, but from {place} the log has real-valued \

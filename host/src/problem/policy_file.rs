@@ -1,6 +1,7 @@
 //! A user's table of a policy: a row for each state and action.
 
 use itertools::Itertools;
+use tdlab_plugin_api::Mapping;
 use tdlab_plugin_api::table::roles::{ACTION, PROBABILITY, STATE};
 use tdlab_plugin_api::table::{Table, UnreadColumn, normalise};
 
@@ -11,8 +12,12 @@ use crate::scenario::PolicyFile;
 pub(super) fn read(environment: &Environment, policy: &PolicyFile) -> Result<Vec<f64>, String> {
     let description = environment.description();
     let PolicyFile { file, columns } = policy;
-    let (table, columns) =
-        Table::with_columns(&file.name, &file.text, &[&STATE, &ACTION], &[&PROBABILITY], columns)?;
+    let read = |mapping| {
+        Table::with_columns(&file.name, &file.text, &[&STATE, &ACTION], &[&PROBABILITY], mapping)
+    };
+    // pandas saves the states as a column with no name, if they are its index.
+    let by_index = Mapping { pairs: vec![(STATE.name.to_owned(), Some(String::new()))] };
+    let (table, columns) = read(columns).or_else(|fault| read(&by_index).map_err(|_| fault))?;
     let probability = columns.of(&PROBABILITY);
     let mut unread = UnreadColumn::all_in(&table, &columns);
     unread.retain(|_| probability.is_none());

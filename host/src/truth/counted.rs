@@ -247,6 +247,7 @@ impl Rows {
     }
 
     /// The chain in which edges into unknown states go to `anchor`, and each state's chance of one.
+    /// The unknown states lead nowhere: so many edges into one state would make the solver quadratic.
     fn chain(&self, anchor: usize, is_known: &[bool]) -> (Chain, Vec<f64>) {
         let mut forward = SparseMatrix::empty();
         let mut rewards = vec![0.0; is_known.len()];
@@ -264,8 +265,6 @@ impl Rows {
                 if guesses[state] > 0.0 {
                     forward.push(anchor as u32, guesses[state]);
                 }
-            } else {
-                forward.push(anchor as u32, 1.0);
             }
             forward.end_row();
         }

@@ -1,5 +1,6 @@
 //! Which of a table's columns has which role.
 
+use super::pairs::Pairs;
 use super::reader::is_row_label;
 use super::roles::{NEXT_STATE, Role, STATE, spelling};
 use crate::{Mapping, Result};
@@ -41,7 +42,10 @@ impl Columns {
             columns.take_only(header, role, |spelt| spelt == spelling(role.name));
         }
         if roles.contains(&&NEXT_STATE) && !columns.has(&STATE) && !columns.has(&NEXT_STATE) {
-            columns.take_pairs(header, roles);
+            let pairs = Pairs::find(header, &columns.free, roles);
+            columns.fault = columns.fault.or(pairs.doubt);
+            columns.take(&STATE, pairs.states);
+            columns.take(&NEXT_STATE, pairs.next_states);
         }
         for role in roles {
             columns.take_only(header, role, |spelt| role.is_spelt(spelt));
@@ -85,33 +89,6 @@ impl Columns {
             });
         }
         self.take(role, positions);
-    }
-
-    /// A state in several columns has pairs such as `x` and `next_x`, or `obs_0` and `obs_next_0`.
-    fn take_pairs(&mut self, header: &[String], roles: &[&Role]) {
-        let spelt = |column: usize| spelling(&header[column]);
-        let has_role = |column: usize| roles.iter().any(|role| role.is_spelt(&spelt(column)));
-        let pair = |&state: &usize| {
-            let is_its_next = |&&next: &&usize| {
-                spelt(next).contains("next") && spelt(next).replacen("next", "", 1) == spelt(state)
-            };
-            Some((state, *self.free.iter().find(is_its_next)?))
-        };
-        let (states, next_states): (Vec<_>, Vec<_>) = self.free.iter().filter_map(pair).unzip();
-        let is_plain_state = |&column: &usize| STATE.is_spelt(&spelt(column));
-        // A letter such as `s` or `a` may be a coordinate as well.
-        let letter = states.iter().find(|&&column| spelt(column).len() == 1 && has_role(column));
-        if let Some(&letter) = letter.filter(|_| states.len() > 1) {
-            self.fault = Some(format!(
-                "`{}` may or may not be part of the state, so say which columns are: \
-                 `columns: {{state: [NAME, …], next_state: [NAME, …]}}`",
-                header[letter]
-            ));
-        }
-        if !self.free.iter().any(is_plain_state) {
-            self.take(&STATE, states);
-            self.take(&NEXT_STATE, next_states);
-        }
     }
 
     fn take(&mut self, role: &'static Role, positions: Vec<usize>) {

@@ -27,6 +27,8 @@ impl<'a> Heading<'a> {
         let delimiter = [b';', b'\t'].into_iter().find(|it| line.as_bytes().contains(it));
         // NumPy's savetxt divides numbers by spaces, and starts a header with a hash.
         let is_spaced = line.contains(' ') && line.split(' ').all(|it| it.parse::<f64>().is_ok());
+        // So does R's write.table, which quotes the names.
+        let is_spaced = is_spaced || line.contains("\" \"") && !line.contains(',');
         let delimiter = delimiter.unwrap_or(if is_spaced { b' ' } else { b',' });
         let cells = reader(line, delimiter).records().flatten().next().unwrap_or_default();
         let name = |cell: &str| cell.trim().trim_start_matches(['#', ' ']).trim_matches('"').into();

@@ -135,6 +135,10 @@ fn parse_vector(text: &str) -> Option<Vec<f64>> {
     {
         inside = inner.trim();
     }
+    // Accountants write a negative number so, and Python would write a comma.
+    if text.starts_with('(') && !text.contains([',', ' ', '[']) {
+        return None;
+    }
     if inside == text && !text.contains([',', ' ']) {
         return text.replace('−', "-").parse().ok().map(|number| vec![number]);
     }

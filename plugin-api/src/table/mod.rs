@@ -3,6 +3,7 @@
 mod columns;
 mod header;
 mod label;
+mod pairs;
 mod reader;
 mod record;
 pub mod roles;
@@ -14,4 +15,4 @@ pub use label::Label;
 pub use reader::{Table, is_row_label};
 pub use record::{Line, Record, normalise};
 pub use roles::Role;
-pub use unread::{Contents, UnreadColumn};
+pub use unread::{Contents, UnreadColumn, yaml_text};

@@ -56,9 +56,14 @@ impl<'a> Table<'a> {
         let Some(first) = missing.first() else { return Ok((table, columns)) };
         Err(table.error(format_args!(
             "no column is called `{}`; the header has {}. If it has another name, say \
-             `columns: {{{first}: NAME}}`",
+             `columns: {{{first}: NAME}}`{}",
             missing.join("` or `"),
-            quoted(&table.header().join(", "))
+            quoted(&table.header().join(", ")),
+            if first.ends_with("state") {
+                ", with a list of names if it takes several columns"
+            } else {
+                ""
+            }
         )))
     }
 

@@ -1,5 +1,8 @@
 //! What a column can hold, and the names that people give it.
 
+/// What divides the words of a name.
+pub(super) const SEPARATORS: [char; 5] = ['_', ' ', '-', '.', '/'];
+
 /// What a column holds.
 #[derive(PartialEq)]
 pub struct Role {
@@ -38,6 +41,17 @@ pub fn spelling(name: &str) -> String {
     let letters = String::from_iter(letters.flat_map(char::to_lowercase));
     let is_primed = name.ends_with(['\'', '′', '’', '_']);
     if is_primed { letters + "prime" } else { letters }
+}
+
+/// Whether a column's name is that of a timestamp or a note.
+pub(super) fn is_time_or_note(name: &str) -> bool {
+    const LAST_WORDS: &str = "time timestamp ts date datetime at elapsed clock duration seconds sec ms utc note notes remark remarks comment comments description";
+    let last_word = spelling(name.rsplit(SEPARATORS).next().unwrap_or(""));
+    let spelt = spelling(name);
+    // A time that runs out is an ending.
+    let is_time_limit = spelt.contains("outof");
+    (LAST_WORDS.split(' ').any(|word| word == last_word) && !is_time_limit)
+        || ["timestamp", "walltime", "elapsed"].iter().any(|word| spelt.contains(word))
 }
 
 /// The state that a row starts in.

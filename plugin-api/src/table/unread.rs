@@ -3,35 +3,16 @@
 use super::columns::Columns;
 use super::reader::Table;
 use super::record::Record;
-use super::roles::{Role, TERMINATED, spelling};
+use super::roles::{Role, SEPARATORS, TERMINATED, is_time_or_note, spelling};
 
 /// A name that is at least this similar to another, from 0 to 1, is a misspelling of it.
 const MISSPELLING: f64 = 0.75;
-const SEPARATORS: [char; 5] = ['_', ' ', '-', '.', '/'];
-/// The last words in the names of timestamps and notes.
-const HARMLESS: [&str; 18] = [
-    "time",
-    "timestamp",
-    "ts",
-    "date",
-    "datetime",
-    "at",
-    "elapsed",
-    "clock",
-    "duration",
-    "seconds",
-    "sec",
-    "ms",
-    "utc",
-    "note",
-    "remark",
-    "comment",
-    "description",
-    "info",
-];
 /// Cells that say that an episode is over, in a column that is not only true and false.
 const ENDINGS: [&str; 7] =
     ["terminated", "terminal", "truncated", "timeout", "done", "end", "last"];
+
+/// How old versions of Gym mark a time limit, in a step's `info`.
+const GYM_TRUNCATION: &str = "TimeLimit.truncated': True";
 
 /// A column with no role.
 pub struct UnreadColumn {
@@ -80,18 +61,12 @@ impl UnreadColumn {
             name: table.header()[column].clone(),
             contents: Contents::default(),
         };
-        columns.others().iter().map(unread).filter(|column| !column.is_harmless()).collect()
-    }
-
-    fn is_harmless(&self) -> bool {
-        let last_word = self.name.rsplit(SEPARATORS).next().unwrap_or("");
-        let is_harmless =
-            |word: &str| HARMLESS.contains(&word) || HARMLESS.contains(&word.trim_end_matches('s'));
-        let spelt = spelling(&self.name);
-        // A time that runs out is an ending.
-        let is_time_limit = spelt.contains("outof");
-        (is_harmless(&spelling(last_word)) && !is_time_limit)
-            || ["timestamp", "walltime", "elapsed"].iter().any(|word| spelt.contains(word))
+        columns
+            .others()
+            .iter()
+            .map(unread)
+            .filter(|column| !is_time_or_note(&column.name))
+            .collect()
     }
 
     /// Takes in a row's cell, and returns whether that could mark the end of an episode.
@@ -102,7 +77,8 @@ impl UnreadColumn {
         let flag = if contents.has_other_than_flags { None } else { row.parse_flag(self.column) };
         contents.has_other_than_flags |= flag.is_none();
         contents.trues += u64::from(flag == Some(true));
-        let is_ending_word = ENDINGS.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let is_ending_word = ENDINGS.iter().any(|word| word.eq_ignore_ascii_case(text))
+            || text.contains(GYM_TRUNCATION);
         contents.has_ending_word |= is_ending_word;
         if !contents.has_other_than_numbers && !text.is_empty() {
             contents.add_number(row.parse_number(self.column));
@@ -170,7 +146,7 @@ impl Contents {
 }
 
 /// A name as it must be typed in a scenario.
-fn yaml_text(name: &str) -> String {
+pub fn yaml_text(name: &str) -> String {
     let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
     if is_plain { name.to_owned() } else { format!("{name:?}") }
 }

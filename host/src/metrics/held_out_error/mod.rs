@@ -207,7 +207,7 @@ impl Meter for RestOfRecording {
             // The run still gets a score, though nothing is ranked by it.
             None => self.counted.targets(0..0, false),
         };
-        let states = &self.counted.sample.seen.states;
+        let states = &self.counted.judged_states;
         distance(states, &targets[0], self.is_centred).read(bank, scratch, reading)?;
         for target in &targets[1..] {
             self.replicate.prepare(bank.learners.lanes());

@@ -24,9 +24,15 @@ const REPLICATES: usize = 20;
 const SOLVED_EDGES: usize = 4_000_000;
 const FEWEST_REPLICATES: usize = 8;
 const FEWEST_CUTS: usize = 3;
+/// Each observation is a state of its own, so predictions are judged at only so many of them.
+const JUDGED_OBSERVATIONS: usize = 1 << 14;
 
 pub(super) struct CountedRecording {
     pub sample: Sample,
+    /// The states that predictions are judged at, which a target's vectors follow.
+    pub judged_states: Vec<u32>,
+    /// One state in so many is among them.
+    stride: usize,
     /// The number of steps up to the end of each part.
     part_ends: Vec<u64>,
     /// The held-out parts shrink by this many at a time.
@@ -63,7 +69,15 @@ impl CountedRecording {
         let mut generator = Generator::seed_from_u64(0);
         let mut draw = |_| generator.random_range(0..lengths.len());
         let replicates = (0..replicates).map(|_| lengths.iter().map(&mut draw).collect());
+        let are_observations = problem.environment.has_unique_observations();
+        let stride = if are_observations {
+            sample.seen.states.len().div_ceil(JUDGED_OBSERVATIONS)
+        } else {
+            1
+        };
         Ok(Self {
+            judged_states: sample.seen.states.iter().copied().step_by(stride).collect(),
+            stride,
             replicates: replicates.collect(),
             parts_in_a_cut: lengths.len().div_ceil(cuts),
             sample,
@@ -105,7 +119,20 @@ impl CountedRecording {
                 weights[part].in_visits += 1.0;
             }
         }
-        self.sample.target(&weights)
+        self.at_judged_states(self.sample.target(&weights))
+    }
+
+    fn at_judged_states(&self, target: Target) -> Target {
+        if self.stride == 1 {
+            return target;
+        }
+        let judged = |numbers: Vec<f64>| numbers.into_iter().step_by(self.stride).collect_vec();
+        let weights = judged(target.weights);
+        let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Target {
+            values: judged(target.values),
+            weights: weights.iter().map(|it| it / total).collect(),
+        }
     }
 }
 

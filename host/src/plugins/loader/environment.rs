@@ -92,6 +92,11 @@ impl Environment {
         Some(self.state_notes()?.first_observation.get()).filter(|place| !place.is_empty())
     }
 
+    /// Whether they seldom repeat, so that they have no names.
+    pub fn has_unique_observations(&self) -> bool {
+        self.first_observation().is_some() && self.description().state_names.get().is_empty()
+    }
+
     /// The numbers in an observation; 0 if states are numbered.
     pub fn dimensions(&self) -> usize {
         self.space().map_or(0, |space| space.low.get().len())

@@ -26,6 +26,7 @@ pub(super) fn read(problem: &Problem, file: &Input, mapping: &Mapping) -> Result
         numbered.map_err(|fault| table.error(fault))?;
     }
 
+    let count = rows[0].values.len() as u32;
     let mut by_state = vec![None; description.states as usize];
     for FeatureRow { state, values, .. } in rows {
         if by_state.get_mut(state).is_some_and(|row| row.replace(values).is_some()) {
@@ -41,5 +42,5 @@ pub(super) fn read(problem: &Problem, file: &Input, mapping: &Mapping) -> Result
     let entries = |values: Option<Vec<f64>>| {
         (0..).zip(values.unwrap_or_default()).filter(|&(_, value)| value != 0.0).collect_vec()
     };
-    Ok(Features::new(columns.features.len() as u32, by_state.into_iter().map(entries)))
+    Ok(Features::new(count, by_state.into_iter().map(entries)))
 }

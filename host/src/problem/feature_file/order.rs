@@ -2,14 +2,18 @@
 
 use itertools::Itertools;
 use tdlab_plugin_api::table::roles::spelling;
-use tdlab_plugin_api::table::{Label, Table};
+use tdlab_plugin_api::table::{Label, Table, yaml_text};
 
 use super::rows::{FeatureColumns, FeatureRow};
 use crate::plugins::loader::Environment;
 use crate::problem::lookup::StateLookup;
+use crate::warnings::warn;
 
 /// With fewer rows, any binary feature looks like a count.
 const FEWEST_IDS: usize = 3;
+
+/// How the names start of features that may well count up, as a position does.
+const FEATURE_NAMES: [&str; 5] = ["x", "f", "phi", "pos", "linear"];
 
 /// Refuses a feature that could be the states' ids.
 pub(super) fn check_for_ids(
@@ -17,37 +21,49 @@ pub(super) fn check_for_ids(
     columns: &FeatureColumns,
     rows: &[FeatureRow],
 ) -> Result<(), String> {
-    if table.header().is_empty() || columns.are_listed {
+    let cells_of = |feature: usize| rows.iter().map(|row| row.values[feature]).collect_vec();
+    let has_one_number_each = rows[0].values.len() == columns.features.len();
+    if columns.are_listed || !has_one_number_each {
+        return Ok(());
+    }
+    if table.header().is_empty() {
+        if columns.features.len() > 1 && is_count(&cells_of(0)) {
+            warn(table.error("its first column is taken for a feature; if it is the state, add a header that says so"));
+        }
         return Ok(());
     }
     for (feature, &column) in columns.features.iter().enumerate() {
         let name = &table.header()[column];
-        let cells = rows.iter().map(|row| row.values[feature]).collect_vec();
-        let is_first_of_several = feature == 0 && columns.features.len() > 1;
-        if could_be_ids(name, &cells, is_first_of_several) {
+        if could_be_ids(name, &cells_of(feature), columns.features.len() == 1) {
+            let key = yaml_text(name);
             return Err(table.error(format_args!(
                 "the column `{name}` could say which state each row is for. If it does, say \
-                 `columns: {{state: {name:?}}}`. If the rows are in the states' order, list the \
-                 features: `columns: {{features: [{name:?}, …]}}`"
+                 `columns: {{state: {key}}}`. If it is a feature, list all the features: \
+                 `columns: {{features: [{key}, …]}}`. If it is neither, say `columns: {{ignore: {key}}}`"
             )));
         }
     }
     Ok(())
 }
 
-fn could_be_ids(name: &str, cells: &[f64], is_first_of_several: bool) -> bool {
-    let sorted = cells.iter().copied().sorted_by(f64::total_cmp).collect_vec();
-    let are_whole = sorted.iter().all(|cell| cell.fract() == 0.0);
-    let are_distinct = sorted.iter().tuple_windows().all(|(a, b)| a != b);
+fn could_be_ids(name: &str, cells: &[f64], is_alone: bool) -> bool {
     let spelt = spelling(name);
-    let is_named_so =
+    let is_named_id =
         ["id", "idx", "index", "state", "node"].iter().any(|end| spelt.ends_with(end));
-    let counts = [0.0, 1.0].contains(&sorted[0])
-        && sorted[sorted.len() - 1] - sorted[0] == (sorted.len() - 1) as f64;
-    // In order and further right, it is likelier a position.
-    let is_placed_so =
-        cells.len() >= FEWEST_IDS && counts && (is_first_of_several || sorted != cells);
-    are_whole && are_distinct && (is_named_so || is_placed_so)
+    if is_named_id {
+        return cells.iter().all(|cell| cell.fract() == 0.0)
+            && cells.iter().map(|cell| cell.to_bits()).all_unique();
+    }
+    let is_named_feature = FEATURE_NAMES.iter().any(|start| spelt.starts_with(start));
+    let sorted = cells.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+    is_count(&sorted) && !is_alone && (sorted != cells || !is_named_feature)
+}
+
+/// Whether they count up from 0 or from 1.
+fn is_count(cells: &[f64]) -> bool {
+    cells.len() >= FEWEST_IDS
+        && [0.0, 1.0].contains(&cells[0])
+        && cells.iter().tuple_windows().all(|(a, b)| a + 1.0 == *b)
 }
 
 /// Gives each row its state, and drops a header of numbers.

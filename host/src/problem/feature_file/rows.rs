@@ -56,13 +56,19 @@ pub(super) fn read(
         };
         let Some(state) = state else { return Ok(()) };
         let columns = columns.get_or_insert_with(|| FeatureColumns::new(table, &named, row));
-        let expected = columns.features.len();
-        let width = row.width();
-        if table.header().is_empty() && width != expected {
+        let read = columns.read(row, state)?;
+        let expected =
+            rows.first().map_or(read.values.len(), |first: &FeatureRow| first.values.len());
+        let width = if table.header().is_empty() {
+            read.values.len().max(row.width())
+        } else {
+            read.values.len()
+        };
+        if width != expected {
             let message = format!("the first row has {expected} numbers, but this has {width}");
             return Err(row.error(message));
         }
-        rows.push(columns.read(row, state)?);
+        rows.push(read);
         Ok(())
     })?;
     let columns = columns.ok_or_else(|| table.error("the environment has none of its states"))?;
@@ -76,7 +82,7 @@ pub(super) fn read(
 impl FeatureColumns {
     fn new(table: &Table<'_>, named: &Columns, first_row: &Record<'_>) -> Self {
         let header = table.header();
-        let is_number = |column: &usize| first_row.parse_number(*column).is_some();
+        let is_number = |column: &usize| numbers_in(first_row, *column).is_ok();
         let (features, remarks) = match named.all_of(&FEATURES) {
             _ if header.is_empty() => ((0..first_row.width()).collect(), Vec::new()),
             [] => named.others().iter().copied().partition(is_number),
@@ -101,8 +107,23 @@ impl FeatureColumns {
         Ok(FeatureRow {
             state,
             label: self.labels.and_then(|column| row.text(column).parse().ok()),
-            values: self.features.iter().map(|&column| row.number(column)).try_collect()?,
+            values: self
+                .features
+                .iter()
+                .map(|&column| numbers_in(row, column))
+                .flatten_ok()
+                .try_collect()?,
             is_decimal: self.features.iter().all(|&column| row.text(column).contains('.')),
         })
     }
+}
+
+/// A cell may hold a whole vector.
+fn numbers_in(row: &Record<'_>, column: usize) -> Result<Vec<f64>, String> {
+    row.number(column).map(|number| vec![number]).or_else(|fault| {
+        let is_vector = row.text(column).ends_with([']', ')']);
+        Some(row.label(&[column]).coordinates())
+            .filter(|numbers| is_vector && !numbers.is_empty())
+            .ok_or(fault)
+    })
 }

@@ -32,7 +32,8 @@ impl Environment for FiniteMdp {
 
     fn build(Settings { file, start, columns }: Settings) -> Result<World> {
         file.read(|text| {
-            let (table, model) = rows::read(&file.name, text, &columns.unwrap_or_default())?;
+            let (table, model) =
+                rows::read(&file.name, text, &columns.unwrap_or_default(), start.is_some())?;
             build(&table, model, start)
         })
     }

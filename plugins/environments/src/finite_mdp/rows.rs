@@ -10,6 +10,8 @@ use crate::labels::{LabelId, Labels};
 
 const REQUIRED: [&Role; 5] = [&STATE, &ACTION, &PROBABILITY, &NEXT_STATE, &REWARD];
 
+const START: Role = Role::new("start", "");
+
 pub(super) struct Row {
     pub state: LabelId,
     pub action: LabelId,
@@ -37,6 +39,7 @@ pub(super) fn read<'a>(
     name: &'a str,
     text: &'a str,
     mapping: &Mapping,
+    has_start: bool,
 ) -> Result<(Table<'a>, Model)> {
     let found = Table::with_columns(name, text, &REQUIRED, &[&TERMINATED, &DONE], mapping);
     let (table, columns) = found.map_err(|error| explain_matrix(name, text).unwrap_or(error))?;
@@ -44,7 +47,9 @@ pub(super) fn read<'a>(
     // A model has no time limit, so all that is done has terminated.
     let terminated = columns.of(&TERMINATED).or(columns.of(&DONE));
     let mut unread = UnreadColumn::all_in(&table, &columns);
-    unread.retain(|_| terminated.is_none());
+    let could_be_start =
+        |column: &UnreadColumn| !has_start && column.is_named_like(&START, &["start", "init"]);
+    unread.retain(|column| terminated.is_none() || could_be_start(column));
 
     let mut model = Model::default();
     table.for_each(|record| {
@@ -68,10 +73,17 @@ pub(super) fn read<'a>(
         Ok(())
     })?;
 
-    let endings = unread.iter().filter(|column| column.could_be_ending());
-    let doubts = endings.map(|column| {
+    let doubts = unread.iter().filter_map(|column| {
+        if could_be_start(column) {
+            return Some((
+                column,
+                "could say where episodes start. If it does, give that in `start`".into(),
+            ));
+        }
         let remedy = column.mapped_to(TERMINATED.name);
-        (column, format!("could be `terminated`. If it is true where episodes end, say {remedy}"))
+        let doubt =
+            format!("could be `terminated`. If it is true where episodes end, say {remedy}");
+        column.could_be_ending().then_some((column, doubt))
     });
     UnreadColumn::refuse(&table, &Vec::from_iter(doubts))?;
     model.states.check_states(&table)?;

@@ -11,9 +11,6 @@ use crate::labels::LabelId;
 
 /// The moves of each kind that are looked at.
 const SAMPLED_MOVES: usize = 1 << 20;
-/// A log that makes each move so many times, on average, has shown most of those that there are.
-const REPEATS: usize = 5;
-
 const UNLIKELY: f64 = 1e-4;
 
 const NEXT_STEP: &str =
@@ -118,10 +115,10 @@ impl Evidence {
         let mut is_clear = !self.ends_away_from_start || are_observations;
         if !is_clear {
             let moves = Moves::of(steps);
-            if !moves.truncated_are_new {
+            if moves.new_share <= 0.5 {
                 return Ok(Autoreset::None);
             }
-            is_clear = moves.ordinary_repeat;
+            is_clear = moves.are_jumps();
         }
         if self.has_unflagged_end || !is_clear {
             warn(format!(
@@ -169,10 +166,12 @@ fn are_last_states_ordinary<I: Iterator<Item = Transition>>(steps: impl Fn() -> 
 
 /// What the pairs of a state and the next show. A reset is a move that no ordinary step makes.
 struct Moves {
-    /// If not, the log is of one process that was cut into pieces.
-    truncated_are_new: bool,
-    /// If not, a new move is no sign of anything.
-    ordinary_repeat: bool,
+    /// The truncated steps whose move no ordinary step makes, and their share. If it is small, the
+    /// log is of one process that was cut into pieces.
+    new: usize,
+    new_share: f64,
+    /// The share of ordinary steps whose move no other makes.
+    usual_share: f64,
 }
 
 impl Moves {
@@ -181,13 +180,20 @@ impl Moves {
             let steps = steps().filter(move |step| step.ending == ending).take(SAMPLED_MOVES);
             Vec::from_iter(steps.map(|step| (step.state, step.next)))
         };
-        let ordinary = moves(abi::CONTINUING);
+        let mut ordinary = moves(abi::CONTINUING);
+        ordinary.sort_unstable();
+        let made_once = ordinary.chunk_by(|a, b| a == b).filter(|same| same.len() == 1).count();
         let truncated = moves(abi::TRUNCATED);
-        let known = FxHashSet::from_iter(&ordinary);
-        let new = truncated.iter().filter(|pair| !known.contains(pair)).count();
+        let new = truncated.iter().filter(|pair| ordinary.binary_search(pair).is_err()).count();
         Self {
-            truncated_are_new: 2 * new > truncated.len(),
-            ordinary_repeat: REPEATS * known.len() < ordinary.len(),
+            new,
+            new_share: new as f64 / truncated.len() as f64,
+            usual_share: (made_once + 1) as f64 / (ordinary.len() + 1) as f64,
         }
+    }
+
+    fn are_jumps(&self) -> bool {
+        self.new_share > (1.0 + self.usual_share) / 2.0
+            && self.usual_share.powf(self.new as f64) < UNLIKELY
     }
 }

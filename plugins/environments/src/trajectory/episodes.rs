@@ -118,7 +118,7 @@ impl<'a> Episodes<'a> {
             return Err(record.error(format_args!(
                 "episode {episode} comes back after other rows. If episodes ran side by side, say \
                  `columns: {{env: {name:?}}}`. If they are counted anew in each run or environment, map \
-                 that one's column to `env`"
+                 that one's column to `env`. If the rows are shuffled, put it under `ignore`"
             )));
         }
         let left = std::mem::replace(&mut track.episode, episode.to_owned());
@@ -165,10 +165,11 @@ impl<'a> Episodes<'a> {
             });
         };
         let steps = self.tracks[track].episode_steps + 1;
-        let ending = match (self.rules.time_limit, self.rules.unmarked_ends) {
-            (Some(limit), _) if steps >= limit => Some(abi::TRUNCATED),
-            (Some(_), _) if cause == Cause::Done => Some(abi::TERMINATED),
-            (_, given) => given,
+        let ending = match self.rules.time_limit {
+            Some(limit) if steps >= limit => Some(abi::TRUNCATED),
+            Some(_) if cause == Cause::Done => Some(abi::TERMINATED),
+            None if cause == Cause::Done => None,
+            _ => self.rules.unmarked_ends,
         };
         if cause == Cause::Restart
             && self.reader.episode.is_some()
@@ -183,6 +184,7 @@ impl<'a> Episodes<'a> {
         self.unmarked.note(
             cause,
             if cause == Cause::Done { held.line } else { next_line },
+            steps,
             ending.is_some(),
         );
         // With no ending the log will be refused, once it is known what else is wrong.
@@ -252,7 +254,7 @@ impl<'a> Episodes<'a> {
     }
 
     pub fn check_ends(&self) -> Result<()> {
-        self.unmarked.check(self.reader, self.evidence.rows())
+        self.unmarked.check(self.reader, self.evidence.rows(), self.rules.time_limit)
     }
 
     pub fn into_steps(self) -> (Labels, Vec<Packed>) {

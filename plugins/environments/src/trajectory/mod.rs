@@ -31,7 +31,7 @@ parameters! {
         columns: Option<Mapping>,
         /// What a new episode, or a row that starts elsewhere, means if no flag says.
         unmarked_ends: Choice = one_of(["refused", "truncated", "terminated"]),
-        /// An end of unknown kind is a truncation after so many steps. An earlier `done` is a termination.
+        /// The steps after which episodes were cut short. An earlier `done` is a termination.
         time_limit: Option<u32> = at_least(1),
         /// How a vector environment's resets got into the log.
         autoreset: Choice = one_of(["detect", "none", "next-step", "same-step"]),

@@ -27,8 +27,13 @@ pub(super) fn coordinates(
         let point = label.coordinates();
         if point.is_empty() || point.len() != dimensions {
             let fault = || {
+                let expected = if point.is_empty() {
+                    "numbers".into()
+                } else {
+                    format!("{dimensions} numbers")
+                };
                 format!(
-                    "{}: the state `{label}` is not {dimensions} numbers, as the first is",
+                    "{}: the state `{label}` is not {expected}, as others are",
                     table.place(line)
                 )
             };

@@ -4,7 +4,7 @@ use tdlab_plugin_api::Result;
 use tdlab_plugin_api::table::{Contents, Record, Table, UnreadColumn};
 
 use super::episodes::Position;
-use super::rows::{Mark, RHO, Ratio, RowReader};
+use super::rows::{Mark, RHO, Ratio, RowReader, TRUNCATED};
 
 /// Ratios have a mean of 1, and probabilities less. A sample's may be off by this factor.
 const RATIO_MEANS: std::ops::RangeInclusive<f64> = 0.01..=4.0;
@@ -12,6 +12,9 @@ const RATIO_MEANS: std::ops::RangeInclusive<f64> = 0.01..=4.0;
 const TREND_ROWS: u64 = 10;
 /// A whole number above this is a time in seconds since 1970, and no count of episodes.
 const LEAST_TIMESTAMP: f64 = 1e9;
+
+const RATIO_STEMS: [&str; 10] =
+    ["rho", "ratio", "importance", "weight", "prob", "logp", "pi", "mu", "target", "behavio"];
 
 pub(super) struct Suspects {
     all: Vec<Suspect>,
@@ -73,7 +76,12 @@ impl Suspects {
         if self.lacks_ratio && is_named_like_ratio(column) {
             return Some(ratio_doubt(column));
         }
-        if self.lacks_ending && suspect.ends_unmarked_row && column.could_be_ending() {
+        let is_time_limit = column.contents.has_ending_word
+            || column.is_named_like(&TRUNCATED, &["trunc", "timeout", "limit"]);
+        if self.lacks_ending
+            && (suspect.ends_unmarked_row || is_time_limit)
+            && column.could_be_ending()
+        {
             return Some(self.ending_doubt(column));
         }
         if suspect.count_falls.is_some_and(|falls| falls > 0) {
@@ -94,15 +102,16 @@ impl Suspects {
     fn ending_doubt(&self, column: &UnreadColumn) -> String {
         let [terminated, truncated, done] =
             ["terminated", "truncated", "done"].map(|key| column.mapped_to(key));
-        let mut doubt = "could mark the ends of episodes. ".to_owned();
-        if !self.has_terminated {
-            doubt += &format!("If it is true just where one is `terminated`, say {terminated}. ");
-        }
-        doubt
-            + &format!(
-                "If it is true just where one is `truncated`, as by a time limit, say {truncated}. \
-                 If it is true at the last row of every episode, say {done}"
-            )
+        let beside_terminated = if self.has_terminated {
+            "If the column for `terminated` is true there too, map that one to `done`".to_owned()
+        } else {
+            format!("If it is true just where one is `terminated`, say {terminated}")
+        };
+        format!(
+            "could mark the ends of episodes. If it is true just where one is `truncated`, as by a time \
+             limit, say {truncated}. {beside_terminated}. If it is true at the last row of every episode, say \
+             {done}. If it marks them in another way, save a column of such flags"
+        )
     }
 }
 
@@ -110,7 +119,7 @@ fn ratio_doubt(column: &UnreadColumn) -> String {
     format!(
         "could be the importance ratio `rho`: an action's probability under the target policy, over \
          that under the behaviour policy. If it is, say {}. If it is one of the two, map it to \
-         `target_probability` or `behaviour_probability`",
+         `target_probability` or `behaviour_probability`. If it is a logarithm, save the number itself",
         column.mapped_to("rho")
     )
 }
@@ -143,7 +152,7 @@ impl Suspect {
 fn is_named_like_ratio(column: &UnreadColumn) -> bool {
     let contents = &column.contents;
     let varies = contents.rises || contents.falls;
-    column.is_named_like(&RHO, &["rho", "ratio", "importance", "weight", "prob"])
+    column.is_named_like(&RHO, &RATIO_STEMS)
         && contents.mean().is_some_and(|mean| varies || mean != 1.0)
 }
 

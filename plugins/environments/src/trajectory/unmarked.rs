@@ -28,17 +28,20 @@ pub(super) struct UnmarkedEnds {
     /// The first whose kind the scenario does not give either.
     first_unknown: Option<(Cause, Line)>,
     restarts: u64,
+    /// The most steps that came before one.
+    longest_episode: u32,
 }
 
 impl UnmarkedEnds {
-    pub fn note(&mut self, cause: Cause, line: Line, is_known: bool) {
+    pub fn note(&mut self, cause: Cause, line: Line, episode_steps: u32, is_known: bool) {
+        self.longest_episode = self.longest_episode.max(episode_steps);
         self.restarts += u64::from(cause == Cause::Restart);
         if !is_known {
             self.first_unknown.get_or_insert((cause, line));
         }
     }
 
-    pub fn check(&self, reader: &RowReader<'_>, rows: u64) -> Result<()> {
+    pub fn check(&self, reader: &RowReader<'_>, rows: u64, time_limit: Option<u32>) -> Result<()> {
         let table = &reader.table;
         let is_disordered = rows >= FEWEST_ROWS && 2 * self.restarts >= rows;
         let disorder = format!(
@@ -47,6 +50,9 @@ impl UnmarkedEnds {
             self.restarts
         );
         let Some((cause, line)) = self.first_unknown else {
+            if let Some(limit) = time_limit {
+                self.check_limit(limit, is_disordered).map_err(|fault| table.error(fault))?;
+            }
             if is_disordered {
                 log(abi::WARNING, &table.error(disorder));
             }
@@ -65,7 +71,9 @@ impl UnmarkedEnds {
                 format!(
                     "`{done}` does not say how the episode ends. {KINDS}. If all are of one kind, \
                      say `columns: {{terminated: {done}}}` or `columns: {{truncated: {done}}}`. If \
-                     both occur, give the steps after which episodes were cut, as in `time_limit: 200`"
+                     both occur, give `time_limit`: the steps after which episodes were cut. The longest \
+                     has {}",
+                    self.longest_episode
                 )
             }
             Cause::Restart if is_disordered => format!(
@@ -80,5 +88,22 @@ impl UnmarkedEnds {
             Cause::StepFalls => say_which(format!("`{}` falls here", name(reader.step))),
         };
         Err(format!("{}: {fault}", table.place(line)))
+    }
+
+    /// A limit that is off would turn every truncation into a termination.
+    fn check_limit(&self, limit: u32, is_disordered: bool) -> Result<()> {
+        match self.longest_episode {
+            _ if is_disordered => Err("`time_limit` needs each episode's rows in order".into()),
+            0 => Err(
+                "`time_limit` is for ends of unknown kind, and there are none. If a flag is true \
+                      at the limit too, map it with `columns: {done: NAME}`"
+                    .into(),
+            ),
+            longest if longest == limit => Ok(()),
+            longest => Err(format!(
+                "`time_limit` is {limit}, but the longest episode has {longest} steps. If none was \
+                 cut short, leave it out, and say that the ends are `terminated`"
+            )),
+        }
     }
 }
