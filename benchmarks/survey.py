@@ -46,7 +46,7 @@ def study(name: str, lanes: int, steps: float, own: Scenario | None = None, **ch
     return RUNS * steps * lanes, scenario
 
 
-def online(strategy: str, segment: int, objective: str) -> tuple[float, Scenario]:
+def online(strategy: object, segment: int, objective: str) -> tuple[float, Scenario]:
     select = {"parameter": "n", "among": {"from": 1, "to": 32}, "mode": "online", "reference_runs": 0}
     select |= {"segment": segment, "objective": objective}
     steps, scenario = study("differential-n-step-td", 1, 3e5, select=select, strategy=strategy)
@@ -137,6 +137,7 @@ def cases() -> dict[str, tuple[float, Scenario]]:
     for strategy in ["sdpsa", "race"]:
         rows[f"online: {strategy}, 100 steps"] = online(strategy, 100, "return-error")
         rows[f"online: {strategy}, 1 step"] = online(strategy, 1, "td-error")
+    rows["online: a decision at every step"] = online({"use": "sdpsa", "update": "printed"}, 1, "td-error")
     rows["continuous observations, alone"] = study("td-lambda", 1, 3e5, environment="mountain-car")
     for name, settings in CONTROL_LEARNERS.items():
         is_differential = name.startswith("differential")

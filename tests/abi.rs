@@ -4,7 +4,8 @@ use std::fs;
 
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Requires, StateNotesTable, Supported,
+    Citation, ControlTable, CopiesTable, Requires, SearchTable, StateNotesTable, SteeringTable,
+    Supported,
 };
 
 use crate::support::*;
@@ -34,6 +35,8 @@ fn the_c_header_is_current() {
         "ControlTable",
         "CopiesTable",
         "StateNotesTable",
+        "SearchTable",
+        "SteeringTable",
     ]
     .map(String::from)
     .into();
@@ -45,6 +48,8 @@ fn the_c_header_is_current() {
         ("CONTROL", ControlTable::NAME),
         ("COPIES", CopiesTable::NAME),
         ("STATE_NOTES", StateNotesTable::NAME),
+        ("SEARCH", SearchTable::NAME),
+        ("STEERING", SteeringTable::NAME),
     ];
     let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
     config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));

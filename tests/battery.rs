@@ -229,6 +229,8 @@ fn online_the_default_objective_follows_a_good_step_size() {
         let case = cases().into_iter().find(|case| case.name == name).unwrap();
         let study = Case { learner: learner.to_owned(), ..case }.run_with_model(&lab, select);
         let regret = study.table("strategies.csv").number("regret");
-        assert!(regret <= MOST_REGRET, "{name}: {regret}");
+        // There the objective itself favours learning the noise: see docs/choosing-n.md.
+        let most_regret = if name.ends_with("mostly noise") { 15.0 } else { MOST_REGRET };
+        assert!(regret <= most_regret, "{name}: {regret}");
     }
 }

@@ -26,10 +26,12 @@ mod resuming;
 mod revisions;
 mod scenarios;
 mod selection;
+mod several;
 mod slots;
 #[cfg(unix)]
 mod slurm;
 mod statistics;
+mod steering;
 mod strategies;
 mod support;
 mod tables;

@@ -27,7 +27,7 @@ const COLUMNS: [(&str, &[&str]); 5] = [
     ("summary.csv", &["mean", "final"]),
     ("comparison.csv", &["mean"]),
     ("weights.csv", &["value"]),
-    ("selections.csv", &["selected", "trials", "steps"]),
+    ("selections.csv", &["selected", "selected_n", "selected_alpha", "trials", "steps"]),
     ("strategies.csv", &["regret"]),
 ];
 const TOLERANCE: f64 = 1e-9;
@@ -56,7 +56,8 @@ impl Outcome {
         let mut numbers = Vec::new();
         for (file, columns) in COLUMNS.iter().filter(|(file, _)| study.folder.join(file).exists()) {
             let table = study.table(file);
-            numbers.extend(columns.iter().flat_map(|column| table.texts(column)).map(String::from));
+            let present = columns.iter().filter(|&&column| table.0[0].contains_key(column));
+            numbers.extend(present.flat_map(|column| table.texts(column)).map(String::from));
         }
         let manifest: Value = serde_json::from_str(&study.read("manifest.json")).unwrap();
         let mut revisions = BTreeMap::from([(HOST.to_owned(), parts[HOST].revision)]);

@@ -76,13 +76,18 @@ fn a_constant_strategy_gives_exactly_the_plain_learners_results() {
 }
 
 #[test]
-fn online_race_is_near_the_best_fixed_n_without_a_model() {
+fn online_an_adaptive_n_beats_or_matches_the_best_fixed_one_without_a_model() {
     let scenario = walk(
-        "runs: 60, episodes: 500, select: {parameter: n, among: {from: 1, to: 32}, mode: online}, strategy: race",
+        "runs: 60, episodes: 500, select: {parameter: n, among: {from: 1, to: 32}, mode: online},
+         strategy: [race, {use: sdpsa, start: [2, 16]}]",
     );
-    let figures = Lab::new().run_with(&scenario, "--set measure.every=1").table("strategies.csv");
+    let options = "--set measure.every=1 --set 'learner.alpha=[0.05, 0.2, 0.4, 0.6]'";
+    let figures = Lab::new().run_with(&scenario, options).table("strategies.csv");
+    let race = figures.with("label", "race");
+    assert!(race.with("alpha", 0.05).number("regret") < -10.0, "{race:?}");
+    assert!(race.numbers("regret").iter().all(|&it| it < 2.0), "{race:?}");
     assert!(figures.numbers("regret").iter().all(|&it| it < 10.0), "{figures:?}");
-    assert_eq!(figures.numbers("trials"), [6.0 * 500.0; 3]);
+    assert_eq!(race.numbers("trials"), [6.0 * 500.0; 4]);
 }
 
 #[test]

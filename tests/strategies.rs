@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
 use statrs::distribution::{ContinuousCDF, Normal};
-use tdlab::plugins::loader::Strategy;
+use tdlab::plugins::loader::{SearchSetup, Strategy};
 use tdlab::plugins::{Registry, Setting};
-use tdlab_plugin_api::Generator;
-use tdlab_plugin_api::abi::{Observation, Request, Search, Slice, TRIALS};
+use tdlab_plugin_api::abi::{Observation, Request, TRIALS};
+use tdlab_plugin_api::{Generator, GridAxis, SearchGrid};
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::load(&[]).unwrap());
 
@@ -19,8 +19,9 @@ fn start(name: &str, given: &[(&str, Setting)], candidates: u32, budget: u64) ->
             .find(|given| given.0 == it.name.get())
             .map_or(Setting::default_of(it), |it| it.1.clone())
     };
-    let candidates = Vec::from_iter((1..=candidates).map(f64::from));
-    let search = Search { mode: TRIALS, candidates: Slice::new(&candidates), budget, seed: 3 };
+    let values = Vec::from_iter((1..=candidates).map(f64::from));
+    let grid = SearchGrid { axes: vec![GridAxis { name: "n".to_owned(), values }] };
+    let search = SearchSetup { mode: TRIALS, grid: &grid, budget, seed: 3, flags: 0 };
     Strategy::new(plugin, &Vec::from_iter(plugin.parameters.iter().map(setting)), &search).unwrap()
 }
 
@@ -155,4 +156,20 @@ fn printed_sdpsa_follows_equations_4_and_5() {
         (Vec::from_iter(requests.iter().map(|it| it.candidate + 1)), choice + 1),
         (vec![6, 1, 6], 1)
     );
+}
+
+#[test]
+fn race_steps_back_from_a_candidate_beside_rare_disasters() {
+    // Ordinary losses fall with the candidate, but from the fourth on a growing share are disasters.
+    let losses = |seed: u64| {
+        move |it: Request| {
+            let mut generator = Generator::seed_from_u64(seed << 32 | u64::from(it.place));
+            let risk = 0.02 * (f64::from(it.candidate) - 2.0);
+            let disaster = if generator.random::<f64>() < risk { 1e5 } else { 0.0 };
+            100.0 - f64::from(it.candidate) + generator.random::<f64>() + disaster
+        }
+    };
+    let choices = (0..100).map(|seed| play(start("race", &[], 6, 200), losses(seed)).1);
+    let risky = choices.filter(|&choice| choice > 2).count();
+    assert!(risky <= 25, "{risky}");
 }

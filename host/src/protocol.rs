@@ -1,9 +1,10 @@
 //! How every run of a study is made and measured. The plan fills it in; all later stages read it.
 
 use itertools::Itertools;
-use tdlab_plugin_api::abi;
+use tdlab_plugin_api::{SearchGrid, abi};
 
 use crate::metrics::{Conditions, Metric};
+use crate::plugins::loader::SearchSetup;
 use crate::problem::Task;
 use crate::scenario::{Length, Output};
 
@@ -27,9 +28,7 @@ pub struct Protocol {
 /// What strategies are to choose, and how.
 #[derive(Clone)]
 pub struct Selection {
-    pub parameter: String,
-    /// Increasing.
-    pub candidates: Vec<f64>,
+    pub grid: SearchGrid,
     pub objective: Metric,
     pub mode: Mode,
     /// The trials allowed or, online, the number of segments.
@@ -79,10 +78,25 @@ impl Protocol {
 }
 
 impl Selection {
-    /// The index of a candidate.
-    pub fn position(&self, value: f64) -> usize {
-        let position = self.candidates.partition_point(|&candidate| candidate < value);
-        position.min(self.candidates.len() - 1)
+    /// The candidate that has these values, one for each parameter.
+    pub fn candidate_with(&self, values: impl IntoIterator<Item = f64>) -> usize {
+        let axes = self.grid.axes.iter().zip(values);
+        self.grid.candidate(axes.map(|(axis, value)| {
+            axis.values.partition_point(|&other| other < value).min(axis.values.len() - 1)
+        }))
+    }
+
+    /// Such as `n`, or `n and alpha`.
+    pub fn parameters(&self) -> String {
+        self.grid.axes.iter().map(|axis| &axis.name).join(" and ")
+    }
+
+    /// A column for each parameter: `stem` itself for one, and such as `stem_n` for several.
+    pub fn columns(&self, stem: &str) -> Vec<String> {
+        match &self.grid.axes[..] {
+            [_] => vec![stem.to_owned()],
+            axes => axes.iter().map(|axis| format!("{stem}_{}", axis.name)).collect(),
+        }
     }
 
     /// The budgets at which a search's recommendation is noted.
@@ -96,13 +110,14 @@ impl Selection {
     }
 
     /// What a strategy is told.
-    pub fn search(&self, seed: u64) -> abi::Search<'_> {
+    pub fn search(&self, seed: u64) -> SearchSetup<'_> {
         let mode = match self.mode {
             Mode::Trials => abi::TRIALS,
             Mode::Online { .. } => abi::ONLINE,
         };
-        let candidates = abi::Slice::new(&self.candidates);
-        abi::Search { mode, candidates, budget: self.budget, seed }
+        let losses_come_late = mode == abi::ONLINE && self.objective.is_delayed();
+        let flags = u32::from(losses_come_late) * abi::LOSSES_COME_LATE;
+        SearchSetup { mode, grid: &self.grid, budget: self.budget, seed, flags }
     }
 }
 

@@ -56,14 +56,15 @@ pub struct Record {
 /// What a strategy did in one run.
 #[derive(Clone, Default)]
 pub struct SearchRecord {
-    pub selected: f64,
+    /// A candidate's number in the selection's grid.
+    pub selected: usize,
     /// Trials or, online, segments summed over the living learners.
     pub trials: u64,
     /// Steps of experience, summed over trials or living learners.
     pub steps: u64,
     pub seconds: f64,
     /// The recommendation at each of the selection's marks.
-    pub path: Vec<f64>,
+    pub path: Vec<usize>,
     /// The trials that each candidate got.
     pub allocation: Vec<f64>,
 }

@@ -16,6 +16,8 @@
 #define TDLAB_CONTROL "tdlab/control/1"
 #define TDLAB_COPIES "tdlab/copies/1"
 #define TDLAB_STATE_NOTES "tdlab/state-notes/1"
+#define TDLAB_SEARCH "tdlab/search/1"
+#define TDLAB_STEERING "tdlab/steering/1"
 
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
@@ -66,6 +68,23 @@
 // Flag, with `TEXT_LIST`: the scenario may give a mapping instead. `number` is then 1, and `items`
 // has keys and values in turn. A key whose value is a list comes once for each of its items.
 #define TDLAB_MAY_BE_MAPPING 32
+
+// Flag, of a strategy: it can choose several parameters at once.
+#define TDLAB_SEVERAL_PARAMETERS 1
+
+// Flag, of a strategy: online, it always asks for the slots 0, 1, 2… in order, and for as many as
+// at first. The host then makes their learners the lanes of one bank, if it can.
+#define TDLAB_KEEPS_SLOTS 2
+
+// Flag, of a search: one living learner can take over another's weights.
+#define TDLAB_CAN_HAND_OVER 1
+
+// Flag, of a search: online, what a segment has taught shows only in the next one's loss.
+#define TDLAB_LOSSES_COME_LATE 2
+
+// Flag, of a search: each learner acts, and so gets experience of its own. Their losses then share
+// little of their noise.
+#define TDLAB_OWN_EXPERIENCE 4
 
 // The number of slots that an online strategy may use.
 #define TDLAB_MAX_SLOTS 256
@@ -664,6 +683,73 @@ typedef struct TDLAB_StateNotesTable {
   // its states do not come from a user's table.
   const struct TDLAB_StateNotes *(*notes)(const struct TDLAB_Opaque *environment);
 } TDLAB_StateNotesTable;
+
+// A parameter that is to be chosen.
+typedef struct TDLAB_SearchAxis {
+  // Its name.
+  struct TDLAB_Text name;
+  // The values to choose among, increasing.
+  struct TDLAB_Slice_f64 values;
+} TDLAB_SearchAxis;
+
+// A borrowed array. `items` may be null when `length` is 0.
+typedef struct TDLAB_Slice_SearchAxis {
+  const struct TDLAB_SearchAxis *items;
+  size_t length;
+} TDLAB_Slice_SearchAxis;
+
+// What a strategy is told beyond its `Search`.
+typedef struct TDLAB_SearchDetails {
+  // A candidate is one value of each. They are numbered with the last changing fastest. If there
+  // are several, the search's own `candidates` are only those numbers.
+  struct TDLAB_Slice_SearchAxis axes;
+  // Any of `CAN_HAND_OVER`, `LOSSES_COME_LATE` and `OWN_EXPERIENCE`.
+  uint32_t flags;
+} TDLAB_SearchDetails;
+
+// Online, how the latest requests are to be carried out.
+typedef struct TDLAB_Round {
+  // The segments that they hold for, from 1. With more than one, each loss is over all of them,
+  // and is for the latest request even if the objective comes late.
+  uint64_t segments;
+  // Empty, or for each slot the one whose weights it first takes over. That one keeps its own.
+  struct TDLAB_Slice_u32 sources;
+} TDLAB_Round;
+
+// `tdlab/search/1`, on a strategy.
+typedef struct TDLAB_SearchTable {
+  // Any of `SEVERAL_PARAMETERS` and `KEEPS_SLOTS`.
+  uint32_t flags;
+  // Starts a search, in place of the `create` in the strategy's table.
+  TDLAB_Status (*create)(struct TDLAB_Slice_Value values,
+                         const struct TDLAB_Search *search,
+                         const struct TDLAB_SearchDetails *details,
+                         struct TDLAB_Opaque **strategy);
+  // Online, follows each `ask`. The strategy keeps the array until its next call.
+  TDLAB_Status (*round)(struct TDLAB_Opaque *strategy, struct TDLAB_Round *round);
+} TDLAB_SearchTable;
+
+// `tdlab/steering/1`, on a learner. It has the `create` of its kind, and the other is null. The bank
+// is used and freed like any other.
+typedef struct TDLAB_SteeringTable {
+  // Makes a bank of prediction that can be steered.
+  TDLAB_Status (*create)(const struct TDLAB_Problem *problem,
+                         size_t lanes,
+                         struct TDLAB_Slice_Value values,
+                         struct TDLAB_Opaque **bank);
+  // Makes one of control. A lane of it may be `IDLE` for a while, at any point of its run, and
+  // then goes on as if it had not been.
+  TDLAB_Status (*create_control)(const struct TDLAB_ControlProblem *problem,
+                                 size_t lanes,
+                                 struct TDLAB_Slice_Value values,
+                                 struct TDLAB_Opaque **bank);
+  // Takes each lane's values, lane after lane. Only `ADJUSTABLE` ones have changed, but in any way.
+  // `sources` is empty, or has for each lane the one whose weights and reward rate it takes over.
+  // That one keeps its own.
+  TDLAB_Status (*steer)(struct TDLAB_Opaque *bank,
+                        struct TDLAB_Slice_Value values,
+                        struct TDLAB_Slice_u32 sources);
+} TDLAB_SteeringTable;
 
 // The call did its work.
 #define TDLAB_OK 0

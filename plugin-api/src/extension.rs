@@ -10,8 +10,8 @@ use abi_stable::type_layout::TypeLayout;
 
 use crate::Result;
 use crate::abi::{
-    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, StateNotesTable, Supported,
-    Text,
+    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, SearchTable,
+    StateNotesTable, SteeringTable, Supported, Text,
 };
 
 /// The `#[repr(C)]` structure of an extension.
@@ -71,6 +71,25 @@ impl ExtensionType for StateNotesTable {
 
     fn check(&self) -> Result<()> {
         all_set!(self: notes)
+    }
+}
+
+impl ExtensionType for SearchTable {
+    const NAME: &str = "tdlab/search/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: create, round)
+    }
+}
+
+impl ExtensionType for SteeringTable {
+    const NAME: &str = "tdlab/steering/1";
+
+    fn check(&self) -> Result<()> {
+        if self.create.is_some() == self.create_control.is_some() {
+            return Err("needs either `create` or `create_control`".into());
+        }
+        all_set!(self: steer)
     }
 }
 

@@ -12,6 +12,7 @@ mod environment;
 #[doc(hidden)]
 pub mod export;
 mod extension;
+mod grid;
 mod lanes;
 mod learner;
 mod lent;
@@ -35,6 +36,7 @@ pub use environment::{
 pub use extension::ExtensionType;
 #[doc(hidden)]
 pub use extension::compare_layouts;
+pub use grid::{GridAxis, SearchGrid};
 pub use lanes::{Lanes, Number, Shape};
 pub use learner::{
     Abilities, Auxiliary, Decay, Depth, Experience, Lambda, Learner, Linear, Return, Returns, Row,
@@ -43,7 +45,7 @@ pub use learner::{
 pub use lent::LentFile;
 pub use parameters::{Choice, Column, Field, File, Mapping, Parameters};
 pub use rand;
-pub use strategy::{Search, Strategy};
+pub use strategy::{Round, Search, Strategy};
 
 /// The random generator to use: its values are the same in every version of `rand`.
 pub type Generator = rand::rngs::Xoshiro256PlusPlus;

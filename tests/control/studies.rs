@@ -202,10 +202,6 @@ fn what_cannot_be_controlled_is_refused_by_name() {
             &["features × actions"],
         ),
         ("environment: {use: acrobot, start: [0, 1]}, learner: q-learning", &["list of 4 numbers"]),
-        (
-            "environment: cliff-walking, learner: n-step-sarsa, strategy: race, select: {parameter: n, among: [1, 2], mode: online}",
-            &["only in trials"],
-        ),
     ] {
         lab.refuses(&format!("{{steps: 100, {scenario}}}"), mentions);
     }

@@ -37,7 +37,7 @@ impl<'a> ReferenceSweep<'a> {
     pub(super) fn of_first_runs(results: &'a Results, first: usize, runs: usize) -> Self {
         let protocol = &results.manifest.protocol;
         let metric = protocol.metrics[0];
-        let count = protocol.selection.as_ref().map_or(0, |selection| selection.candidates.len());
+        let count = protocol.selection.as_ref().map_or(0, |selection| selection.grid.count());
         let mut scores = Vec::new();
         let mut replicates = Vec::new();
         for tally in &results.ledger.tallies[first..first + count] {
@@ -146,7 +146,7 @@ pub(super) fn trials_to_near_best(results: &Results) -> Result<TrialsToNearBest>
         let (Some(first), Some(search)) = (first, &record.search) else { return Ok(()) };
         let sweep = sweeps.entry(first).or_insert_with(|| ReferenceSweep::new(results, first));
         if sweep.best.is_some() {
-            let regret = |&value: &f64| sweep.regret(sweep.mean(selection.position(value)));
+            let regret = |&candidate: &usize| sweep.regret(sweep.mean(candidate));
             regrets.entry(configuration).or_default().add(search.path.iter().map(regret));
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! What each strategy chose and what that cost: `strategies.csv`, and its table.
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
+use tdlab_plugin_api::SearchGrid;
 
 use super::problems::compare_values;
 use super::reference::{
@@ -27,15 +28,20 @@ pub struct Quartiles {
 }
 
 impl Quartiles {
-    /// `votes` has the number of searches that chose each candidate.
-    pub fn of_votes(candidates: &[f64], votes: &[u64]) -> Self {
+    /// Of one parameter. `votes` has the number of searches that chose each candidate.
+    pub fn of_votes(grid: &SearchGrid, axis: usize, votes: &[u64]) -> Self {
         let total = votes.iter().sum::<u64>() as f64;
+        let values = &grid.axes[axis].values;
+        let mut by_value = vec![0; values.len()];
+        for (candidate, votes) in votes.iter().enumerate() {
+            by_value[grid.index(candidate, axis)] += votes;
+        }
         let quantile = |share: f64| {
             let mut so_far = 0;
-            for (&candidate, &votes) in candidates.iter().zip(votes) {
+            for (&value, &votes) in values.iter().zip(&by_value) {
                 so_far += votes;
-                if so_far as f64 >= share * total {
-                    return candidate;
+                if so_far > 0 && so_far as f64 >= share * total {
+                    return value;
                 }
             }
             f64::NAN
@@ -61,10 +67,11 @@ fn short(candidate: f64) -> String {
 /// One configuration's searches. NaN is a value that there is none of.
 struct SearchSummary {
     configuration: usize,
-    most_frequent_choice: f64,
-    choices: Quartiles,
+    /// This and the next two have an entry for each parameter.
+    most_frequent_choice: Vec<f64>,
+    choices: Vec<Quartiles>,
     /// The reference sweep's best candidate, and the share of searches that chose one as good.
-    best: f64,
+    best: Vec<f64>,
     chose_best: f64,
     score: f64,
     regret: f64,
@@ -135,8 +142,8 @@ impl StrategyResults {
             table.rows.push(vec![
                 setting_name(manifest, summary.configuration),
                 strategy_name(manifest, summary.configuration),
-                summary.choices.to_text(),
-                short(summary.best),
+                summary.choices.iter().map(|it| it.to_text()).join(", "),
+                summary.best.iter().copied().map(short).join(", "),
                 rounded(summary.score, SCORE_DIGITS),
                 wording::percent(summary.regret, 2),
                 wording::percent(summary.regret_stderr, 2),
@@ -153,7 +160,8 @@ impl StrategyResults {
     }
 
     fn title(&self) -> String {
-        let Selection { parameter, objective, mode, .. } = &self.selection;
+        let Selection { objective, mode, .. } = &self.selection;
+        let parameter = self.selection.parameters();
         let mut manner = "online";
         let mut needed = String::new();
         if *mode == Mode::Trials {
@@ -171,12 +179,15 @@ impl StrategyResults {
         let names = ["label", "strategy"];
         outputs.write_csv("strategies.csv", |csv| {
             for (position, summary) in self.summaries.iter().enumerate() {
-                let fields = summary.fields();
+                let fields = summary.fields(&self.selection);
                 if position == 0 {
-                    csv.row(&results.heading(&names), &fields.map(|(name, _)| name))?;
+                    csv.row(
+                        &results.heading(&names),
+                        &fields.iter().map(|(name, _)| name).collect_vec(),
+                    )?;
                 }
                 let identity = results.identify(summary.configuration, &names);
-                csv.row(&identity, &fields.map(|(_, value)| exact(value)))?;
+                csv.row(&identity, &fields.iter().map(|&(_, value)| exact(value)).collect_vec())?;
             }
             Ok(())
         })
@@ -185,10 +196,12 @@ impl StrategyResults {
 
 impl SearchSummary {
     /// Each with the name of its column.
-    fn fields(&self) -> [(&'static str, f64); 13] {
-        [
-            ("choice", self.most_frequent_choice),
-            ("best", self.best),
+    fn fields(&self, selection: &Selection) -> Vec<(String, f64)> {
+        let by_parameter =
+            |stem: &str, values: Vec<f64>| selection.columns(stem).into_iter().zip(values);
+        let quartiles = |pick: fn(&Quartiles) -> f64| self.choices.iter().map(pick).collect();
+        let single = |(name, value): (&str, f64)| (name.to_owned(), value);
+        let scores = [
             ("error", self.score),
             ("regret", self.regret),
             ("regret_stderr", self.regret_stderr),
@@ -196,11 +209,17 @@ impl SearchSummary {
             ("trials", self.trials),
             ("steps", self.steps),
             ("seconds", self.seconds),
-            ("choice_median", self.choices.median),
-            ("choice_low", self.choices.lower),
-            ("choice_high", self.choices.upper),
-            ("trials_to_1_percent", self.trials_to_near_best.unwrap_or(f64::NAN)),
-        ]
+        ];
+        chain!(
+            by_parameter("choice", self.most_frequent_choice.clone()),
+            by_parameter("best", self.best.clone()),
+            scores.map(single),
+            by_parameter("choice_median", quartiles(|it| it.median)),
+            by_parameter("choice_low", quartiles(|it| it.lower)),
+            by_parameter("choice_high", quartiles(|it| it.upper)),
+            [single(("trials_to_1_percent", self.trials_to_near_best.unwrap_or(f64::NAN)))],
+        )
+        .collect()
     }
 }
 
@@ -214,8 +233,11 @@ fn summarise(
     let searches = tally.runs as f64;
     let sample = scorer.sample(configuration, &tally.by_run, Stage::Study);
     let score = sample.estimate().mean;
-    let value =
-        |candidate: Option<usize>| candidate.map_or(f64::NAN, |at| selection.candidates[at]);
+    let grid = &selection.grid;
+    let axes = 0..grid.axes.len();
+    let values = |candidate: Option<usize>| {
+        axes.clone().map(|axis| candidate.map_or(f64::NAN, |it| grid.value(it, axis))).collect()
+    };
     let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
     let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
     let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
@@ -227,9 +249,9 @@ fn summarise(
     };
     SearchSummary {
         configuration,
-        most_frequent_choice: value(most_frequent),
-        choices: Quartiles::of_votes(&selection.candidates, &tally.chosen),
-        best: value(sweep.best),
+        most_frequent_choice: values(most_frequent),
+        choices: axes.clone().map(|axis| Quartiles::of_votes(grid, axis, &tally.chosen)).collect(),
+        best: values(sweep.best),
         chose_best: if sweep.best.is_some() && has_hit_rate { hits / searches } else { f64::NAN },
         score,
         regret: sweep.regret(score),

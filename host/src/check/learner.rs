@@ -7,6 +7,7 @@ use tdlab_plugin_api::abi::{self, Transition};
 use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
 use super::synthetic::{SyntheticTask, results};
+use crate::plugins::loader::Bank;
 use crate::text::rounded;
 
 /// Results agree within this share of their size, or of 1 if they are smaller.
@@ -30,6 +31,12 @@ pub(super) const CHECKS: &[Check] = &[
         rule: "termination does not bootstrap, truncation does, and no trace outlives its episode",
         likely_cause: "the next value is discounted by `gamma`, or by `is_last`, and not by `discount`; or a trace of its own is not cleared",
         run: endings,
+    },
+    Check {
+        name: "steering",
+        rule: "a lane that takes over another's weights predicts as that one does, and the others are unchanged",
+        likely_cause: "its weights have no `set_lane`, or its reward rate no `set_reward_rate`",
+        run: steering,
     },
     Check::speed(speed),
 ];
@@ -172,6 +179,24 @@ fn endings(subject: &Subject) -> Result<Finding> {
         agree(&[before(1.0)?], &[before(0.0)?], "when only the next episode's reward changes")?;
     }
     Ok(Finding::Passed)
+}
+
+fn steering(subject: &Subject) -> Result<Finding> {
+    if !subject.plugin.can_be_steered() {
+        return Ok(Finding::Skipped("it cannot be steered".to_owned()));
+    }
+    each_layout(subject, |task| {
+        const SOURCES: [u32; 5] = [2, 1, 2, 2, 1];
+        let settings = task.subject.varied_lanes(SOURCES.len() as u32, true).concat();
+        let mut bank = Bank::steered(task.subject.plugin, &task.problem, SOURCES.len(), &settings)?;
+        bank.reset(&task.features)?;
+        bank.learn(&task.experience(0))?;
+        let before = results(&mut bank)?;
+        bank.steer(&settings, &SOURCES)?;
+        let taken_over = |row: &[f64]| SOURCES.map(|source| row[source as usize]);
+        let expected = before.chunks(SOURCES.len()).flat_map(taken_over).collect_vec();
+        agree(&results(&mut bank)?, &expected, "after taking over")
+    })
 }
 
 fn speed(subject: &Subject) -> Result<Finding> {

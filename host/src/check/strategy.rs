@@ -1,12 +1,13 @@
 //! The checks of a strategy, on made-up losses. The loader holds it to its candidates and budget.
 
 use anyhow::{Context, Result, ensure};
-use tdlab_plugin_api::abi::{self, Observation, Request, Search, Slice};
+use tdlab_plugin_api::abi::{self, Observation, Request};
+use tdlab_plugin_api::{GridAxis, SearchGrid};
 
 use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
 use crate::plugins::Setting;
-use crate::plugins::loader::Strategy;
+use crate::plugins::loader::{SearchSetup, Strategy};
 use crate::text::rounded;
 
 /// They include the values that a required parameter is given.
@@ -46,6 +47,7 @@ struct SimulatedSearch {
 }
 
 impl SimulatedSearch {
+    /// More candidates than one parameter has are those of two.
     fn new(
         subject: &Subject,
         settings: &[Setting],
@@ -53,8 +55,16 @@ impl SimulatedSearch {
         budget: u64,
         candidates: usize,
     ) -> Result<Self> {
-        let search =
-            Search { mode, candidates: Slice::new(&CANDIDATES[..candidates]), budget, seed: SEED };
+        let axis = |values: &[f64]| GridAxis { name: "n".to_owned(), values: values.to_vec() };
+        let mut grid =
+            SearchGrid { axes: vec![axis(&CANDIDATES[..candidates.min(CANDIDATES.len())])] };
+        grid.axes.extend(
+            (candidates > CANDIDATES.len())
+                .then(|| axis(&CANDIDATES[..candidates / CANDIDATES.len()])),
+        );
+        let can_hand_over = mode == abi::ONLINE && subject.plugin.has(abi::KEEPS_SLOTS);
+        let flags = u32::from(can_hand_over) * abi::CAN_HAND_OVER;
+        let search = SearchSetup { mode, grid: &grid, budget, seed: SEED, flags };
         let strategy = Strategy::new(subject.plugin, settings, &search)?;
         Ok(Self { strategy, online: mode == abi::ONLINE, budget_left: budget, history: Vec::new() })
     }
@@ -73,7 +83,9 @@ impl SimulatedSearch {
             return Ok(false);
         }
         self.strategy.recommend()?;
-        self.budget_left -= if self.online { 1 } else { requests.len() as u64 };
+        let spent =
+            if self.online { self.strategy.round()?.segments } else { requests.len() as u64 };
+        self.budget_left = self.budget_left.saturating_sub(spent);
         // Online, a first segment may have nothing to report.
         let is_first_segment = self.online && self.history.is_empty();
         let observe = |&request| Observation { request, loss: loss(request), weight: 1.0 };
@@ -150,7 +162,9 @@ fn budget(subject: &Subject, mode: abi::Mode) -> Result<()> {
         ("infinite", |_| f64::INFINITY),
     ];
     let budgets = [1, 2, 9, 47, 301];
-    let candidate_counts = [1, 2, CANDIDATES.len()];
+    let mut candidate_counts = vec![1, 2, CANDIDATES.len()];
+    candidate_counts
+        .extend(subject.plugin.has(abi::SEVERAL_PARAMETERS).then_some(3 * CANDIDATES.len()));
     for ((kind, loss), budget, candidates) in
         itertools::iproduct!(losses, budgets, candidate_counts)
     {

@@ -46,7 +46,8 @@ pub enum Event {
     /// A strategy's present choice. Sent only if a sink wants detail.
     Recommended {
         point: SearchPoint,
-        value: f64,
+        /// Its number in the selection's grid.
+        candidate: usize,
     },
     /// A log line or a diagnostic from a plugin; if from a strategy, with how far it has come.
     PluginMessage {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::outbox::Outbox;
 use super::run::{Buffers, Run};
 use super::setup::RunSetup;
-use crate::experience::{Arena, Counting};
+use crate::experience::Arena;
 use crate::plan::Method;
 use crate::record::RunId;
 use crate::vectors::VECTOR_LANES;
@@ -44,9 +44,7 @@ pub(super) fn play<'a>(
     let width = first_round.len();
     let lanes =
         if width < FEWEST_IN_A_VECTOR { width } else { width.next_multiple_of(VECTOR_LANES) };
-    let reads_episodes = setup.all_metrics().any(|metric| metric.reads_episodes());
-    let counting = Counting { unit: setup.protocol.length.unit, reads_episodes };
-    let arena = Arena::new(setup.task, learner.plugin, &learner.settings, lanes, counting)?;
+    let arena = Arena::new(setup.task, learner.plugin, &learner.settings, lanes, setup.counting())?;
 
     let mut waiting = first_round.into_iter().chain(entrants.fuse()).enumerate();
     let mut seats: Vec<Option<Seated<'a>>> = (0..width).map(|_| None).collect();

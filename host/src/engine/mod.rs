@@ -17,6 +17,7 @@ mod search;
 mod seeds;
 mod setup;
 mod sweep;
+mod team;
 mod trials;
 mod worker;
 

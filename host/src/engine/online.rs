@@ -1,30 +1,30 @@
-//! Schedules online selection: learners live in one run, and the strategy sets them for each
-//! segment. The run is scored by whichever learner the strategy recommends at the time.
+//! Schedules online selection: learners live in one run, and the strategy sets them for each round
+//! of one or more segments. The run is scored by whichever learner the strategy recommends at the time.
 
 use anyhow::Result;
 use tdlab_plugin_api::abi::{Observation, Request};
 
 use super::context::Context;
-use super::run::Run;
+use super::run::{Lane, Run};
 use super::search::Search;
 use super::setup::RunSetup;
+use super::team::Team;
 use crate::metrics::{Metric, Pooling, is_sound};
 use crate::record::Record;
 
-/// A learner during one segment. Its slot in the run is its request's `place`.
-struct LivingLearner {
-    request: Request,
-    /// Its request in the segment before; `None` if it is new.
-    previous: Option<Request>,
-    /// The objective over this segment is this sum over this count.
+/// One learner's objective over a round.
+struct Account {
+    lane: Lane,
+    /// The request that has earned it, if any has.
+    request: Option<Request>,
     sum: f64,
     count: f64,
 }
 
-impl LivingLearner {
+impl Account {
     /// `None` if there is nothing to tell yet.
     fn observation(&self, objective: Metric) -> Option<Observation> {
-        let request = if objective.is_delayed() { self.previous? } else { self.request };
+        let request = self.request?;
         let score = self.sum / self.count;
         let loss = if is_sound(score) { objective.loss(score) } else { f64::INFINITY };
         (self.count > 0.0).then_some(Observation { request, loss, weight: self.count })
@@ -42,20 +42,22 @@ pub(super) fn run(
     let outbox = &mut context.outbox;
     let mut run = Run::new(setup, &context.buffers)?;
     let scorecard = run.score(0, 1, vec![search.id]);
-    let mut learners = Vec::new();
+    let mut team = Team::new(setup);
+    let mut accounts = Vec::new();
+    let mut decision = 0;
     while run.now() < length {
-        if run.now().is_multiple_of(segment) {
-            let requests = search.strategy.ask()?;
-            search.charge(&requests);
-            learners = begin_segment(&mut run, &search, &learners, &requests)?;
-            run.follow(scorecard, search.strategy.recommend()?.place as usize);
+        if run.now() == decision {
+            let segments_left = (length - decision).div_ceil(segment);
+            let segments =
+                begin_round(&mut run, &mut search, &mut team, &mut accounts, segments_left)?;
+            decision = length.min(decision + segments * segment);
+            run.follow(scorecard, team.lane_of(search.strategy.recommend()?.place));
         }
-        let next = |interval: u64| length.min((run.now() / interval + 1) * interval);
-        let decision = next(segment);
-        let measurement = next(setup.protocol.every);
+        let every = setup.protocol.every;
+        let measurement = length.min((run.now() / every + 1) * every);
         let steps_before = run.steps();
         run.advance(decision.min(measurement), outbox)?;
-        search.record.steps += (run.steps() - steps_before) * learners.len() as u64;
+        search.record.steps += (run.steps() - steps_before) * accounts.len() as u64;
 
         // Pooled steps go to the scorecard now, before another learner can take the lead.
         for &metric in setup.metrics {
@@ -64,56 +66,56 @@ pub(super) fn run(
             }
         }
         if objective.pooling() == Pooling::Steps || run.now() == decision {
-            collect_objective(&mut run, objective, &mut learners)?;
+            collect_objective(&mut run, objective, &mut accounts)?;
         }
         if run.now() == decision {
-            let observations = learners.iter().filter_map(|learner| learner.observation(objective));
+            let observations = accounts.iter().filter_map(|account| account.observation(objective));
             search.strategy.tell(&observations.collect::<Vec<_>>())?;
         }
         if run.now() == measurement {
             let leader = search.note_recommendation(run.now(), outbox)?;
-            run.follow(scorecard, leader.place as usize);
+            run.follow(scorecard, team.lane_of(leader.place));
             run.measure(outbox)?;
         }
     }
     Ok(search.finish(run.finish()?.remove(0)))
 }
 
-/// Keeps, adjusts or starts a learner for each request, and lets the others go.
-fn begin_segment(
+/// Carries out the strategy's next requests, and opens their accounts. Returns the round's segments.
+fn begin_round(
     run: &mut Run<'_>,
-    search: &Search<'_>,
-    learners: &[LivingLearner],
-    requests: &[Request],
-) -> Result<Vec<LivingLearner>> {
-    run.retain(|slot| requests.iter().any(|request| request.place as usize == slot));
-    let mut next = Vec::with_capacity(requests.len());
-    for &request in requests {
-        let slot = request.place as usize;
-        let mut earlier = learners.iter().map(|learner| learner.request);
-        let previous = earlier.find(|earlier| earlier.place == request.place);
-        match previous {
-            None => run.join(slot, search.bank(&[request.candidate])?)?,
-            Some(previous) if previous.candidate != request.candidate => {
-                run.bank(slot)?.adjust(&search.settings(&[request.candidate]))?;
-            }
-            Some(_) => {}
-        }
-        next.push(LivingLearner { request, previous, sum: 0.0, count: 0.0 });
+    search: &mut Search<'_>,
+    team: &mut Team<'_>,
+    accounts: &mut Vec<Account>,
+    segments_left: u64,
+) -> Result<u64> {
+    let requests = search.strategy.ask()?;
+    let round = search.strategy.round()?;
+    let segments = round.segments.min(segments_left);
+    search.charge(&requests, segments);
+
+    // A late objective judges what was learned in the segment before, unless that was replaced.
+    let is_late = search.selection.objective.is_delayed() && round.segments == 1;
+    let keeps_weights =
+        |place: u32| round.sources.get(place as usize).is_none_or(|&source| source == place);
+    let earner = |request: &Request| match is_late {
+        true => team.request_at(request.place).filter(|_| keeps_weights(request.place)),
+        false => Some(*request),
+    };
+    let earners: Vec<Option<Request>> = requests.iter().map(earner).collect();
+    team.update(run, search, requests, &round.sources)?;
+    accounts.clear();
+    for (latest, request) in team.requests.iter().zip(earners) {
+        accounts.push(Account { lane: team.lane_of(latest.place), request, sum: 0.0, count: 0.0 });
     }
-    Ok(next)
+    Ok(segments)
 }
 
-fn collect_objective(
-    run: &mut Run<'_>,
-    objective: Metric,
-    learners: &mut [LivingLearner],
-) -> Result<()> {
+fn collect_objective(run: &mut Run<'_>, objective: Metric, accounts: &mut [Account]) -> Result<()> {
     run.collect(objective, |slot, reading| {
-        let is_in_slot = |learner: &&mut LivingLearner| learner.request.place as usize == slot;
-        if let Some(learner) = learners.iter_mut().find(is_in_slot) {
-            learner.sum += reading.sums[0];
-            learner.count += reading.counts[0];
+        for account in accounts.iter_mut().filter(|account| account.lane.slot == slot) {
+            account.sum += reading.sums[account.lane.lane];
+            account.count += reading.counts[account.lane.lane];
         }
     })
 }

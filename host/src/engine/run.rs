@@ -26,9 +26,18 @@ pub(super) struct Buffers {
     reading: RefCell<Reading>,
 }
 
+/// One lane of the bank in a slot.
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    pub slot: usize,
+    pub lane: usize,
+}
+
 /// A scorecard, and the bank that it follows.
 struct Scoring<'a> {
     slot: usize,
+    /// If it follows only one of the lanes.
+    lane: Option<usize>,
     card: Scorecard<'a>,
     /// Each lane's run. Empty in a trial, of which nobody is told.
     ids: Vec<RunId>,
@@ -58,8 +67,13 @@ impl<'a> Run<'a> {
     pub fn new(setup: RunSetup<'a>, buffers: &'a Buffers) -> Result<Self> {
         let RunSetup { task, protocol, has_spare_thread, .. } = setup;
         let start = setup.start()?;
-        let origin =
-            Origin { task, stream: start.stream, length: protocol.length, has_spare_thread };
+        let origin = Origin {
+            task,
+            stream: start.stream,
+            length: protocol.length,
+            has_spare_thread,
+            is_steered: setup.objective.is_some(),
+        };
         let mut meters = Vec::new();
         for metric in setup.all_metrics() {
             meters.push((metric, metric.meter(protocol.conditions(task), &start)?));
@@ -130,20 +144,21 @@ impl<'a> Run<'a> {
         self.banks.retain(|bank| is_wanted(bank.slot));
     }
 
-    pub fn bank(&mut self, slot: usize) -> Result<&mut Bank> {
-        find(&mut self.banks, slot)?.learners.bank()
+    pub fn learners(&mut self, slot: usize) -> Result<&mut Learners> {
+        Ok(&mut find(&mut self.banks, slot)?.learners)
     }
 
     /// Adds a scorecard that follows the bank in `slot`, and returns its number.
     pub fn score(&mut self, slot: usize, lanes: usize, ids: Vec<RunId>) -> usize {
         let card = Scorecard::new(self.setup.metrics, lanes, self.setup.protocol.points());
-        self.scorings.push(Scoring { slot, card, ids, collected: Vec::new() });
+        self.scorings.push(Scoring { slot, lane: None, card, ids, collected: Vec::new() });
         self.scorings.len() - 1
     }
 
-    /// Has a scorecard follow another bank from now on.
-    pub fn follow(&mut self, scorecard: usize, slot: usize) {
+    /// Has a scorecard of one lane follow this one from now on.
+    pub fn follow(&mut self, scorecard: usize, Lane { slot, lane }: Lane) {
         self.scorings[scorecard].slot = slot;
+        self.scorings[scorecard].lane = Some(lane);
     }
 
     /// Has the banks learn until `time`. Returns false if it must first wait for its arena to play on.
@@ -185,13 +200,22 @@ impl<'a> Run<'a> {
         for bank in &mut self.banks {
             reading.prepare(bank.learners.lanes());
             meter.read(bank, scratch, reading)?;
+            if matches!(&bank.learners, Learners::Acting(seat) if seat.has_diverged()) {
+                // It takes no more steps, so it would seem to have nothing to report.
+                reading.sums[0] = f64::INFINITY;
+                reading.counts[0] = 1.0;
+            }
             visit(bank.slot, reading);
-            if is_scored && metric.pooling() == Pooling::Steps {
-                for scoring in self.scorings.iter_mut().filter(|it| it.slot == bank.slot) {
-                    scoring.collected.resize(self.setup.metrics.len(), None);
-                    let zeros = || Reading::zeros(bank.learners.lanes());
-                    scoring.collected[position].get_or_insert_with(zeros).add(reading);
+            let scoring = self.scorings.iter_mut().find(|scoring| scoring.slot == bank.slot);
+            if let Some(scoring) =
+                scoring.filter(|_| is_scored && metric.pooling() == Pooling::Steps)
+            {
+                scoring.collected.resize(self.setup.metrics.len(), None);
+                if let Some(lane) = scoring.lane {
+                    reading.keep_lane(lane);
                 }
+                let zeros = || Reading::zeros(reading.sums.len());
+                scoring.collected[position].get_or_insert_with(zeros).add(reading);
             }
         }
         Ok(())
@@ -206,7 +230,7 @@ impl<'a> Run<'a> {
         // A table's weights are its predictions, so a metric may have checked them all.
         let sees_weights = task.shape.layout == abi::ONE_HOT
             && metrics.iter().any(|metric| metric.sees_every_prediction());
-        for Scoring { slot, card, ids, collected } in &mut self.scorings {
+        for Scoring { slot, lane, card, ids, collected } in &mut self.scorings {
             let bank = find(&mut self.banks, *slot)?;
             if bank.is_retired {
                 continue;
@@ -214,13 +238,18 @@ impl<'a> Run<'a> {
             for (position, (_, meter)) in self.meters[..metrics.len()].iter_mut().enumerate() {
                 reading.prepare(bank.learners.lanes());
                 meter.read(bank, scratch, reading)?;
+                if let Some(lane) = *lane {
+                    reading.keep_lane(lane);
+                }
                 if let Some(earlier) = collected.get_mut(position).and_then(Option::take) {
                     reading.add(&earlier);
                 }
                 card.add(position, reading);
             }
             if !sees_weights {
-                mark_diverged_weights(&mut bank.learners, is_last, scratch, &mut card.diverged)?;
+                let mut diverged = vec![false; bank.learners.lanes()];
+                mark_diverged_weights(&mut bank.learners, is_last, scratch, &mut diverged)?;
+                card.mark_diverged(&diverged[lane.unwrap_or(0)..]);
             }
             card.close_measurement(self.now);
             if outbox.is_detailed {
@@ -262,7 +291,7 @@ impl<'a> Run<'a> {
     pub fn finish(&mut self) -> Result<Vec<Record>> {
         let RunSetup { task, keeps_weights, keeps_values, .. } = self.setup;
         let mut records = Vec::with_capacity(self.scorings.iter().map(|it| it.ids.len()).sum());
-        for Scoring { slot, card, ids, .. } in &self.scorings {
+        for Scoring { slot, lane: followed, card, ids, .. } in &self.scorings {
             let learners = &mut find(&mut self.banks, *slot)?.learners;
             let lanes = learners.lanes();
             let reward_rates = learners.statistic(abi::REWARD_RATE)?;
@@ -275,14 +304,15 @@ impl<'a> Run<'a> {
                 drawn_values(task, &self.features, learners, &mut values)?;
             }
             for (lane, &id) in ids.iter().enumerate() {
+                let in_bank = followed.unwrap_or(lane);
                 records.push(Record {
                     id,
                     diverged_at: card.diverged_at(lane),
                     diverged_by: card.diverged_by(lane),
                     scores: card.scores(lane)?,
-                    reward_rate: reward_rates[lane],
-                    weights: column(&weights, lane, lanes),
-                    values: column(&values, lane, lanes),
+                    reward_rate: reward_rates[in_bank],
+                    weights: column(&weights, in_bank, lanes),
+                    values: column(&values, in_bank, lanes),
                     search: None,
                 });
             }

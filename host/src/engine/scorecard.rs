@@ -31,7 +31,7 @@ pub(super) struct Scorecard<'a> {
     /// By measurement, then metric, then lane. NaN where a metric had nothing to count.
     values: Vec<f64>,
     /// The lanes found to have diverged, by now.
-    pub diverged: Vec<bool>,
+    diverged: Vec<bool>,
     divergences: Vec<Option<Divergence>>,
 }
 
@@ -58,6 +58,12 @@ impl<'a> Scorecard<'a> {
         let lanes = self.diverged.iter_mut().zip(&self.values[first..]).zip(counts);
         for ((diverged, &value), &count) in lanes {
             *diverged |= (count > 0.0) & !is_sound(value);
+        }
+    }
+
+    pub fn mark_diverged(&mut self, lanes: &[bool]) {
+        for (diverged, &has_now) in self.diverged.iter_mut().zip(lanes) {
+            *diverged |= has_now;
         }
     }
 

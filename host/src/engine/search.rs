@@ -13,7 +13,7 @@ use super::setup::RunSetup;
 use crate::plan::Method;
 use crate::plugins::Setting;
 use crate::plugins::loader::{Bank, Strategy};
-use crate::protocol::Selection;
+use crate::protocol::{Mode, Selection};
 use crate::record::{Record, RunId, SearchRecord};
 
 pub(super) struct Search<'a> {
@@ -21,6 +21,8 @@ pub(super) struct Search<'a> {
     pub strategy: Strategy,
     pub selection: &'a Selection,
     pub record: SearchRecord,
+    /// Whether living learners can be lanes of one bank, and take over one another's weights.
+    pub can_hand_over: bool,
     learner: &'a Method,
     problem: abi::Problem,
     began: Instant,
@@ -35,13 +37,20 @@ impl<'a> Search<'a> {
         strategy: &Method,
     ) -> Result<Self> {
         let began = Instant::now();
-        let search = selection.search(setup.seeds.seed(Purpose::Strategy));
-        let allocation = vec![0.0; selection.candidates.len()];
+        let can_hand_over = selection.mode != Mode::Trials
+            && strategy.plugin.has(abi::KEEPS_SLOTS)
+            && learner.plugin.can_be_steered()
+            && learner.is_per_lane(&selection.grid);
+        let mut search = selection.search(setup.seeds.seed(Purpose::Strategy));
+        search.flags |= u32::from(can_hand_over) * abi::CAN_HAND_OVER;
+        search.flags |= u32::from(learner.plugin.acts()) * abi::OWN_EXPERIENCE;
+        let allocation = vec![0.0; selection.grid.count()];
         Ok(Self {
             id,
             strategy: Strategy::new(strategy.plugin, &strategy.settings, &search)?,
             selection,
             record: SearchRecord { allocation, ..SearchRecord::default() },
+            can_hand_over,
             learner,
             problem: setup.task.shape,
             began,
@@ -50,8 +59,7 @@ impl<'a> Search<'a> {
 
     /// Whether different candidates can be lanes of one bank.
     pub fn is_per_lane(&self) -> bool {
-        let position = self.learner.position(&self.selection.parameter);
-        position.is_some_and(|position| self.learner.plugin.parameters[position].has(abi::PER_LANE))
+        self.learner.is_per_lane(&self.selection.grid)
     }
 
     /// The learner's settings with each of these candidates, lane after lane.
@@ -59,9 +67,8 @@ impl<'a> Search<'a> {
         candidates.iter().flat_map(|&candidate| self.learner_with(candidate).settings).collect()
     }
 
-    fn learner_with(&self, candidate: u32) -> Method {
-        let value = Setting::Number(self.selection.candidates[candidate as usize]);
-        self.learner.with(&self.selection.parameter, value)
+    pub fn learner_with(&self, candidate: u32) -> Method {
+        self.learner.with_candidate(&self.selection.grid, candidate as usize)
     }
 
     /// A run of control with one candidate.
@@ -74,23 +81,33 @@ impl<'a> Search<'a> {
         Bank::new(self.learner.plugin, &self.problem, candidates.len(), &self.settings(candidates))
     }
 
-    /// Counts these requests against the budget.
-    pub fn charge(&mut self, requests: &[Request]) {
-        self.record.trials += requests.len() as u64;
+    /// The same, to be steered.
+    pub fn steered_bank(&self, candidates: &[u32]) -> Result<Bank> {
+        Bank::steered(
+            self.learner.plugin,
+            &self.problem,
+            candidates.len(),
+            &self.settings(candidates),
+        )
+    }
+
+    /// Counts each of these requests so many times against the budget.
+    pub fn charge(&mut self, requests: &[Request], times: u64) {
+        self.record.trials += requests.len() as u64 * times;
         for request in requests {
-            self.record.allocation[request.candidate as usize] += 1.0;
+            self.record.allocation[request.candidate as usize] += times as f64;
         }
     }
 
     /// Adds the present recommendation to the path, and returns it.
     pub fn note_recommendation(&mut self, spent: u64, outbox: &mut Outbox<'_>) -> Result<Request> {
         let choice = self.strategy.recommend()?;
-        let value = self.selection.candidates[choice.candidate as usize];
-        self.record.selected = value;
-        self.record.path.push(value);
+        let candidate = choice.candidate as usize;
+        self.record.selected = candidate;
+        self.record.path.push(candidate);
         if outbox.is_detailed {
             let point = SearchPoint { run: self.id, spent };
-            outbox.push(Event::Recommended { point, value });
+            outbox.push(Event::Recommended { point, candidate });
             self.strategy.diagnose()?;
             outbox.forward_messages(Some(point));
         }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::seeds::{Purpose, Seeds};
+use crate::experience::Counting;
 use crate::metrics::{Metric, RunStart};
 use crate::problem::{StreamId, Stretch, Task};
 use crate::protocol::Protocol;
@@ -13,7 +14,7 @@ pub(super) struct RunSetup<'a> {
     pub protocol: &'a Protocol,
     /// The metrics on its scorecards.
     pub metrics: &'a [Metric],
-    /// One more that [`collect`](super::run::Run::collect) is to read.
+    /// If a strategy steers the run, one more that [`collect`](super::run::Run::collect) is to read.
     pub objective: Option<Metric>,
     pub seeds: Seeds,
     pub has_spare_thread: bool,
@@ -29,6 +30,12 @@ impl RunSetup<'_> {
     pub fn all_metrics(&self) -> impl Iterator<Item = Metric> {
         let objective = self.objective.filter(|objective| !self.metrics.contains(objective));
         self.metrics.iter().copied().chain(objective)
+    }
+
+    /// What an arena must count for it.
+    pub fn counting(&self) -> Counting {
+        let reads_episodes = self.all_metrics().any(|metric| metric.reads_episodes());
+        Counting { unit: self.protocol.length.unit, reads_episodes }
     }
 
     pub fn start(&self) -> Result<RunStart> {

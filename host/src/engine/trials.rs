@@ -99,7 +99,7 @@ pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<R
         }
         if !requests.is_empty() {
             let observations = observe(context, &mut search, &mut cache, &requests)?;
-            search.charge(&requests);
+            search.charge(&requests, 1);
             search.strategy.tell(&observations)?;
             context.outbox.add_progress(requests.len() as f64 * progress_per_trial);
         }

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::Statistic;
 
 use super::arena::Seat;
+use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
 
 pub enum Learners {
@@ -32,6 +33,14 @@ impl Learners {
         match self {
             Self::Predicting(_) => bail!("a learner that predicts was asked to act"),
             Self::Acting(seat) => Ok(seat),
+        }
+    }
+
+    /// Gives every lane of the bank new settings, and its source's weights if there are any sources.
+    pub fn steer(&mut self, settings: &[Setting], sources: &[u32]) -> Result<()> {
+        match self {
+            Self::Predicting(bank) => bank.steer(settings, sources),
+            Self::Acting(seat) => seat.steer(settings, sources),
         }
     }
 

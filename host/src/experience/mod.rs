@@ -11,8 +11,8 @@ mod shared;
 use std::cell::RefCell;
 
 use anyhow::Result;
-use arena::OwnExperience;
 pub use arena::{Arena, Counting, Entry};
+use arena::{InStep, OwnExperience};
 pub use learners::Learners;
 use shared::SharedStream;
 use tdlab_plugin_api::abi::Transition;
@@ -58,6 +58,8 @@ pub struct Origin<'a> {
     pub length: Length,
     /// Whether a second thread may do the sampling. It changes no result.
     pub has_spare_thread: bool,
+    /// Whether a strategy steers the learners as they go.
+    pub is_steered: bool,
 }
 
 /// Starts a run's experience. `buffer` is lent so that short runs need not allocate one each.
@@ -67,6 +69,7 @@ pub fn open<'a>(
 ) -> Result<Box<dyn Experience + 'a>> {
     Ok(match origin.task.problem.goal {
         Goal::Prediction => Box::new(SharedStream::new(origin, buffer.borrow_mut())?),
+        Goal::Control if origin.is_steered => Box::new(InStep::new(origin)),
         Goal::Control => Box::new(OwnExperience::new(origin)),
     })
 }

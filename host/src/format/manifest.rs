@@ -143,9 +143,9 @@ impl Manifest {
     fn is_consistent(&self) -> bool {
         let protocol = &self.protocol;
         let count = self.configurations.len();
-        let candidates = protocol.selection.as_ref().map_or(0, |it| it.candidates.len());
+        let candidates = protocol.selection.as_ref().map_or(0, |it| it.grid.count());
         let is_reference =
-            |first: usize| candidates > 0 && first < count && first + candidates <= count;
+            |first: usize| candidates > 0 && first < count && candidates <= count - first;
         let is_sound = |configuration: &StoredConfiguration| {
             configuration.problem < self.problems.len()
                 && configuration.values.len() == self.columns.len()
@@ -197,6 +197,15 @@ impl Manifest {
 
     pub fn problem_of(&self, configuration: usize) -> &StoredProblem {
         &self.problems[self.configurations[configuration].problem]
+    }
+
+    /// A candidate's value or, if several parameters are chosen, a mapping from them to theirs.
+    pub fn candidate(&self, candidate: usize) -> Json {
+        let values = self.protocol.selection.iter().flat_map(|it| it.grid.values(candidate));
+        match values.exactly_one() {
+            Ok((_, value)) => value.into(),
+            Err(values) => values.collect(),
+        }
     }
 
     pub fn has_recording(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tdlab_plugin_api::{GridAxis, SearchGrid};
 
 use crate::metrics::Metric;
 use crate::protocol::{Mode, Protocol, Selection};
@@ -26,9 +27,18 @@ struct StoredLength {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredSelection {
+struct StoredAxis {
     parameter: String,
     candidates: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSelection {
+    #[serde(flatten)]
+    first: StoredAxis,
+    /// The other parameters, if several are chosen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    also: Vec<StoredAxis>,
     objective: String,
     budget: u64,
     /// Null in trials.
@@ -37,9 +47,13 @@ struct StoredSelection {
 }
 
 pub(super) fn serialize<S: Serializer>(protocol: &Protocol, out: S) -> Result<S::Ok, S::Error> {
+    let stored_axis = |axis: &GridAxis| StoredAxis {
+        parameter: axis.name.clone(),
+        candidates: axis.values.clone(),
+    };
     let selection = protocol.selection.as_ref().map(|selection| StoredSelection {
-        parameter: selection.parameter.clone(),
-        candidates: selection.candidates.clone(),
+        first: stored_axis(&selection.grid.axes[0]),
+        also: selection.grid.axes[1..].iter().map(stored_axis).collect(),
         objective: selection.objective.to_string(),
         budget: selection.budget,
         segment: selection.mode.segment(),
@@ -83,9 +97,10 @@ fn read_protocol(stored: StoredProtocol) -> Option<Protocol> {
 }
 
 fn read_selection(stored: StoredSelection) -> Option<Selection> {
+    let axes = [stored.first].into_iter().chain(stored.also);
+    let axes = axes.map(|axis| GridAxis { name: axis.parameter, values: axis.candidates });
     Some(Selection {
-        parameter: stored.parameter,
-        candidates: stored.candidates,
+        grid: SearchGrid { axes: axes.collect() },
         objective: Metric::named(&stored.objective)?,
         mode: stored.segment.map_or(Mode::Trials, |segment| Mode::Online { segment }),
         budget: stored.budget,

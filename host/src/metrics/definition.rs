@@ -196,6 +196,15 @@ impl Reading {
         self.replicates.clear();
     }
 
+    /// Makes it the reading of one of its lanes.
+    pub fn keep_lane(&mut self, lane: usize) {
+        let lanes = self.sums.len();
+        for numbers in [&mut self.sums, &mut self.counts, &mut self.replicates] {
+            let mut positions = (0..lanes).cycle();
+            numbers.retain(|_| positions.next() == Some(lane));
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         for (sum, more) in self.sums.iter_mut().zip(&other.sums) {
             *sum += more;

@@ -44,26 +44,22 @@ impl Definition for EpisodeReturn {
 
     fn meter<'a>(&self, conditions: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
         let Conditions { task, length, .. } = conditions;
-        Ok(Box::new(ReturnMeter { problem: &task.problem, length, episodes_read: 0.0 }))
+        Ok(Box::new(ReturnMeter { problem: &task.problem, length }))
     }
 }
 
 struct ReturnMeter<'a> {
     problem: &'a Problem,
     length: Length,
-    episodes_read: f64,
 }
 
 impl Meter for ReturnMeter<'_> {
     fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
         let seat = bank.learners.seat()?;
-        let episodes = seat.episodes();
-        reading.sums[0] = seat.take_returns();
-        reading.counts[0] = episodes - self.episodes_read;
-        self.episodes_read = episodes;
+        (reading.sums[0], reading.counts[0]) = seat.take_returns();
 
-        let is_over = self.length.unit == Unit::Steps && seat.steps() == self.length.count as f64;
-        if is_over && episodes == 0.0 {
+        let is_over = self.length.unit == Unit::Steps && seat.closes_at(self.length.count);
+        if is_over && seat.episodes() == 0.0 {
             reading.sums[0] = self.score_with_no_episode(seat.unfinished_return());
             reading.counts[0] = 1.0;
         } else if is_over && seat.unfinished_steps() > seat.steps() / 2.0 {

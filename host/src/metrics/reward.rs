@@ -32,21 +32,13 @@ impl Definition for Reward {
     }
 
     fn meter<'a>(&self, _: Conditions<'a>, _: &RunStart) -> Result<Box<dyn Meter + 'a>> {
-        Ok(Box::new(RewardMeter { steps_read: 0.0 }))
+        Ok(Box::new(Self))
     }
 }
 
-struct RewardMeter {
-    steps_read: f64,
-}
-
-impl Meter for RewardMeter {
+impl Meter for Reward {
     fn read(&mut self, bank: &mut RunBank, _: &mut Scratch, reading: &mut Reading) -> Result<()> {
-        let seat = bank.learners.seat()?;
-        let steps = seat.steps();
-        reading.sums[0] = seat.take_rewards();
-        reading.counts[0] = steps - self.steps_read;
-        self.steps_read = steps;
+        (reading.sums[0], reading.counts[0]) = bank.learners.seat()?.take_rewards();
         Ok(())
     }
 }

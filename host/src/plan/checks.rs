@@ -12,6 +12,7 @@ use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
 use crate::plugins::loader::Strategy;
 use crate::problem::Task;
+use crate::protocol::Mode;
 
 impl Plan {
     pub(super) fn check(&self) -> Result<()> {
@@ -26,6 +27,16 @@ impl Plan {
                 .map_err(|error| entry.place.blame(error))?;
         }
         let Some(selection) = &self.protocol.selection else { return Ok(()) };
+        let is_unsteerable = |learner: &Plugin| learner.acts() && !learner.can_be_steered();
+        if selection.mode != Mode::Trials
+            && let Some(entry) =
+                self.scenario.learners.iter().find(|it| is_unsteerable(it.declared))
+        {
+            let name = entry.declared.name;
+            return Err(entry.place.refusal(format_args!(
+                "{name} cannot be changed while it learns; use `mode: trials`"
+            )));
+        }
         for entry in &self.scenario.strategies {
             for settings in entry.points() {
                 let made = Strategy::new(entry.declared, &settings, &selection.search(0));

@@ -127,14 +127,10 @@ fn selection(
     task: &Task,
 ) -> Result<Selection> {
     let place = |key: &str| scenario.place.key("select").key(key);
-    if task.problem.is_control() && select.mode == ModeName::Online {
-        return Err(
-            place("mode").refusal("a strategy chooses for a control learner only in trials")
-        );
-    }
     let first = protocol.metrics[0];
     let objective = match (&select.objective, select.mode) {
         (Some(name), _) => find_metric(name)?,
+        (None, ModeName::Online) if task.problem.is_control() => default_metric(&task.problem),
         // Online there is one stream, and its future is not yet known.
         (None, ModeName::Online) => Metric::SMOOTHED_RETURN_ERROR,
         (None, ModeName::Trials) if task.problem.truth.is_none() && first.caveat().is_some() => {
@@ -170,15 +166,14 @@ fn selection(
     let has_one_stream = recording.is_some_and(|it| it.length_in(unit) == count);
     let reference_runs = if mode == Mode::Trials && !has_one_stream {
         // The sweep is to cost no more than one strategy's searches.
-        let affordable = protocol.runs.saturating_mul(budget) / select.candidates.len() as u64;
+        let affordable = protocol.runs.saturating_mul(budget) / select.grid.count() as u64;
         affordable.max(protocol.runs).min(MOST_REFERENCE_RUNS)
     } else {
         // The fixed candidates run on the very streams that the strategies do.
         protocol.runs
     };
     Ok(Selection {
-        parameter: select.parameter.clone(),
-        candidates: select.candidates.clone(),
+        grid: select.grid.clone(),
         objective,
         mode,
         budget,

@@ -78,6 +78,8 @@ fn method_identity(method: &Method) -> String {
 }
 
 fn selection_identity(selection: &Selection) -> String {
-    let Selection { parameter, candidates, objective, budget, mode, .. } = selection;
-    json!([parameter, candidates, objective.name(), budget, mode.segment()]).to_string()
+    let Selection { grid, objective, budget, mode, .. } = selection;
+    let axes = grid.axes.iter().flat_map(|axis| [json!(axis.name), json!(axis.values)]);
+    Json::from_iter(axes.chain([json!(objective.name()), json!(budget), json!(mode.segment())]))
+        .to_string()
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use anyhow::Result;
 pub use banks::{arena_width, most_lanes};
 pub use situation::{Situation, situations};
+use tdlab_plugin_api::{SearchGrid, abi};
 
 use crate::limits;
 use crate::plugins::{Plugin, Setting};
@@ -68,13 +69,25 @@ impl Method {
         Some(&self.settings[self.position(name)?])
     }
 
-    /// The same method with one parameter changed.
-    pub fn with(&self, name: &str, setting: Setting) -> Self {
+    /// The same method with some parameters changed.
+    fn with<'a>(&self, changes: impl Iterator<Item = (&'a str, Setting)>) -> Self {
         let mut method = self.clone();
-        if let Some(position) = self.position(name) {
-            method.settings[position] = setting;
+        for (name, setting) in changes {
+            if let Some(position) = self.position(name) {
+                method.settings[position] = setting;
+            }
         }
         method
+    }
+
+    pub fn with_candidate(&self, grid: &SearchGrid, candidate: usize) -> Self {
+        self.with(grid.values(candidate).map(|(name, value)| (name, Setting::Number(value))))
+    }
+
+    /// Whether different candidates can be lanes of one bank.
+    pub fn is_per_lane(&self, grid: &SearchGrid) -> bool {
+        let is_per_lane = |position: usize| self.plugin.parameters[position].has(abi::PER_LANE);
+        grid.axes.iter().all(|axis| self.position(&axis.name).is_some_and(is_per_lane))
     }
 }
 
@@ -150,7 +163,7 @@ fn goal(scenario: &Scenario) -> Result<Goal> {
 /// Before anything is built, so that a huge sweep is refused at once.
 fn check_size(scenario: &Scenario) -> Result<()> {
     let sum = |entries: &[Entry<&'static Plugin>]| entries.iter().map(Entry::size).sum::<f64>();
-    let candidates = scenario.select.as_ref().map_or(0, |select| select.candidates.len());
+    let candidates = scenario.select.as_ref().map_or(0, |select| select.grid.count());
     let each = sum(&scenario.strategies).max(1.0) + candidates as f64;
     limits::CONFIGURATIONS.check(situation::count(scenario) * sum(&scenario.learners) * each)
 }
@@ -174,10 +187,11 @@ fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize)
             studied.extend(learners().map(|learner| plain(learner, labels[entry][0].clone())));
             continue;
         };
+        let unset = select.grid.axes.iter().map(|axis| (axis.name.as_str(), Setting::Unset));
         for (strategy_entry, label) in labels[entry].iter().enumerate() {
             for (point, learner) in learners().enumerate() {
-                let reference = Some(references.len() + point * select.candidates.len());
-                let open = plain(learner.with(&select.parameter, Setting::Unset), label.clone());
+                let reference = Some(references.len() + point * select.grid.count());
+                let open = plain(learner.with(unset.clone()), label.clone());
                 let search = |strategy| Configuration {
                     strategy: Some(strategy),
                     reference,
@@ -187,13 +201,10 @@ fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize)
             }
         }
         for learner in learners() {
-            let fixed = |&value: &f64| learner.with(&select.parameter, Setting::Number(value));
-            references.extend(
-                select
-                    .candidates
-                    .iter()
-                    .map(|value| plain(fixed(value), learner.plugin.name.into())),
-            );
+            let fixed = |candidate| {
+                plain(learner.with_candidate(&select.grid, candidate), learner.plugin.name.into())
+            };
+            references.extend((0..select.grid.count()).map(fixed));
         }
     }
     let count = studied.len();

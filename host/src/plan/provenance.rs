@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
+use tdlab_plugin_api::GridAxis;
 
 use super::Plan;
 use crate::files::Input;
@@ -43,7 +44,6 @@ impl Plan {
     /// A scenario that gives this same plan from any folder, with nothing left to defaults.
     pub fn resolved(&self) -> Json {
         let Self { scenario, protocol, .. } = self;
-        let selected = protocol.selection.as_ref().map(|selection| selection.parameter.as_str());
         let policy = |policy: &Option<Policy>| match policy {
             Some(Policy::Everywhere(row)) => json!(row),
             Some(Policy::File(PolicyFile { file, columns })) => {
@@ -68,13 +68,13 @@ impl Plan {
             protocol.length.unit.to_string(): protocol.length.count,
             "gamma": gamma,
             "max_episode_steps": scenario.max_episode_steps,
-            "environment": scenario.environment.to_json(None),
-            "features": scenario.features.as_ref().map(|entry| entry.to_json(None)),
+            "environment": scenario.environment.to_json(|_| false),
+            "features": scenario.features.as_ref().map(|entry| entry.to_json(|_| false)),
             "policy": {"target": policy(&scenario.target), "behaviour": policy(&scenario.behaviour)},
-            "learner": scenario.learners.iter().map(|entry| entry.to_json(selected)).collect_vec(),
+            "learner": scenario.learners.iter().map(|entry| entry.to_json(|name| scenario.selects(name))).collect_vec(),
             "measure": {"metrics": metrics, "every": protocol.every, "horizon": protocol.horizon},
             "select": protocol.selection.as_ref().map(resolved_selection),
-            "strategy": scenario.strategies.iter().map(|entry| entry.to_json(None)).collect_vec(),
+            "strategy": scenario.strategies.iter().map(|entry| entry.to_json(|_| false)).collect_vec(),
             "sinks": protocol.outputs.iter().map(ToString::to_string).collect_vec(),
         }))
     }
@@ -85,10 +85,16 @@ fn resolved_selection(selection: &Selection) -> Json {
         Mode::Trials => (ModeName::Trials, Some(selection.budget)),
         Mode::Online { .. } => (ModeName::Online, None),
     };
-    let candidates = selection.candidates.iter().map(|&value| Setting::Number(value).to_json());
+    let values = |axis: &GridAxis| {
+        Json::from_iter(axis.values.iter().map(|&value| Setting::Number(value).to_json()))
+    };
+    let (parameter, among) = match &selection.grid.axes[..] {
+        [axis] => (Some(&axis.name), values(axis)),
+        axes => (None, axes.iter().map(|axis| (&axis.name, values(axis))).collect()),
+    };
     json!({
-        "parameter": selection.parameter,
-        "among": candidates.collect_vec(),
+        "parameter": parameter,
+        "among": among,
         "mode": mode.to_string(),
         "budget": budget,
         "segment": selection.mode.segment(),

@@ -55,10 +55,9 @@ impl Plan {
                 * (NUMBER
                     + bytes(Output::CurvesCsv, CURVE_LINE)
                     + bytes(Output::Jsonl, EVENT_LINE));
-            let search = protocol
-                .selection
-                .as_ref()
-                .map_or(0, |it| NUMBER * (it.marks(protocol).len() + it.candidates.len()) as u64);
+            let search = protocol.selection.as_ref().map_or(0, |it| {
+                NUMBER * (it.marks(protocol).len() * it.grid.axes.len() + it.grid.count()) as u64
+            });
             size.per_run = size
                 .per_run
                 .max(RUN + curves + search + features * bytes(Output::Weights, WEIGHT_LINE));

@@ -19,6 +19,14 @@ pub enum Copies {
     Plugin(PluginCopies),
 }
 
+#[derive(Clone, Copy)]
+pub enum Bookmark {
+    /// To avoid a branch, a model steps its idle copies too.
+    Model { state: u32, generator: u64 },
+    /// A plugin leaves them as they are.
+    Kept,
+}
+
 impl Copies {
     /// Makes one copy as new. Its next step starts an episode.
     pub fn start(&mut self, lane: usize, seed: u64, moves: &mut Moves) -> Result<()> {
@@ -28,6 +36,24 @@ impl Copies {
             Self::Plugin(copies) => copies.start(lane, seed)?,
         }
         Ok(())
+    }
+
+    /// Where a copy has got to, before it is made idle for a while.
+    pub fn bookmark(&self, lane: usize, moves: &Moves) -> Bookmark {
+        match self {
+            Self::Model(copies) => {
+                Bookmark::Model { state: moves.states[lane], generator: copies.generators[lane] }
+            }
+            Self::Plugin(_) => Bookmark::Kept,
+        }
+    }
+
+    /// Undoes what a step did to an idle copy.
+    pub fn go_back(&mut self, lane: usize, bookmark: Bookmark, moves: &mut Moves) {
+        if let (Self::Model(copies), Bookmark::Model { state, generator }) = (self, bookmark) {
+            moves.states[lane] = state;
+            copies.generators[lane] = generator;
+        }
     }
 
     /// Moves every copy on, as [`abi::Moves`] says.

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use copies::ActionModel;
-pub use copies::Copies;
+pub use copies::{Bookmark, Copies};
 pub use encoding::Encoding;
 pub use features::{FeatureSet, FeatureSource};
 pub use grid::Grid;

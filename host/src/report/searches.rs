@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
+use tdlab_plugin_api::{GridAxis, SearchGrid};
 
 use super::figure::{Figure, MOST_SERIES, Plot, Point, Series, XAxis};
 use crate::analysis::{
@@ -32,8 +33,8 @@ struct Paths {
     /// At each mark, of the recommendation.
     scores: Average,
     regrets: Average,
-    /// Each candidate's share of the budget, in per cent.
-    allocation: Average,
+    /// For each parameter, each value's share of the budget, in per cent.
+    allocations: Vec<Average>,
 }
 
 /// The budgets at which recommendations are drawn: every `stride`th of those that are stored.
@@ -64,23 +65,28 @@ impl Paths {
         sweep: &ReferenceSweep<'_>,
         marks: &Marks,
     ) {
-        let values = search.path.iter().step_by(marks.stride);
-        let path = values.map(|&value| selection.position(value)).collect_vec();
-        self.votes.resize(path.len(), vec![0; selection.candidates.len()]);
+        let grid = &selection.grid;
+        let path = search.path.iter().copied().step_by(marks.stride).collect_vec();
+        self.votes.resize(path.len(), vec![0; grid.count()]);
         for (votes, &candidate) in self.votes.iter_mut().zip(&path) {
             votes[candidate] += 1;
         }
         let scores = path.iter().map(|&candidate| sweep.mean(candidate));
         self.regrets.add(scores.clone().map(|score| sweep.regret(score)));
         self.scores.add(scores);
-        let share = |trials: &f64| 100.0 * trials / search.trials as f64;
-        self.allocation.add(search.allocation.iter().map(share));
+        self.allocations.resize_with(grid.axes.len(), Average::default);
+        for (axis, allocation) in self.allocations.iter_mut().enumerate() {
+            let mut shares = vec![0.0; grid.axes[axis].values.len()];
+            for (candidate, trials) in search.allocation.iter().enumerate() {
+                shares[grid.index(candidate, axis)] += 100.0 * trials / search.trials as f64;
+            }
+            allocation.add(shares.into_iter());
+        }
     }
 
-    fn median_recommendations(&self, selection: &Selection, marks: &Marks) -> Vec<Point> {
+    fn median_recommendations(&self, grid: &SearchGrid, axis: usize, marks: &Marks) -> Vec<Point> {
         let point = |(&x, votes): (&f64, &Vec<u64>)| {
-            let Quartiles { lower, median, upper } =
-                Quartiles::of_votes(&selection.candidates, votes);
+            let Quartiles { lower, median, upper } = Quartiles::of_votes(grid, axis, votes);
             Point { x, y: median, low: lower, high: upper }
         };
         marks.budgets.iter().zip(&self.votes).map(point).collect()
@@ -92,7 +98,9 @@ pub fn figures(results: &Results) -> Result<Vec<Figure>> {
     let Some(selection) = &protocol.selection else { return Ok(Vec::new()) };
     let marks = Marks::new(protocol, selection);
     let panels = read_panels(results, selection, &marks)?;
-    let mut figures = vec![reference_figure(protocol, selection, &panels)];
+    let axes = 0..selection.grid.axes.len();
+    let mut figures =
+        axes.map(|axis| reference_figure(protocol, &selection.grid, axis, &panels)).collect_vec();
     for panel in &panels {
         figures.extend(panel.figures(protocol, selection, &marks));
     }
@@ -129,21 +137,33 @@ fn read_panels<'a>(
     Ok(panels)
 }
 
-fn reference_figure(protocol: &Protocol, selection: &Selection, panels: &[Panel<'_>]) -> Figure {
+fn reference_figure(
+    protocol: &Protocol,
+    grid: &SearchGrid,
+    axis: usize,
+    panels: &[Panel<'_>],
+) -> Figure {
     let metric = protocol.metrics[0];
-    let parameter = &selection.parameter;
+    let GridAxis { name: parameter, values } = &grid.axes[axis];
     let mut series = Vec::new();
     for (colour, panel) in panels.iter().enumerate() {
-        let estimates = panel.sweep.means.iter();
-        let means = estimates.map(|estimate| Mean { value: estimate.mean, error: estimate.error });
-        series.push(Series::new(&panel.setting, colour, points(&selection.candidates, means)));
+        let mut best = vec![Mean { value: f64::NAN, error: f64::NAN }; values.len()];
+        for (candidate, estimate) in panel.sweep.means.iter().enumerate() {
+            let so_far = &mut best[grid.index(candidate, axis)];
+            if so_far.value.is_nan() || metric.loss(estimate.mean) < metric.loss(so_far.value) {
+                *so_far = Mean { value: estimate.mean, error: estimate.error };
+            }
+        }
+        series.push(Series::new(&panel.setting, colour, points(values, best.into_iter())));
     }
+    let others =
+        if grid.axes.len() > 1 { ", with the other parameters at their best for it" } else { "" };
     Figure {
         name: format!("error-against-{parameter}"),
         caption: format!(
-            "Every {parameter} held fixed: the sweep that regret is measured against. Bars are one standard error."
+            "Every {parameter} held fixed{others}: the sweep that regret is measured against. Bars are one standard error."
         ),
-        x: XAxis::for_values(parameter, &selection.candidates),
+        x: XAxis::for_values(parameter, values),
         y: format!("mean {metric}"),
         kind: Plot::Sweep(metric.better()),
         family: None,
@@ -153,14 +173,17 @@ fn reference_figure(protocol: &Protocol, selection: &Selection, panels: &[Panel<
 
 impl Panel<'_> {
     fn figures(&self, protocol: &Protocol, selection: &Selection, marks: &Marks) -> Vec<Figure> {
-        let parameter = &selection.parameter;
-        let mut figures = vec![self.figure(
-            "path",
-            "the median recommendation, with a band between the quartiles.",
-            &marks.axis,
-            format!("recommended {parameter}"),
-            |paths| paths.median_recommendations(selection, marks),
-        )];
+        let grid = &selection.grid;
+        let mut figures = Vec::new();
+        for (axis, stem) in selection.columns("path").iter().enumerate() {
+            figures.push(self.figure(
+                stem,
+                "the median recommendation, with a band between the quartiles.",
+                &marks.axis,
+                format!("recommended {}", grid.axes[axis].name),
+                |paths| paths.median_recommendations(grid, axis, marks),
+            ));
+        }
         // Online, the learning curves already show what following the recommendation gives.
         if selection.mode == Mode::Trials {
             figures.push(self.figure(
@@ -178,13 +201,18 @@ impl Panel<'_> {
                 |paths| points(&marks.budgets, paths.regrets.means()),
             ));
         }
-        figures.push(self.figure(
-            "allocation",
-            "where the budget went.",
-            &XAxis::for_values(parameter, &selection.candidates),
-            "share of the budget, %".to_owned(),
-            |paths| points(&selection.candidates, paths.allocation.means()),
-        ));
+        for (axis, stem) in selection.columns("allocation").iter().enumerate() {
+            let GridAxis { name, values } = &grid.axes[axis];
+            figures.push(self.figure(
+                stem,
+                "where the budget went.",
+                &XAxis::for_values(name, values),
+                "share of the budget, %".to_owned(),
+                |paths| {
+                    paths.allocations.get(axis).map_or(Vec::new(), |it| points(values, it.means()))
+                },
+            ));
+        }
         figures
     }
 

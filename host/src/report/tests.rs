@@ -40,8 +40,8 @@ struct Planted {
     alpha: f64,
     lambda: f64,
     score: f64,
-    /// Makes it a search, which chooses this.
-    choice: Option<f64>,
+    /// Makes it a search, which chooses the candidate with this index.
+    choice: Option<usize>,
 }
 
 fn planted(label: &'static str, alpha: f64, lambda: f64, score: f64) -> Planted {
@@ -152,8 +152,8 @@ fn regret_is_a_positive_share_of_the_size_of_the_best_when_scores_are_negative()
     let search =
         |label, choice| Planted { choice: Some(choice), ..planted(label, 0.0, 0.0, -99.0) };
     let all = [
-        search("hasty", 0.1),
-        search("wise", 0.2),
+        search("hasty", 0),
+        search("wise", 1),
         planted("any", 0.1, 0.0, -25.0),
         planted("any", 0.2, 0.0, -20.0),
     ];

@@ -13,6 +13,7 @@
 //! repetition   0    1         0         0       whether it continues the row before
 //! ```
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -43,7 +44,7 @@ pub enum Cells<'a> {
     Reals(Vec<f64>),
     Flags(Vec<Option<bool>>),
     Texts(Vec<Option<ByteArray>>),
-    Lists(Vec<&'a [f64]>),
+    Lists(Vec<Cow<'a, [f64]>>),
 }
 
 /// A column, or a part of one, as Parquet stores it.
@@ -151,7 +152,7 @@ fn write_flat<T: DataType>(
     Ok(())
 }
 
-fn write_lists(column: &mut SerializedColumnWriter<'_>, lists: &[&[f64]]) -> Result<()> {
+fn write_lists(column: &mut SerializedColumnWriter<'_>, lists: &[Cow<'_, [f64]>]) -> Result<()> {
     let writer = column.typed::<DoubleType>();
     let mut batch = Shredded::default();
     for (row, list) in lists.iter().enumerate() {

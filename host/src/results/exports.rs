@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
+use itertools::{Itertools, chain};
 
 use super::{Detail, Order, Outputs, Results};
+use crate::protocol::Selection;
 use crate::record::{Record, Stage};
 use crate::scenario::Output;
 use crate::text::{escape_formula, exact};
@@ -13,8 +15,8 @@ impl Results {
     pub fn export(&self, outputs: &mut Outputs) -> Result<()> {
         let protocol = &self.manifest.protocol;
         self.write_summary(outputs)?;
-        if protocol.selection.is_some() {
-            self.write_selections(outputs)?;
+        if let Some(selection) = &protocol.selection {
+            self.write_selections(outputs, selection)?;
         }
         if protocol.outputs.contains(&Output::Weights) {
             self.write_weights(outputs)?;
@@ -25,9 +27,11 @@ impl Results {
         Ok(())
     }
 
-    fn write_selections(&self, outputs: &mut Outputs) -> Result<()> {
+    fn write_selections(&self, outputs: &mut Outputs, selection: &Selection) -> Result<()> {
         let names = ["label", "strategy"];
-        let header = ["run", "selected", "trials", "steps"];
+        let selected = selection.columns("selected");
+        let header =
+            chain!(["run"], selected.iter().map(String::as_str), ["trials", "steps"]).collect_vec();
         self.write_runs(
             outputs,
             "selections.csv",
@@ -36,11 +40,11 @@ impl Results {
             Detail::Scores,
             |record, row| {
                 let Some(search) = &record.search else { return Ok(()) };
-                row(&[
-                    &exact(search.selected),
-                    &search.trials.to_string(),
-                    &search.steps.to_string(),
-                ])
+                let values = selection.grid.values(search.selected).map(|(_, value)| exact(value));
+                let cells = values
+                    .chain([search.trials.to_string(), search.steps.to_string()])
+                    .collect_vec();
+                row(&cells.iter().map(String::as_str).collect_vec())
             },
         )
     }

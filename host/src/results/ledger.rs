@@ -32,9 +32,9 @@ impl RunScores {
         let score = record.scores.of(0);
         self.scores[run] = score.mean;
         self.replicates.extend(score.replicates);
-        if let (Some(search), Some(selection)) = (&record.search, &manifest.protocol.selection) {
+        if let Some(search) = &record.search {
             self.choices.resize(runs, None);
-            self.choices[run] = Some(selection.position(search.selected));
+            self.choices[run] = Some(search.selected);
         }
     }
 }
@@ -182,8 +182,8 @@ impl Ledger {
             }
         }
         if let (Some(search), Some(selection)) = (&record.search, &protocol.selection) {
-            tally.chosen.resize(selection.candidates.len(), 0);
-            tally.chosen[selection.position(search.selected)] += 1;
+            tally.chosen.resize(selection.grid.count(), 0);
+            tally.chosen[search.selected] += 1;
             tally.trials += search.trials;
             tally.steps += search.steps;
             tally.seconds += search.seconds;

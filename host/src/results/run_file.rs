@@ -12,6 +12,7 @@ use super::contents::Contents;
 use crate::files;
 use crate::format::{ColumnKind, Manifest, StoredConfiguration};
 use crate::metrics::Metric;
+use crate::protocol::Selection;
 use crate::record::{Record, RunId, Scores, SearchRecord};
 
 /// A hash of what a file takes from the manifest: its labels and parameter columns.
@@ -133,7 +134,7 @@ fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCell
         Cells::Reals(records.iter().map(|record| cell(record)).collect())
     };
     let lists = |cell: &dyn Fn(&Record) -> &[f64]| {
-        Cells::Lists(records.iter().map(|record| cell(record)).collect())
+        Cells::Lists(records.iter().map(|record| cell(record).into()).collect())
     };
     let mut columns = Vec::new();
     let mut add = |name: &str, cells| columns.push((name.to_owned(), cells));
@@ -156,15 +157,29 @@ fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCell
     add("reward_rate", reals(&|record| record.reward_rate));
     add("weights", lists(&|record| &record.weights));
     add("values", lists(&|record| &record.values));
-    if manifest.protocol.selection.is_some() {
+    if let Some(selection) = &manifest.protocol.selection {
         fn search(record: &Record) -> Option<&SearchRecord> {
             record.search.as_deref()
         }
-        add("selected", reals(&|record| search(record).map_or(f64::NAN, |it| it.selected)));
+        let grid = &selection.grid;
+        for (axis, name) in selection.columns("selected").iter().enumerate() {
+            add(
+                name,
+                reals(&|record| {
+                    search(record).map_or(f64::NAN, |it| grid.value(it.selected, axis))
+                }),
+            );
+        }
         add("trials", integers(&|record| search(record).map(|it| it.trials)));
         add("steps", integers(&|record| search(record).map(|it| it.steps)));
         add("seconds", reals(&|record| search(record).map_or(f64::NAN, |it| it.seconds)));
-        add("path", lists(&|record| search(record).map_or(&[], |it| &it.path)));
+        for (axis, name) in selection.columns("path").iter().enumerate() {
+            let path = |record: &&Record| {
+                let candidates = search(record).map_or(&[][..], |it| &it.path);
+                candidates.iter().map(|&candidate| grid.value(candidate, axis)).collect()
+            };
+            add(name, Cells::Lists(records.iter().map(path).collect()));
+        }
         add("allocation", lists(&|record| search(record).map_or(&[], |it| &it.allocation)));
     }
     columns
@@ -241,7 +256,7 @@ impl RunFile {
             reader.scores(manifest, &contents.metrics)?,
             if contents.has_weights { reader.lists("weights")? } else { no_lists() },
             reader.lists("values")?,
-            reader.searches()?,
+            reader.searches(manifest.protocol.selection.as_ref())?,
         );
         let mut records = Vec::with_capacity(file.rows());
         for (id, diverged_at, diverged_by, reward_rate, scores, weights, values, search) in rows {
@@ -298,22 +313,38 @@ impl Reader<'_> {
         Ok(rows)
     }
 
-    fn searches(&self) -> Result<Vec<Option<Box<SearchRecord>>>> {
-        if !self.file.has_column("selected") {
+    fn searches(&self, selection: Option<&Selection>) -> Result<Vec<Option<Box<SearchRecord>>>> {
+        let has_columns =
+            |it: &&Selection| it.columns("selected").iter().all(|name| self.file.has_column(name));
+        let Some(selection) = selection.filter(has_columns) else {
             return Ok(vec![None; self.file.rows()]);
-        }
+        };
+        // Both are by parameter, and then by row.
+        let selected: Vec<_> =
+            selection.columns("selected").iter().map(|name| self.file.reals(name)).try_collect()?;
+        let paths: Vec<_> =
+            selection.columns("path").iter().map(|name| self.lists(name)).try_collect()?;
+        let path = |row: usize| {
+            let marks = paths.iter().map(|rows| rows[row].len()).min().unwrap_or(0);
+            let values = |mark: usize| paths.iter().map(move |rows| rows[row][mark]);
+            (0..marks).map(|mark| selection.candidate_with(values(mark))).collect()
+        };
         let rows = itertools::izip!(
-            self.file.reals("selected")?,
+            0..,
             self.file.integers("trials")?,
             self.file.integers("steps")?,
             self.file.reals("seconds")?,
-            self.lists("path")?,
             self.lists("allocation")?,
         );
-        let searches = rows.map(|(selected, trials, steps, seconds, path, allocation)| {
-            let trials = trials? as u64;
-            let steps = steps? as u64;
-            Some(Box::new(SearchRecord { selected, trials, steps, seconds, path, allocation }))
+        let searches = rows.map(|(row, trials, steps, seconds, allocation)| {
+            Some(Box::new(SearchRecord {
+                trials: trials? as u64,
+                steps: steps? as u64,
+                selected: selection.candidate_with(selected.iter().map(|rows| rows[row])),
+                seconds,
+                path: path(row),
+                allocation,
+            }))
         });
         Ok(searches.collect())
     }

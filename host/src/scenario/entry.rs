@@ -115,10 +115,10 @@ impl Axis {
 }
 
 impl<T: Declared> Entry<T> {
-    /// Reads one entry, or a list of them. `selected` is a parameter that a strategy will set.
+    /// Reads one entry, or a list of them. `selected` are the parameters that a strategy will set.
     pub(super) fn read_all(
         list: &Cursor<'_>,
-        selected: Option<&str>,
+        selected: &[String],
         find: impl Fn(&Cursor<'_>) -> Result<T>,
     ) -> Result<Vec<Self>> {
         let items = list.items();
@@ -140,7 +140,7 @@ impl<T: Declared> Entry<T> {
     fn read(
         item: &Cursor<'_>,
         declared: T,
-        selected: Option<&str>,
+        selected: &[String],
         any_entry_takes: impl Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut entry = Self::with_defaults(declared, item.place.clone());
@@ -167,10 +167,13 @@ impl<T: Declared> Entry<T> {
         Ok(entry)
     }
 
-    fn check_required(&self, selected: Option<&str>) -> Result<()> {
+    fn check_required(&self, selected: &[String]) -> Result<()> {
         for axis in &self.axes {
             let key = axis.name();
-            if axis.parameter.has(abi::REQUIRED) && !axis.given && Some(key) != selected {
+            if axis.parameter.has(abi::REQUIRED)
+                && !axis.given
+                && !selected.iter().any(|name| name == key)
+            {
                 let help = axis.parameter.help.get();
                 return Err(self
                     .place
@@ -209,13 +212,13 @@ impl<T: Declared> Entry<T> {
         self.axes.iter().map(|axis| axis.values.iter().cloned()).multi_cartesian_product()
     }
 
-    /// The entry with its defaults written out, but for the parameter `selected`.
-    pub fn to_json(&self, selected: Option<&str>) -> Json {
+    /// The entry with its defaults written out, but for the parameters that are selected.
+    pub fn to_json(&self, is_selected: impl Fn(&str) -> bool) -> Json {
         let mut map = Map::from_iter([("use".to_owned(), self.name().into())]);
         if let Some(label) = &self.label {
             map.insert("label".to_owned(), label.as_str().into());
         }
-        for axis in self.axes.iter().filter(|axis| Some(axis.name()) != selected) {
+        for axis in self.axes.iter().filter(|axis| !is_selected(axis.name())) {
             let value = match axis.values.as_slice() {
                 [Setting::Unset] => continue,
                 [value] if !axis.swept => value.to_json(),

@@ -7,6 +7,7 @@ mod locate;
 mod place;
 mod read;
 pub mod schema;
+mod select;
 mod sweep;
 mod yaml;
 
@@ -18,8 +19,7 @@ pub use place::Place;
 pub use read::{read_entry, read_features};
 use strum::{Display, EnumString, VariantArray};
 pub use sweep::allowed;
-
-use tdlab_plugin_api::Mapping;
+use tdlab_plugin_api::{Mapping, SearchGrid};
 
 use crate::files::Input;
 use crate::plugins::Plugin;
@@ -46,6 +46,13 @@ pub struct Scenario {
     pub outputs: Vec<Output>,
     /// The top of the file, for messages.
     pub place: Place,
+}
+
+impl Scenario {
+    /// Whether a strategy chooses this parameter of the learners.
+    pub fn selects(&self, parameter: &str) -> bool {
+        self.select.iter().flat_map(|select| &select.grid.axes).any(|axis| axis.name == parameter)
+    }
 }
 
 /// A name that only the plan can look up, such as a metric's.
@@ -80,9 +87,7 @@ pub struct PolicyFile {
 }
 
 pub struct Select {
-    pub parameter: String,
-    /// Increasing.
-    pub candidates: Vec<f64>,
+    pub grid: SearchGrid,
     pub mode: ModeName,
     pub budget: Option<u64>,
     pub segment: Option<u64>,

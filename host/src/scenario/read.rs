@@ -9,15 +9,13 @@ use tdlab_plugin_api::table::normalise;
 
 use super::cursor::Cursor;
 use super::document::Document;
-use super::yaml::{Node, usual_key};
-use super::{
-    Entry, FeatureKind, Length, ModeName, Name, Policy, PolicyFile, Scenario, Select, Unit, sweep,
-};
+use super::yaml::Node;
+use super::{Entry, FeatureKind, Length, Name, Policy, PolicyFile, Scenario, Unit, select, sweep};
+use crate::limits;
 use crate::plugins::{Kind, Plugin, Registry, Setting};
-use crate::{limits, text, warnings};
 
 /// The longest run: counts up to here are exact as floats.
-const MAX_LENGTH: u64 = 1_000_000_000_000_000;
+pub(super) const MAX_LENGTH: u64 = 1_000_000_000_000_000;
 
 #[rustfmt::skip]
 pub(super) const KEYS: [&str; 15] = [
@@ -37,16 +35,16 @@ impl Scenario {
         ] = root.fields(KEYS)?;
         let [target, behaviour] = section(policy, ["target", "behaviour"])?;
         let [metrics, every, horizon] = section(measure, ["metrics", "every", "horizon"])?;
-        let plugins = |list: &Cursor<'_>, kind: Kind, selected: Option<&str>| {
+        let plugins = |list: &Cursor<'_>, kind: Kind, selected: &[String]| {
             Entry::read_all(list, selected, |name| {
                 registry.find(Some(kind), &name.text()?).map_err(|error| name.place.refusal(error))
             })
         };
         let environment =
             environment.ok_or_else(|| root.place.refusal("a scenario needs an `environment`"))?;
-        let selected = select.as_ref().map(selected_parameter).transpose()?;
-        let learners = learner
-            .map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Learner, selected.as_deref()))?;
+        let selected = select.as_ref().map(select::parameters).transpose()?.unwrap_or_default();
+        let learners =
+            learner.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Learner, &selected))?;
         match (&select, &strategy) {
             (Some(select), None) => {
                 return Err(select.place.refusal("it needs a `strategy` to do the selecting"));
@@ -63,7 +61,7 @@ impl Scenario {
             length: length(steps, episodes)?,
             gamma: gamma.map_or(Ok(Vec::new()), |gamma| discounts(&gamma))?,
             max_episode_steps: positive(max_episode_steps, MAX_LENGTH)?,
-            environment: only(&environment, plugins(&environment, Kind::Environment, None)?)?,
+            environment: only(&environment, plugins(&environment, Kind::Environment, &[])?)?,
             features: features.as_ref().map(features_at).transpose()?,
             target: target.as_ref().map(read_policy).transpose()?,
             behaviour: behaviour.as_ref().map(read_policy).transpose()?,
@@ -74,8 +72,8 @@ impl Scenario {
                 .try_collect()?,
             every: positive(every, MAX_LENGTH)?,
             horizon: positive(horizon, limits::HELD_STEPS.most / 2)?,
-            select: select.map(|select| read_select(&select, &learners)).transpose()?,
-            strategies: strategy.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Strategy, None))?,
+            select: select.map(|select| select::read(&select, &learners)).transpose()?,
+            strategies: strategy.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Strategy, &[]))?,
             learners,
             outputs: choices(sinks)?,
             place: root.place,
@@ -96,11 +94,11 @@ pub fn read_entry(
 ) -> Result<Entry<&'static Plugin>> {
     let document =
         Document::parse(plugin.name.to_owned(), format!("use: {}", plugin.name), assignments)?;
-    only(&document.root(), Entry::read_all(&document.root(), None, |_| Ok(plugin))?)
+    only(&document.root(), Entry::read_all(&document.root(), &[], |_| Ok(plugin))?)
 }
 
 fn features_at(value: &Cursor<'_>) -> Result<Entry<FeatureKind>> {
-    only(value, Entry::read_all(value, None, |name| name.choice())?)
+    only(value, Entry::read_all(value, &[], |name| name.choice())?)
 }
 
 fn only<T>(list: &Cursor<'_>, entries: Vec<T>) -> Result<T> {
@@ -112,11 +110,11 @@ fn section<'a, const N: usize>(value: Field<'a>, keys: [&str; N]) -> Result<[Fie
     value.map_or(Ok([const { None }; N]), |value| value.fields(keys))
 }
 
-fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
+pub(super) fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
     value.map(|value| value.whole_number(1, most)).transpose()
 }
 
-fn read_name(value: &Cursor<'_>) -> Result<Name> {
+pub(super) fn read_name(value: &Cursor<'_>) -> Result<Name> {
     Ok(Name { text: value.text()?, place: value.place.clone() })
 }
 
@@ -142,7 +140,7 @@ fn length(steps: Field<'_>, episodes: Field<'_>) -> Result<Option<Length>> {
     Ok(positive(count, MAX_LENGTH)?.map(|count| Length { unit, count }))
 }
 
-fn numbers(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<f64>> {
+pub(super) fn numbers(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<f64>> {
     Ok(sweep::values(value, parameter)?.iter().filter_map(Setting::number).collect())
 }
 
@@ -173,54 +171,4 @@ fn read_policy_file(value: &Cursor<'_>) -> Result<PolicyFile> {
     };
     let columns = columns.map(|columns| columns.mapping()).transpose()?;
     Ok(PolicyFile { file: file.file()?, columns: columns.unwrap_or_default() })
-}
-
-const SELECT_KEYS: [&str; 7] =
-    ["parameter", "among", "mode", "budget", "segment", "objective", "reference_runs"];
-
-fn selected_parameter(select: &Cursor<'_>) -> Result<String> {
-    let [parameter, ..] = select.fields(SELECT_KEYS)?;
-    let parameter =
-        parameter.ok_or_else(|| select.place.refusal("say which `parameter` to choose"))?;
-    Ok(usual_key(&parameter.text()?))
-}
-
-fn read_select(select: &Cursor<'_>, learners: &[Entry<&'static Plugin>]) -> Result<Select> {
-    let [_, among, mode, budget, segment, objective, reference_runs] =
-        select.fields(SELECT_KEYS)?;
-    let parameter = selected_parameter(select)?;
-    let among = among.ok_or_else(|| select.place.refusal("list the candidates in `among`"))?;
-    let mut candidates = Vec::new();
-    for learner in learners {
-        let mut adjustable = learner.axes.iter().filter(|axis| axis.parameter.has(abi::ADJUSTABLE));
-        let Some(axis) = adjustable.clone().find(|axis| axis.name() == parameter) else {
-            let hint = text::suggestion(&parameter, adjustable.by_ref().map(|axis| axis.name()));
-            let message =
-                format!("{} has no adjustable parameter `{parameter}`; {hint}", learner.name());
-            return Err(select.place.key("parameter").refusal(message));
-        };
-        let overruled =
-            || learner.place.key(&parameter).refusal("the strategy chooses this, so leave it out");
-        if axis.swept {
-            return Err(overruled());
-        } else if axis.given {
-            warnings::warn(overruled());
-        }
-        candidates = numbers(&among, axis.parameter)?;
-    }
-    limits::CANDIDATES
-        .check(candidates.len() as f64)
-        .map_err(|error| among.place.refusal(error))?;
-    candidates.sort_by(f64::total_cmp);
-    Ok(Select {
-        parameter,
-        candidates,
-        mode: mode.map_or(Ok(ModeName::Trials), |mode| mode.choice())?,
-        budget: positive(budget, 1_000_000_000)?,
-        segment: positive(segment, MAX_LENGTH)?,
-        objective: objective.as_ref().map(read_name).transpose()?,
-        reference_runs: reference_runs
-            .map(|runs| runs.whole_number(0, limits::RUNS.most))
-            .transpose()?,
-    })
 }

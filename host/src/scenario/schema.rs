@@ -34,7 +34,10 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
         })),
         "select": object(json!({
             "parameter": {"description": "The learner's parameter to choose.", "type": "string"},
-            "among": real("The candidates."),
+            "among": {"description": "The candidates, or a mapping from several parameters to theirs.", "anyOf": [
+                real(""),
+                {"type": "object", "additionalProperties": real("")},
+            ]},
             "mode": one_of::<ModeName>(),
             "budget": count("Trials for each strategy in each run."),
             "segment": count("Online, steps or episodes between decisions."),

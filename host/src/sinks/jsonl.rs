@@ -57,8 +57,9 @@ impl<'a> Jsonl<'a> {
                 let metrics = ByMetric { metrics: &self.manifest.protocol.metrics, values };
                 self.write("measurement", Some(*run), Measurement { time: *time, metrics })
             }
-            Event::Recommended { point, value } => {
-                let fields = json!({"budget": point.spent, "value": value});
+            Event::Recommended { point, candidate } => {
+                let fields =
+                    json!({"budget": point.spent, "value": self.manifest.candidate(*candidate)});
                 self.write("recommendation", Some(point.run), fields)
             }
             Event::PluginMessage {
@@ -84,7 +85,7 @@ impl<'a> Jsonl<'a> {
             self.write("divergence", run, json!({"time": time}))?;
         }
         if let Some(search) = &record.search {
-            let fields = json!({"selected": search.selected, "trials": search.trials, "steps": search.steps});
+            let fields = json!({"selected": self.manifest.candidate(search.selected), "trials": search.trials, "steps": search.steps});
             self.write("selection", run, fields)?;
         }
         let metrics = &self.manifest.protocol.metrics;
@@ -112,9 +113,10 @@ impl<'a> Jsonl<'a> {
 
 /// The parameters that are swept or selected.
 fn parameters(manifest: &Manifest, row: &StoredConfiguration) -> Map<String, Json> {
-    let selected = manifest.protocol.selection.as_ref().map(|selection| &selection.parameter);
+    let axes = || manifest.protocol.selection.iter().flat_map(|selection| &selection.grid.axes);
     let columns = manifest.columns.iter().zip(&row.values).filter(|(_, value)| !value.is_null());
-    let shown = columns.filter(|(column, _)| column.swept || Some(&column.parameter) == selected);
+    let shown = columns
+        .filter(|(column, _)| column.swept || axes().any(|axis| axis.name == column.parameter));
     shown.map(|(column, value)| (column.name.clone(), value.clone())).collect()
 }
 

@@ -50,13 +50,15 @@ impl Sink for Log<'_> {
                 Event::Measured { run, time, values } => {
                     tracing::trace!("{}: {values:?} at {time}", self.name(*run))
                 }
-                Event::Recommended { point: SearchPoint { run, spent }, value } => {
+                Event::Recommended { point: SearchPoint { run, spent }, candidate } => {
+                    let value = self.manifest.candidate(*candidate);
                     tracing::trace!("{}: recommends {value} at {spent}", self.name(*run))
                 }
                 Event::Finished(record) => match (record.diverged_at, &record.search) {
                     (Some(at), _) => tracing::debug!("{}: diverged by {at}", self.name(record.id)),
                     (None, Some(search)) => {
-                        tracing::debug!("{}: selected {}", self.name(record.id), search.selected)
+                        let value = self.manifest.candidate(search.selected);
+                        tracing::debug!("{}: selected {value}", self.name(record.id))
                     }
                     (None, None) => {
                         let score = record.scores.of(0).mean;

@@ -56,9 +56,8 @@ fn unqualified(scenario: &Scenario) -> Vec<Column> {
         scenario.learners.iter().flat_map(|entry| &entry.axes).map(|axis| (Role::Learner, axis)),
         scenario.strategies.iter().flat_map(|entry| &entry.axes).map(|axis| (Role::Strategy, axis)),
     );
-    let selected = scenario.select.as_ref().map(|select| select.parameter.as_str());
     for (role, axis) in axes {
-        let is_selected = role == Role::Learner && selected == Some(axis.name());
+        let is_selected = role == Role::Learner && scenario.selects(axis.name());
         if axis.values == [Setting::Unset] && !is_selected {
             continue;
         }

@@ -10,7 +10,9 @@ mod environment;
 mod extension;
 mod learner;
 mod parameter;
+mod search;
 mod state_notes;
+mod steering;
 mod strategy;
 mod view;
 
@@ -21,7 +23,9 @@ pub use environment::*;
 pub use extension::*;
 pub use learner::*;
 pub use parameter::*;
+pub use search::*;
 pub use state_notes::*;
+pub use steering::*;
 pub use strategy::*;
 pub use view::{Slice, Text};
 

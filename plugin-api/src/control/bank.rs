@@ -3,7 +3,7 @@
 use super::block::{BankSteps, Block};
 use super::state::{Sizes, State};
 use super::table::GROUP;
-use super::traits::{ControlLearner, ControlSetup};
+use super::traits::{ControlLearner, ControlSetup, Memory};
 use crate::Result;
 use crate::abi::{self, ControlProblem, LaneSteps, ONE_HOT, SPARSE, Value};
 #[cfg(target_arch = "x86_64")]
@@ -19,6 +19,7 @@ pub(super) trait Bank: Send {
     /// # Safety
     /// Every feature in `steps` is one of the problem's.
     unsafe fn act(&mut self, steps: &LaneSteps<'_>, actions: &mut [u32]);
+    fn steer(&mut self, values: &[Value<'_>], sources: &[u32]);
     /// The number of weights in a lane.
     fn weight_count(&self) -> usize;
     fn write_weights(&self, lane: usize, out: &mut [f64]);
@@ -48,16 +49,18 @@ impl BankFactory {
     }
 }
 
-/// A bank in the widest shape that the CPU has, and that its lanes fill.
+/// A bank in the widest shape that the CPU has, and that its lanes fill. One that is steered has a
+/// block for each lane, as only a whole block can stand idle with its episode unharmed.
 pub(super) fn new<F: ControlFamily>(
     problem: &ControlProblem<'_>,
     lanes: usize,
     values: &[Value<'_>],
+    is_steered: bool,
 ) -> Result<Box<dyn Bank>> {
     let is_plain = problem.actions as usize <= GROUP
         && problem.problem.flags & (abi::LIMITS_ACTIONS | abi::HAS_VALUES) == 0;
     let is_one_hot = is_plain && problem.problem.layout == ONE_HOT;
-    let fills_vectors = lanes.is_multiple_of(VECTOR_LANES);
+    let fills_vectors = lanes.is_multiple_of(VECTOR_LANES) && !is_steered;
     let BankFactory(make) = match if fills_vectors { *INSTRUCTIONS } else { Instructions::Baseline }
     {
         Instructions::Baseline => factory::<F, Single<Baseline>>(is_plain, is_one_hot),
@@ -141,6 +144,20 @@ impl<S: Shape, L: ControlLearner<S>> Bank for ShapedBank<S, L> {
                 }
             },
         );
+    }
+
+    fn steer(&mut self, values: &[Value<'_>], sources: &[u32]) {
+        for (lane, values) in values.chunks(values.len() / self.lanes).enumerate() {
+            self.blocks[lane / S::LANES].set_values(lane % S::LANES, values);
+        }
+        let mut saved = Vec::new();
+        for (lane, source) in sources.iter().map(|&source| source as usize).enumerate() {
+            if source != lane {
+                saved.clear();
+                self.blocks[source / S::LANES].memory().save(source % S::LANES, &mut saved);
+                self.blocks[lane / S::LANES].memory().load(lane % S::LANES, &mut &saved[..]);
+            }
+        }
     }
 
     fn weight_count(&self) -> usize {

@@ -65,7 +65,11 @@ impl<S: Shape, L: ControlLearner<S>> Block<S, L> {
         self.learner.memory().start_run(lane, initial);
     }
 
-    fn set_values(&mut self, lane: usize, values: &[Value<'_>]) {
+    pub fn memory(&mut self) -> impl Memory<S> {
+        self.learner.memory()
+    }
+
+    pub fn set_values(&mut self, lane: usize, values: &[Value<'_>]) {
         let given = values.iter().map(|value| value.number);
         let numbers = &mut self.numbers[lane * values.len()..][..values.len()];
         if given.clone().eq(numbers.iter().copied()) {

@@ -5,7 +5,8 @@ use std::slice::from_raw_parts_mut;
 use super::bank::{self, Bank, ControlFamily};
 use super::traits::ControlLearner;
 use crate::abi::{
-    self, ControlProblem, ControlTable, LaneSteps, Opaque, Slice, Statistic, Status, Value,
+    self, ControlProblem, ControlTable, LaneSteps, Opaque, Slice, Statistic, Status, SteeringTable,
+    Value,
 };
 use crate::lanes::AnyShape;
 use crate::learner::LearnerInfo;
@@ -23,24 +24,28 @@ pub fn declare<F: ControlFamily>() -> Declaration {
     let info = F::info();
     let table = ControlTable {
         flags: info.flags & abi::AVERAGE_REWARD,
-        create: Some(create::<F>),
+        create: Some(create::<F, false>),
         start: Some(start),
         act: Some(act),
         weights: Some(weights),
         statistic: Some(statistic),
         destroy: Some(boundary::destroy::<Handle>),
     };
-    info.declaration().requires(table)
+    let steering =
+        SteeringTable { create: None, create_control: Some(create::<F, true>), steer: Some(steer) };
+    info.declaration().requires(table).offers(steering)
 }
 
-unsafe extern "C" fn create<F: ControlFamily>(
+unsafe extern "C" fn create<F: ControlFamily, const IS_STEERED: bool>(
     problem: *const ControlProblem<'_>,
     lanes: usize,
     values: Slice<'_, Value<'_>>,
     handle: *mut *mut Opaque,
 ) -> Status {
     // SAFETY: the host passes a problem, and a place for the handle.
-    unsafe { boundary::create(handle, || bank::new::<F>(&*problem, lanes, values.get())) }
+    unsafe {
+        boundary::create(handle, || bank::new::<F>(&*problem, lanes, values.get(), IS_STEERED))
+    }
 }
 
 unsafe extern "C" fn start(
@@ -64,6 +69,15 @@ unsafe extern "C" fn act(
         let actions = from_raw_parts_mut(out, (*steps).phases.get().len());
         boundary::with(handle, |bank: &mut Handle| bank.act(&*steps, actions))
     }
+}
+
+unsafe extern "C" fn steer(
+    handle: *mut Opaque,
+    values: Slice<'_, Value<'_>>,
+    sources: Slice<'_, u32>,
+) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe { boundary::with(handle, |bank: &mut Handle| bank.steer(values.get(), sources.get())) }
 }
 
 unsafe extern "C" fn weights(handle: *mut Opaque, lane: usize, out: *mut f64) -> Status {

@@ -114,6 +114,25 @@ impl<S: Shape, Line: SimdBase<Token<S>, Element = f64>> Table<S, Line> {
         }
     }
 
+    /// Adds room for a lane's weights to `out`, and returns it.
+    pub fn room_in<'a>(&self, out: &'a mut Vec<f64>) -> &'a mut [f64] {
+        let first = out.len();
+        out.resize(first + self.features * self.actions, 0.0);
+        &mut out[first..]
+    }
+
+    /// Has a lane start from the weights at the front of `saved`, as `write_lane` gives them.
+    pub fn load_lane(&mut self, lane: usize, saved: &mut &[f64]) {
+        self.start_lane(lane, &vec![0.0; self.features]);
+        let weights = saved.split_off(..self.features * self.actions).expect("they were saved");
+        for (feature, weights) in weights.chunks_exact(self.actions).enumerate() {
+            for (action, &weight) in weights.iter().enumerate() {
+                let position = self.layout().position::<S>(feature, action / GROUP, lane);
+                self.lines[position].as_mut_slice()[action % GROUP] = weight;
+            }
+        }
+    }
+
     /// Writes a lane's weights: for each feature, one for each action. `weight` finds one in a line,
     /// by its place in the group.
     pub fn write_lane(&self, lane: usize, out: &mut [f64], weight: impl Fn(&[f64], usize) -> f64) {

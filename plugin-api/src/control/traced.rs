@@ -290,6 +290,15 @@ impl<S: Shape> Memory<S> for ActionTraced<S> {
         self.table.start_lane(lane, initial);
     }
 
+    fn save(&self, lane: usize, out: &mut Vec<f64>) {
+        self.write_weights(lane, self.table.room_in(out));
+    }
+
+    fn load(&mut self, lane: usize, saved: &mut &[f64]) {
+        self.start_run(lane, &[]);
+        self.table.load_lane(lane, saved);
+    }
+
     #[inline(always)]
     fn start_episode(&mut self, is_starting: Lanes<S>) {
         // The next decay finds that they have faded, and settles them.

@@ -82,12 +82,26 @@ pub trait Memory<S: Shape> {
     /// Forgets the last episode in the lanes where `is_starting` is 1.
     #[inline(always)]
     fn start_episode(&mut self, _is_starting: Lanes<S>) {}
+
+    /// Adds what a lane has learned to `out`, for another to take over.
+    fn save(&self, lane: usize, out: &mut Vec<f64>);
+
+    /// Has a lane take that over, from the front of `saved`, and forget the steps that it waits on.
+    fn load(&mut self, lane: usize, saved: &mut &[f64]);
 }
 
 /// A number that each run starts at 0.
 impl<S: Shape> Memory<S> for Lanes<S> {
     fn start_run(&mut self, lane: usize, _initial: &[f64]) {
         self.as_mut_slice()[lane] = 0.0;
+    }
+
+    fn save(&self, lane: usize, out: &mut Vec<f64>) {
+        out.push(self.get(lane));
+    }
+
+    fn load(&mut self, lane: usize, saved: &mut &[f64]) {
+        self.as_mut_slice()[lane] = *saved.split_off_first().expect("it was saved");
     }
 }
 
@@ -99,6 +113,14 @@ impl<S: Shape, M: Memory<S>> Memory<S> for &mut M {
     #[inline(always)]
     fn start_episode(&mut self, is_starting: Lanes<S>) {
         M::start_episode(self, is_starting);
+    }
+
+    fn save(&self, lane: usize, out: &mut Vec<f64>) {
+        M::save(self, lane, out);
+    }
+
+    fn load(&mut self, lane: usize, saved: &mut &[f64]) {
+        M::load(self, lane, saved);
     }
 }
 
@@ -112,6 +134,14 @@ macro_rules! tuple_memory {
             #[inline(always)]
             fn start_episode(&mut self, is_starting: Lanes<S>) {
                 $(self.$position.start_episode(is_starting);)+
+            }
+
+            fn save(&self, lane: usize, out: &mut Vec<f64>) {
+                $(self.$position.save(lane, out);)+
+            }
+
+            fn load(&mut self, lane: usize, saved: &mut &[f64]) {
+                $(self.$position.load(lane, saved);)+
             }
         }
     };

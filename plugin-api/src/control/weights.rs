@@ -84,4 +84,12 @@ impl<S: Shape> Memory<S> for ActionWeights<S> {
     fn start_run(&mut self, lane: usize, initial: &[f64]) {
         self.0.start_lane(lane, initial);
     }
+
+    fn save(&self, lane: usize, out: &mut Vec<f64>) {
+        self.write_weights(lane, self.0.room_in(out));
+    }
+
+    fn load(&mut self, lane: usize, saved: &mut &[f64]) {
+        self.0.load_lane(lane, saved);
+    }
 }

@@ -166,6 +166,12 @@ impl<S: Shape> Memory<S> for Window<S> {
         self.waiting.as_mut_slice()[lane] = 0.0;
     }
 
+    fn save(&self, _lane: usize, _out: &mut Vec<f64>) {}
+
+    fn load(&mut self, lane: usize, _saved: &mut &[f64]) {
+        self.start_run(lane, &[]);
+    }
+
     #[inline(always)]
     fn start_episode(&mut self, is_starting: Lanes<S>) {
         self.episode_discount = is_starting.select(Lanes::splat(1.0), self.episode_discount);

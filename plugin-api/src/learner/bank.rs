@@ -1,15 +1,15 @@
 //! A bank of configurations: blocks of lanes that learn from the same transitions.
 
-use super::block::{Block, LearnerFamily, Query};
+use super::block::{Block, Query};
 use super::chunk::Chunk;
 use super::grouped::GroupedValues;
 use super::history::History;
-use super::partition::{BlockPlan, partition};
+use super::partition::BlockPlan;
 use super::placement::Placement;
 use super::schedule::RobbinsMonro;
 use super::settings::LearnerInfo;
 use crate::Result;
-use crate::abi::{FeatureTable, Problem, Transition, Value};
+use crate::abi::{self, FeatureTable, Problem, Transition, Value};
 
 /// The most steps that blocks take in turn: few enough to stay in the cache meanwhile.
 const CHUNK_STEPS: usize = 1024;
@@ -25,6 +25,9 @@ pub(super) struct Bank {
     factors: Vec<f64>,
     steps: u64,
     history: History,
+    is_in_episode: bool,
+    /// Each block's λ and n from the next step on, if steering has changed an n in mid-episode.
+    regrouped: Option<Vec<GroupedValues>>,
 }
 
 struct PlacedBlock {
@@ -34,14 +37,15 @@ struct PlacedBlock {
 }
 
 impl Bank {
-    pub fn new<F: LearnerFamily>(
+    pub fn new(
+        info: LearnerInfo,
         problem: Problem,
-        lanes: usize,
+        plans: Vec<BlockPlan>,
         values: &[Value<'_>],
     ) -> Result<Self> {
-        let info = F::info();
+        let lanes = plans.last().map_or(0, |plan| plan.placement.lanes.end);
         let mut blocks = Vec::new();
-        for BlockPlan { placement, factory } in partition::<F>(&info, &problem, lanes, values) {
+        for BlockPlan { placement, factory } in plans {
             let values = placement.block_values(values, info.parameters.len());
             let block = (factory.make)(&problem, placement.width(), &values)?;
             let grouped = GroupedValues::new(&info.parameters, placement.width(), &values);
@@ -55,6 +59,8 @@ impl Bank {
             robbins_monro: blocks[0].block.robbins_monro(),
             factors: Vec::new(),
             steps: 0,
+            is_in_episode: false,
+            regrouped: None,
             history: History::new(&problem, greatest_depth(&blocks)),
             blocks,
         })
@@ -64,12 +70,30 @@ impl Bank {
         self.table = Some(table);
         self.steps = 0;
         self.history.clear();
+        self.is_in_episode = false;
+        self.regroup();
         for PlacedBlock { block, .. } in &mut self.blocks {
             block.reset(&self.problem, &table);
         }
     }
 
     pub fn learn(&mut self, mut transitions: &[Transition]) {
+        if self.regrouped.is_some()
+            && let Some(&first) = transitions.split_off_first()
+        {
+            // The returns that are waiting end here, so that none is made with two values of n.
+            let ending =
+                if first.ending == abi::CONTINUING { abi::TRUNCATED } else { first.ending };
+            self.learn_all(&[Transition { ending, ..first }]);
+            self.regroup();
+        }
+        self.learn_all(transitions);
+    }
+
+    fn learn_all(&mut self, mut transitions: &[Transition]) {
+        if let Some(last) = transitions.last() {
+            self.is_in_episode = last.ending == abi::CONTINUING;
+        }
         while !transitions.is_empty() {
             let mut chunk = &transitions[..transitions.len().min(CHUNK_STEPS)];
             if self.info.needs_history {
@@ -109,6 +133,56 @@ impl Bank {
             *grouped = GroupedValues::new(parameters, placement.width(), &values);
         }
         self.history.set_depth(greatest_depth(&self.blocks));
+    }
+
+    /// Like `adjust`, but each lane's n may change in its own way. Each lane takes over its source's weights.
+    pub fn steer(&mut self, values: &[Value<'_>], sources: &[u32]) {
+        self.hand_over(sources);
+        let parameters = &self.info.parameters;
+        let mut regrouped = Vec::new();
+        let mut changes_depth = false;
+        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
+            let values = placement.block_values(values, parameters.len());
+            block.adjust(placement.width(), &values);
+            let new = GroupedValues::new(parameters, placement.width(), &values);
+            changes_depth |= new.depths != grouped.depths;
+            grouped.is_traceless = new.is_traceless;
+            regrouped.push(new);
+        }
+        self.regrouped = changes_depth.then_some(regrouped);
+        if !self.is_in_episode {
+            self.regroup();
+        }
+    }
+
+    /// No return may be waiting.
+    fn regroup(&mut self) {
+        let Some(regrouped) = self.regrouped.take() else { return };
+        for (block, grouped) in self.blocks.iter_mut().zip(regrouped) {
+            block.grouped = grouped;
+        }
+        self.history.clear();
+        self.history.set_depth(greatest_depth(&self.blocks));
+    }
+
+    fn hand_over(&mut self, sources: &[u32]) {
+        if sources.is_empty() {
+            return;
+        }
+        let lanes = self.lanes;
+        let mut rows = vec![0.0; self.problem.features as usize * lanes];
+        let mut rates = vec![0.0; lanes];
+        self.answer(Query::Weights { first: 0 }, &mut rows);
+        self.answer(Query::Statistic(abi::REWARD_RATE), &mut rates);
+        for PlacedBlock { block, placement, .. } in &mut self.blocks {
+            for (position, lane) in placement.lanes.clone().enumerate() {
+                let source = sources[lane] as usize;
+                if source != lane {
+                    let weights = Vec::from_iter(rows[source..].iter().step_by(lanes).copied());
+                    block.take_over(position, &weights, rates[source]);
+                }
+            }
+        }
     }
 }
 

@@ -41,6 +41,7 @@ pub(super) trait Block: Send {
         placement: &Placement,
     );
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]);
+    fn take_over(&mut self, lane: usize, weights: &[f64], reward_rate: f64);
 }
 
 /// A learner in every shape. `export!` implements it.
@@ -160,6 +161,14 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
         if let Some(state) = &mut self.state {
             state.schedule.adjust(self.sdk_settings.step_size.as_ref());
         }
+    }
+
+    fn take_over(&mut self, lane: usize, weights: &[f64], reward_rate: f64) {
+        let learner = &mut self.state.as_mut().expect(STARTED).learner;
+        learner.weights().set_lane(lane, weights);
+        let mut rates = learner.reward_rate();
+        rates.as_mut_slice()[lane] = reward_rate;
+        learner.set_reward_rate(rates);
     }
 }
 

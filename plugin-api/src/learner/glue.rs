@@ -4,8 +4,10 @@ use std::slice::from_raw_parts_mut;
 
 use super::bank::Bank;
 use super::block::{LearnerFamily, Query};
+use super::partition::{partition, partition_for_steering};
 use crate::abi::{
-    FeatureTable, LearnerTable, Opaque, Problem, Slice, Statistic, Status, Transition, Value,
+    FeatureTable, LearnerTable, Opaque, Problem, Slice, Statistic, Status, SteeringTable,
+    Transition, Value,
 };
 use crate::{Declaration, boundary};
 
@@ -14,7 +16,7 @@ pub fn declare<F: LearnerFamily>() -> Declaration {
     let info = F::info();
     let table = LearnerTable {
         flags: info.flags,
-        create: Some(create::<F>),
+        create: Some(create::<F, false>),
         reset: Some(reset),
         learn: Some(learn),
         predict: Some(predict),
@@ -23,19 +25,35 @@ pub fn declare<F: LearnerFamily>() -> Declaration {
         adjust: Some(adjust),
         destroy: Some(boundary::destroy::<Bank>),
     };
+    let has_step_size = info.has_step_size;
     let mut declaration = info.declaration();
     declaration.plugin.learner = Some(Box::leak(Box::new(table)));
-    declaration
+    // Weights that are solved for cannot be taken over.
+    if !has_step_size {
+        return declaration;
+    }
+    declaration.offers(SteeringTable {
+        create: Some(create::<F, true>),
+        create_control: None,
+        steer: Some(steer),
+    })
 }
 
-unsafe extern "C" fn create<F: LearnerFamily>(
+unsafe extern "C" fn create<F: LearnerFamily, const IS_STEERED: bool>(
     problem: *const Problem,
     lanes: usize,
     values: Slice<'_, Value<'_>>,
     handle: *mut *mut Opaque,
 ) -> Status {
     // SAFETY: the host passes a problem, and a place for the handle.
-    unsafe { boundary::create(handle, || Bank::new::<F>(*problem, lanes, values.get())) }
+    unsafe {
+        boundary::create(handle, || {
+            let info = F::info();
+            let partition = if IS_STEERED { partition_for_steering::<F> } else { partition::<F> };
+            let plans = partition(&info, &*problem, lanes, values.get());
+            Bank::new(info, *problem, plans, values.get())
+        })
+    }
 }
 
 unsafe extern "C" fn reset(handle: *mut Opaque, table: *const FeatureTable<'static>) -> Status {
@@ -52,6 +70,15 @@ unsafe extern "C" fn learn(handle: *mut Opaque, transitions: Slice<'_, Transitio
 unsafe extern "C" fn adjust(handle: *mut Opaque, values: Slice<'_, Value<'_>>) -> Status {
     // SAFETY: the handle is from `create`.
     unsafe { boundary::with(handle, |bank: &mut Bank| bank.adjust(values.get())) }
+}
+
+unsafe extern "C" fn steer(
+    handle: *mut Opaque,
+    values: Slice<'_, Value<'_>>,
+    sources: Slice<'_, u32>,
+) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe { boundary::with(handle, |bank: &mut Bank| bank.steer(values.get(), sources.get())) }
 }
 
 unsafe extern "C" fn predict(handle: *mut Opaque, states: Slice<'_, u32>, out: *mut f64) -> Status {

@@ -40,6 +40,28 @@ pub(super) fn partition<F: LearnerFamily>(
     plans
 }
 
+/// For lanes that may come to differ in any way, so that no block can rely on their agreeing.
+pub(super) fn partition_for_steering<F: LearnerFamily>(
+    info: &LearnerInfo,
+    problem: &Problem,
+    lanes: usize,
+    values: &[Value<'_>],
+) -> Vec<BlockPlan> {
+    let can_mix = grouped::are_faster_mixed(problem, &info.parameters, 1, lanes, values);
+    let mut plans = Vec::new();
+    let mut first = 0;
+    while first < lanes {
+        let left = lanes - first;
+        let mixed = mixed::<F>(problem.layout, left).filter(|_| can_mix && left >= FEWEST_MIXED);
+        let count = mixed.as_ref().map_or(1, |factory| left.min(factory.lanes));
+        let factory = mixed.unwrap_or_else(|| uniform::<F>(problem.layout, 1));
+        let placement = Placement::packed(first..first + count);
+        first = placement.lanes.end;
+        plans.push(BlockPlan { placement, factory });
+    }
+    plans
+}
+
 struct Sweep<'a> {
     info: &'a LearnerInfo,
     problem: &'a Problem,

@@ -44,6 +44,7 @@ pub struct LearnerInfo {
     pub(crate) flags: u32,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) needs_history: bool,
+    pub(crate) has_step_size: bool,
 }
 
 impl LearnerInfo {
@@ -55,6 +56,7 @@ impl LearnerInfo {
             flags: L::ABILITIES.flags,
             parameters: declare::<L::Settings>(L::ABILITIES.has_step_size),
             needs_history: E::NEEDS_HISTORY,
+            has_step_size: L::ABILITIES.has_step_size,
         }
     }
 
@@ -65,7 +67,14 @@ impl LearnerInfo {
         abilities: Abilities,
     ) -> Self {
         let parameters = declare::<Own>(true);
-        Self { name, summary, flags: abilities.flags, parameters, needs_history: false }
+        Self {
+            name,
+            summary,
+            flags: abilities.flags,
+            parameters,
+            needs_history: false,
+            has_step_size: true,
+        }
     }
 
     /// Still without a table.

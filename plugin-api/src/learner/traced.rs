@@ -291,4 +291,9 @@ impl<S: Shape, Z: Number<S>> Linear<S> for Traced<S, Z> {
             self.settle(0.0.into(), 0.0);
         }
     }
+
+    fn set_lane(&mut self, lane: usize, weights: &[f64]) {
+        self.pending.as_mut_slice()[lane] = 0.0;
+        self.base.set_lane(lane, weights);
+    }
 }

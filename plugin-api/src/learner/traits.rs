@@ -48,6 +48,9 @@ pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
         Lanes::splat(f64::NAN)
     }
 
+    /// Replaces that estimate, when a lane takes over another's weights.
+    fn set_reward_rate(&mut self, _rate: Lanes<S>) {}
+
     /// The λ of the TD fixed point that the method aims at, which `fixed-point-error` needs.
     fn fixed_point(_settings: &Self::Settings) -> Option<Lanes<S>> {
         None

@@ -17,6 +17,8 @@ pub trait Linear<S: Shape> {
     /// Forgets the trace, if there is one.
     #[inline(always)]
     fn end_episode(&mut self) {}
+    /// Gives one lane these weights, when it takes over another's. Without this, it keeps its own.
+    fn set_lane(&mut self, _lane: usize, _weights: &[f64]) {}
 }
 
 /// A weight for each feature. It can be used as a slice.
@@ -50,6 +52,12 @@ impl<S: Shape> Linear<S> for Weights<S> {
     #[inline(always)]
     fn weight(&self, feature: usize) -> Lanes<S> {
         self.0[feature]
+    }
+
+    fn set_lane(&mut self, lane: usize, weights: &[f64]) {
+        for (lanes, &weight) in self.0.iter_mut().zip(weights) {
+            lanes.as_mut_slice()[lane] = weight;
+        }
     }
 }
 

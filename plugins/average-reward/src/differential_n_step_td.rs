@@ -40,6 +40,10 @@ impl<S: Shape> Learner<S, Returns> for DifferentialNStepTd<S> {
         self.rate
     }
 
+    fn set_reward_rate(&mut self, rate: Lanes<S>) {
+        self.rate = rate;
+    }
+
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
         Some(settings.n.value.map(|n| if n == 1.0 { 0.0 } else { f64::NAN }))
     }

@@ -59,6 +59,10 @@ impl<S: Shape> Learner<S> for DifferentialTdLambda<S> {
         self.rate
     }
 
+    fn set_reward_rate(&mut self, rate: Lanes<S>) {
+        self.rate = rate;
+    }
+
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
         Some(settings.lambda.value)
     }

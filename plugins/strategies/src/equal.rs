@@ -22,6 +22,7 @@ impl Strategy for Equal {
     const NAME: &str = "equal";
     const SUMMARY: &str = "Shares the budget equally, and takes the lowest mean";
     type Settings = Settings;
+    const SEVERAL_PARAMETERS: bool = true;
 
     fn new(Settings { paired }: Settings, search: Search) -> Result<Self> {
         check_every_candidate_gets_a_trial(&search)?;

@@ -6,8 +6,10 @@ mod equal;
 mod fixed_n;
 mod ocba;
 mod race;
+mod rounds;
 mod sample;
 mod sdpsa;
+mod space;
 
 tdlab_plugin_api::export!(
     strategy sdpsa::Sdpsa.offers(sdpsa::CITATION),

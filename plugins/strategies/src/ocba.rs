@@ -40,6 +40,7 @@ impl Strategy for Ocba {
     const NAME: &str = "ocba";
     const SUMMARY: &str = "Optimal computing budget allocation: trials go to close, noisy rivals";
     type Settings = Settings;
+    const SEVERAL_PARAMETERS: bool = true;
 
     fn new(settings: Settings, search: Search) -> Result<Self> {
         check_every_candidate_gets_a_trial(&search)?;

@@ -3,6 +3,7 @@
 //! They can share no experience, so they share the vectors instead: each lane of an [`Arena`] is
 //! one run, and all lanes take a step together. A run holds its lane as a [`Seat`].
 
+mod in_step;
 mod observer;
 mod seat;
 mod tallies;
@@ -12,12 +13,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
+pub(super) use in_step::InStep;
+use in_step::Paused;
 use observer::Observer;
 pub(super) use seat::OwnExperience;
 pub use seat::Seat;
 pub use tallies::Counting;
 use tallies::{Tallies, Tally};
-use tdlab_plugin_api::abi;
+use tdlab_plugin_api::abi::{self, SteeringTable};
 
 use crate::plugins::loader::{ControlBank, Moves, States};
 use crate::plugins::{Plugin, Setting};
@@ -45,6 +48,7 @@ struct Lanes {
     has_diverged: Vec<bool>,
     newly_diverged: Vec<usize>,
     steps_since_waking: usize,
+    paused: Vec<Paused>,
 }
 
 impl Arena {
@@ -56,12 +60,34 @@ impl Arena {
         lanes: usize,
         counting: Counting,
     ) -> Result<Self> {
+        Self::create(task, learner, None, settings, lanes, counting)
+    }
+
+    /// The same for learners that a strategy steers, which are all in one run.
+    pub fn steered(
+        task: &Task,
+        learner: &'static Plugin,
+        settings: &[Setting],
+        lanes: usize,
+        counting: Counting,
+    ) -> Result<Self> {
+        Self::create(task, learner, learner.extension(), settings, lanes, counting)
+    }
+
+    fn create(
+        task: &Task,
+        learner: &'static Plugin,
+        steering: Option<&'static SteeringTable>,
+        settings: &[Setting],
+        lanes: usize,
+        counting: Counting,
+    ) -> Result<Self> {
         let moves = Moves::new(&task.problem.environment, lanes);
         let mut observer = Observer::new(task, lanes);
         let mut states = States::default();
         observer.observe(&moves, &mut states);
         Ok(Self(Rc::new(RefCell::new(Lanes {
-            bank: ControlBank::new(learner, &task.control_shape(), states, settings)?,
+            bank: ControlBank::create(learner, steering, &task.control_shape(), states, settings)?,
             copies: task.problem.copies(lanes)?,
             moves,
             observer,
@@ -69,6 +95,7 @@ impl Arena {
             has_diverged: vec![false; lanes],
             newly_diverged: Vec::new(),
             steps_since_waking: 0,
+            paused: Vec::new(),
         }))))
     }
 
@@ -105,6 +132,9 @@ impl Lanes {
     fn step(&mut self, woken: &mut Vec<usize>) -> Result<()> {
         let Self { bank, copies, moves, observer, .. } = self;
         copies.step(bank.actions(), moves)?;
+        for paused in &self.paused {
+            copies.go_back(paused.lane, paused.bookmark, moves);
+        }
         self.tallies.count(moves, woken);
         bank.act(moves, |next| observer.observe(moves, next), &mut self.newly_diverged)?;
         while let Some(lane) = self.newly_diverged.pop() {

@@ -5,16 +5,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use fearless_simd::{Level, dispatch};
-use tdlab_plugin_api::abi::{LearnerTable, Opaque, Problem, Slice, Statistic, Transition};
+use tdlab_plugin_api::abi::{
+    LearnerTable, Opaque, Problem, Slice, Statistic, SteeringTable, Transition,
+};
 
-use super::Plugin;
 use super::features::CheckedFeatures;
+use super::{Plugin, steering};
 use crate::plugins::Setting;
 
 /// A plugin may index by the states that it is given, so they are checked at every call.
 pub struct Bank {
     plugin: &'static Plugin,
     table: &'static LearnerTable,
+    /// `None` unless it was made to be steered.
+    steering: Option<&'static SteeringTable>,
     handle: *mut Opaque,
     lanes: usize,
     problem: Problem,
@@ -33,20 +37,55 @@ impl Bank {
         lanes: usize,
         settings: &[Setting],
     ) -> Result<Self> {
+        Self::create(plugin, None, problem, lanes, settings)
+    }
+
+    /// The same, for a learner that can be steered.
+    pub fn steered(
+        plugin: &'static Plugin,
+        problem: &Problem,
+        lanes: usize,
+        settings: &[Setting],
+    ) -> Result<Self> {
+        Self::create(plugin, plugin.extension(), problem, lanes, settings)
+    }
+
+    fn create(
+        plugin: &'static Plugin,
+        steering: Option<&'static SteeringTable>,
+        problem: &Problem,
+        lanes: usize,
+        settings: &[Setting],
+    ) -> Result<Self> {
         if problem.states == 0 {
-            let mut bank = Self::new(plugin, &Problem { states: 1, ..*problem }, lanes, settings)?;
+            let mut bank = Self::create(
+                plugin,
+                steering,
+                &Problem { states: 1, ..*problem },
+                lanes,
+                settings,
+            )?;
             bank.settings = Some(settings.to_vec());
             return Ok(bank);
         }
         let table = plugin.raw.learner.context("not a learner that predicts")?;
         assert!(lanes > 0 && settings.len() == lanes * plugin.parameters.len());
+        let create = steering.map_or(table.create, |steering| steering.create);
         let mut handle = std::ptr::null_mut();
         Setting::lend(settings, plugin.parameters, |values| {
             // SAFETY: there is a value for each lane and parameter, and all outlive the call.
-            plugin
-                .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
+            plugin.call(create, |create| unsafe { create(problem, lanes, values, &mut handle) })
         })?;
-        Ok(Self { plugin, table, handle, lanes, problem: *problem, features: None, settings: None })
+        Ok(Self {
+            plugin,
+            table,
+            steering,
+            handle,
+            lanes,
+            problem: *problem,
+            features: None,
+            settings: None,
+        })
     }
 
     pub fn plugin(&self) -> &'static Plugin {
@@ -65,7 +104,7 @@ impl Bank {
         let table = features.table();
         if let Some(settings) = self.settings.take() {
             let problem = Problem { states: table.offsets.get().len() as u32 - 1, ..self.problem };
-            *self = Self::new(self.plugin, &problem, self.lanes, &settings)?;
+            *self = Self::create(self.plugin, self.steering, &problem, self.lanes, &settings)?;
             self.settings = Some(settings);
         }
         let fits = table.offsets.get().len() == self.problem.states as usize + 1
@@ -127,6 +166,15 @@ impl Bank {
             // SAFETY: as in `new`.
             self.plugin.call(self.table.adjust, |adjust| unsafe { adjust(handle, values) })
         })
+    }
+
+    /// Like `adjust`, and each lane takes over its source's weights, if there are any sources.
+    pub fn steer(&mut self, settings: &[Setting], sources: &[u32]) -> Result<()> {
+        let Some(steering) = self.steering else {
+            assert!(sources.is_empty());
+            return self.adjust(settings);
+        };
+        steering::steer(self.plugin, steering, self.started()?, self.lanes, settings, sources)
     }
 
     fn check_states<T>(&self, items: &[T], state_of: impl Fn(&T) -> u32) -> Result<()> {

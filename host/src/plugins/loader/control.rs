@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail};
 use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::abi::{
     self, ControlProblem, ControlTable, LaneStates, LaneSteps, Opaque, Phase, Slice, Statistic,
+    SteeringTable,
 };
 
-use super::Plugin;
 use super::copies::Moves;
+use super::{Plugin, steering};
 use crate::plugins::Setting;
 use crate::vectors::{Row, all};
 
@@ -25,6 +26,8 @@ pub struct States {
 pub struct ControlBank {
     plugin: &'static Plugin,
     table: &'static ControlTable,
+    /// `None` unless it was made to be steered.
+    steering: Option<&'static SteeringTable>,
     handle: *mut Opaque,
     features: u32,
     actions: u32,
@@ -48,19 +51,30 @@ impl ControlBank {
         states: States,
         settings: &[Setting],
     ) -> Result<Self> {
+        Self::create(plugin, None, problem, states, settings)
+    }
+
+    pub fn create(
+        plugin: &'static Plugin,
+        steering: Option<&'static SteeringTable>,
+        problem: &ControlProblem<'_>,
+        states: States,
+        settings: &[Setting],
+    ) -> Result<Self> {
         let table = plugin.extension::<ControlTable>().context("not a control learner")?;
+        let create = steering.map_or(table.create, |steering| steering.create_control);
         let lanes = states.indices.len() / problem.entries as usize;
         assert!(lanes > 0 && settings.len() == plugin.parameters.len());
         assert_eq!(problem.initial_weights.get().len(), problem.problem.features as usize);
         let mut handle = std::ptr::null_mut();
         Setting::lend(settings, plugin.parameters, |values| {
             // SAFETY: there is a value for each parameter, and all outlive the call.
-            plugin
-                .call(table.create, |create| unsafe { create(problem, lanes, values, &mut handle) })
+            plugin.call(create, |create| unsafe { create(problem, lanes, values, &mut handle) })
         })?;
         let bank = Self {
             plugin,
             table,
+            steering,
             handle,
             features: problem.problem.features,
             actions: problem.actions,
@@ -79,6 +93,19 @@ impl ControlBank {
     /// The action that each lane is to take next.
     pub fn actions(&self) -> &Row<u32> {
         &self.chosen
+    }
+
+    /// Has a lane that was idle for a while take the action that it had chosen before.
+    pub fn restore_action(&mut self, lane: usize, action: u32) {
+        assert!(action < self.actions);
+        self.chosen[lane] = action;
+    }
+
+    /// Gives each lane new settings, and its source's weights if there are any sources.
+    pub fn steer(&mut self, settings: &[Setting], sources: &[u32]) -> Result<()> {
+        let table = self.steering.context("the bank was not made to be steered")?;
+        assert!(!self.has_started.contains(&false));
+        steering::steer(self.plugin, table, self.handle, self.has_started.len(), settings, sources)
     }
 
     pub fn start(&mut self, lane: usize, seed: u64, settings: &[Setting]) -> Result<()> {

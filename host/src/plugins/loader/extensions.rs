@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Extension, Requires, Slice, StateNotesTable, Supported,
-    Text,
+    Citation, ControlTable, CopiesTable, Extension, Requires, SearchTable, Slice, StateNotesTable,
+    SteeringTable, Supported, Text,
 };
 
 use super::plugin::{AnyExtension, Kind};
@@ -17,6 +17,8 @@ pub(super) const KNOWN: &[Known] = &[
     Known::of::<ControlTable>(Owner::Plugin { kind: Some(Kind::Learner) }),
     Known::of::<CopiesTable>(Owner::Plugin { kind: None }),
     Known::of::<StateNotesTable>(Owner::Plugin { kind: None }),
+    Known::of::<SearchTable>(Owner::Plugin { kind: None }),
+    Known::of::<SteeringTable>(Owner::Plugin { kind: None }),
     Known::of::<Supported>(Owner::Host { make: supported }),
 ];
 

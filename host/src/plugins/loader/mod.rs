@@ -17,6 +17,7 @@ mod extensions;
 mod features;
 pub mod hang;
 mod plugin;
+mod steering;
 mod strategy;
 
 use std::fmt;
@@ -35,7 +36,7 @@ pub use features::CheckedFeatures;
 use itertools::Itertools;
 use object::{Object, ObjectSegment};
 pub use plugin::{Kind, Plugin};
-pub use strategy::Strategy;
+pub use strategy::{SearchSetup, Strategy};
 use tdlab_plugin_api::abi::{self, Library};
 use tdlab_plugin_api::compare_layouts;
 

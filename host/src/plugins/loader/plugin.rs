@@ -4,7 +4,7 @@ use std::any::Any;
 use std::path::PathBuf;
 
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{self, ControlTable, Parameter};
+use tdlab_plugin_api::abi::{self, ControlTable, Parameter, SearchTable, SteeringTable};
 
 use super::crash::Culprit;
 
@@ -47,10 +47,11 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// Whether a learner's table has one of the ABI's flags.
+    /// Whether a learner or a strategy has one of the ABI's flags.
     pub fn has(&self, flag: u32) -> bool {
         let of_control = self.extension::<ControlTable>().map(|table| table.flags);
         of_control
+            .or(self.extension::<SearchTable>().map(|table| table.flags))
             .or(self.raw.learner.map(|table| table.flags))
             .is_some_and(|flags| flags & flag != 0)
     }
@@ -58,6 +59,14 @@ impl Plugin {
     /// Whether it is a learner that chooses its actions.
     pub fn acts(&self) -> bool {
         self.extension::<ControlTable>().is_some()
+    }
+
+    /// Whether it is a learner whose lanes can each be changed, and can take over another's weights.
+    pub fn can_be_steered(&self) -> bool {
+        let can_create = |table: &SteeringTable| {
+            if self.acts() { table.create_control.is_some() } else { table.create.is_some() }
+        };
+        self.extension().is_some_and(can_create)
     }
 
     /// Its extension of this type, if it offers one and the host supports it.

@@ -2,39 +2,91 @@
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use tdlab_plugin_api::abi::{self, Observation, Opaque, Request, Search, Slice, StrategyTable};
+use tdlab_plugin_api::SearchGrid;
+use tdlab_plugin_api::abi::{
+    self, Observation, Opaque, Request, Search, SearchAxis, SearchDetails, SearchTable, Slice,
+    StrategyTable, Text,
+};
 
 use super::Plugin;
+use crate::error::refuse;
 use crate::plugins::Setting;
+
+/// What a strategy is to search.
+#[derive(Clone, Copy)]
+pub struct SearchSetup<'a> {
+    pub mode: abi::Mode,
+    pub grid: &'a SearchGrid,
+    pub budget: u64,
+    pub seed: u64,
+    /// Those of [`SearchDetails`].
+    pub flags: u32,
+}
 
 /// Holds the plugin to its candidates, slots and budget.
 pub struct Strategy {
     plugin: &'static Plugin,
     table: &'static StrategyTable,
+    extension: Option<&'static SearchTable>,
     handle: *mut Opaque,
     candidates: usize,
     online: bool,
+    can_hand_over: bool,
     trials_left: u64,
     /// Online, the slots of the latest requests.
     slots: Vec<u32>,
 }
 
+/// Online, how the latest requests are to be carried out: see [`abi::Round`].
+pub struct Round {
+    pub segments: u64,
+    pub sources: Vec<u32>,
+}
+
 impl Strategy {
-    pub fn new(plugin: &'static Plugin, settings: &[Setting], search: &Search<'_>) -> Result<Self> {
+    pub fn new(
+        plugin: &'static Plugin,
+        settings: &[Setting],
+        setup: &SearchSetup<'_>,
+    ) -> Result<Self> {
+        let &SearchSetup { mode, grid, budget, seed, flags } = setup;
         let table = plugin.raw.strategy.context("not a strategy")?;
+        let extension = plugin.extension::<SearchTable>();
         assert_eq!(settings.len(), plugin.parameters.len());
+        let candidates = match &grid.axes[..] {
+            [axis] => axis.values.clone(),
+            _ if plugin.has(abi::SEVERAL_PARAMETERS) => {
+                (0..grid.count()).map(|it| it as f64).collect()
+            }
+            _ => refuse!("{} chooses only one parameter at a time", plugin.name),
+        };
+        let search = Search { mode, candidates: Slice::new(&candidates), budget, seed };
+        let axes = grid.axes.iter().map(|axis| SearchAxis {
+            name: Text::new(&axis.name),
+            values: Slice::new(&axis.values),
+        });
+        let axes = axes.collect_vec();
+        let details = SearchDetails { axes: Slice::new(&axes), flags };
         let mut handle = std::ptr::null_mut();
-        Setting::lend(settings, plugin.parameters, |values| {
+        Setting::lend(settings, plugin.parameters, |values| match extension {
             // SAFETY: there is a value for each parameter, and all outlive the call.
-            plugin.call(table.create, |create| unsafe { create(values, search, &mut handle) })
+            Some(table) => plugin.call(table.create, |create| unsafe {
+                create(values, &search, &details, &mut handle)
+            }),
+            // SAFETY: as above.
+            None => {
+                plugin.call(table.create, |create| unsafe { create(values, &search, &mut handle) })
+            }
         })?;
         Ok(Self {
             plugin,
             table,
+            extension,
             handle,
-            candidates: search.candidates.get().len(),
-            online: search.mode == abi::ONLINE,
-            trials_left: search.budget,
+            candidates: candidates.len(),
+            online: mode == abi::ONLINE,
+            can_hand_over: flags & abi::CAN_HAND_OVER != 0,
+            trials_left: budget,
             slots: Vec::new(),
         })
     }
@@ -47,6 +99,13 @@ impl Strategy {
         let requests = requests.get().to_vec();
         requests.iter().try_for_each(|request| self.check_candidate(request))?;
         if self.online {
+            let slots = if self.slots.is_empty() { requests.len() } else { self.slots.len() };
+            let keeps_slots =
+                self.extension.is_some_and(|table| table.flags & abi::KEEPS_SLOTS != 0);
+            ensure!(
+                !keeps_slots || requests.iter().map(|request| request.place as usize).eq(0..slots),
+                "{name}: it says that it keeps its slots, so it must always ask for the first {slots} in order"
+            );
             self.slots.clear();
             self.slots.extend(requests.iter().map(|request| request.place));
             self.slots.sort_unstable();
@@ -66,6 +125,28 @@ impl Strategy {
             self.trials_left -= asked;
         }
         Ok(requests)
+    }
+
+    pub fn round(&mut self) -> Result<Round> {
+        let name = self.plugin.name;
+        let mut round = abi::Round { segments: 1, sources: Slice::new(&[]) };
+        if let Some(table) = self.extension {
+            // SAFETY: the handle is live, and the sources are copied before the next call.
+            self.plugin.call(table.round, |call| unsafe { call(self.handle, &mut round) })?;
+        }
+        let sources = round.sources.get().to_vec();
+        let keeps_its_own = |source: &u32| sources.get(*source as usize) == Some(source);
+        ensure!(round.segments > 0, "{name}: it asked for a round of no segments");
+        ensure!(
+            sources.is_empty() || self.can_hand_over,
+            "{name}: it handed over weights, which these learners cannot take"
+        );
+        ensure!(
+            sources.is_empty()
+                || (sources.len() == self.slots.len() && sources.iter().all(keeps_its_own)),
+            "{name}: to hand over weights, it must give each slot a source that keeps its own"
+        );
+        Ok(Round { segments: round.segments, sources })
     }
 
     pub fn tell(&mut self, observations: &[Observation]) -> Result<()> {

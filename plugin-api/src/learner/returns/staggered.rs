@@ -15,7 +15,7 @@ use crate::learner::history::{Episode, Totals};
 use crate::learner::traits::Learner;
 
 pub(super) struct Staggered<S: Shape> {
-    /// Each lane's n, which never changes.
+    /// Each lane's n.
     n: Lanes<S>,
     /// γⁿ
     discount: Lanes<S>,
@@ -54,6 +54,10 @@ impl<S: Shape> Staggered<S> {
             groups: n.as_slice().iter().step_by(pitch).map(|&n| n as usize).collect(),
             totals: Totals::default(),
         }
+    }
+
+    pub fn is_for(&self, depths: &[u32]) -> bool {
+        depths.iter().zip(self.n.as_slice()).all(|(&depth, &n)| f64::from(depth) == n)
     }
 
     #[inline(always)]

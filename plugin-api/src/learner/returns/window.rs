@@ -74,6 +74,7 @@ impl<S: Shape> Window<S> {
             }
         }
         if Self::IS_STAGGERED {
+            self.staggered.take_if(|staggered| !staggered.is_for(depths));
             let new = || Box::new(Staggered::new(depths, chunk.problem.gamma));
             let staggered = self.staggered.get_or_insert_with(new);
             staggered.load(chunk);

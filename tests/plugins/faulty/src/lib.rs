@@ -5,11 +5,12 @@ mod control;
 mod environment;
 mod learner;
 mod returns;
+mod steerer;
 mod strategy;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-tdlab_plugin_api::export!(learner learner::Faulty, learner returns::Faulty, control control::Faulty, environment environment::Faulty, environment continuous::Faulty, strategy strategy::Faulty);
+tdlab_plugin_api::export!(learner learner::Faulty, learner returns::Faulty, control control::Faulty, environment environment::Faulty, environment continuous::Faulty, strategy strategy::Faulty, strategy steerer::Steerer);
 
 /// State that no plugin should have: how often this has been called.
 fn calls() -> u64 {

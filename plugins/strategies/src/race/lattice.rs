@@ -1,0 +1,118 @@
+//! The race in trials, for several parameters. A coarse lattice starts, and losers drop out. The
+//! leader's neighbours then join, nearer and nearer to it. They include the diagonal ones, as the
+//! best value of one parameter often falls when another rises.
+
+use tdlab_plugin_api::prelude::*;
+
+use super::heats::Heats;
+use crate::sample::argmin;
+use crate::space::Space;
+
+/// The streams that a newcomer runs first. It then doubles them until it has caught up.
+const FIRST_STREAMS: usize = 2;
+/// Once all have caught up, a round adds this share to the streams.
+const GROWTH: f64 = 0.5;
+/// The first lattice has about so many candidates for each in a field for one parameter.
+const LATTICE_PER_FIELD: usize = 3;
+/// The streams that the leader must have run on before its neighbours come closer.
+const STREAMS_TO_CLOSE_IN: usize = 4;
+
+pub struct Lattice {
+    space: Space,
+    pub heats: Heats,
+    trials_left: usize,
+    field: Vec<usize>,
+    streams: usize,
+    /// How far the leader's neighbours are, as a share of each range.
+    spacing: f64,
+    pub leader: usize,
+}
+
+impl Lattice {
+    pub fn new(search: Search, field: usize, margin: f64) -> Self {
+        let heats = Heats::new(search.grid.count(), margin);
+        let space = Space::new(search.grid);
+        let wanted = (LATTICE_PER_FIELD * field).min(search.budget / (2 * FIRST_STREAMS)).max(1);
+        let side = (wanted as f64).powf(1.0 / space.dimensions() as f64).round();
+        let cell_middles = |axis: usize| {
+            let middles = (0..side as usize).map(|cell| (cell as f64 + 0.5) / side);
+            middles.map(|middle| space.scales[axis].nearest(middle)).collect()
+        };
+        let field = combinations(&space, cell_middles);
+        Self {
+            leader: field[field.len() / 2],
+            field,
+            space,
+            heats,
+            trials_left: search.budget,
+            streams: FIRST_STREAMS,
+            spacing: 1.0 / side,
+        }
+    }
+
+    pub fn ask(&mut self) -> Vec<Request> {
+        let trials = |&candidate: &usize| {
+            let doubled = FIRST_STREAMS.max(2 * self.heats.streams(candidate));
+            self.heats.trials(candidate, doubled.min(self.streams))
+        };
+        self.field.iter().flat_map(trials).take(self.trials_left).collect()
+    }
+
+    pub fn tell(&mut self, observations: &[Observation]) {
+        self.trials_left -= observations.len();
+        self.heats.add(observations);
+        let caught_up =
+            Vec::from_iter(self.field.iter().copied().filter(|&it| self.has_caught_up(it)));
+        let totals = caught_up.iter().map(|&candidate| self.heats.total(candidate));
+        // The budget may have ended within the round, before the leader ran.
+        if self.has_caught_up(self.leader) {
+            self.leader = caught_up[argmin(totals)];
+        }
+        let Self { heats, leader, .. } = self;
+        self.field.retain(|&candidate| candidate == *leader || !heats.has_lost(candidate, *leader));
+        if !self.field.iter().all(|&candidate| self.has_caught_up(candidate)) {
+            return;
+        }
+        if self.streams >= STREAMS_TO_CLOSE_IN {
+            self.spacing /= 2.0;
+            self.invite_neighbours();
+        }
+        if self.field.iter().all(|&candidate| self.has_caught_up(candidate)) {
+            self.streams += ((GROWTH * self.streams as f64) as usize).max(1);
+        }
+    }
+
+    fn has_caught_up(&self, candidate: usize) -> bool {
+        self.heats.streams(candidate) == self.streams
+    }
+
+    /// Those that have not run, and those that lost only to an earlier leader.
+    fn invite_neighbours(&mut self) {
+        let neighbours = combinations(&self.space, |axis| {
+            let scale = &self.space.scales[axis];
+            let own = self.space.grid.index(self.leader, axis);
+            let below =
+                scale.nearest(scale.positions[own] - self.spacing).min(own.saturating_sub(1));
+            let above = scale.nearest(scale.positions[own] + self.spacing).max(own + 1);
+            vec![below, own, above.min(scale.last())]
+        });
+        let is_open =
+            |&it: &usize| self.heats.streams(it) == 0 || !self.heats.has_lost(it, self.leader);
+        let newcomers = neighbours.into_iter().filter(|it| !self.field.contains(it) && is_open(it));
+        self.field.extend(Vec::from_iter(newcomers));
+    }
+}
+
+/// The different candidates that have one of these indices along each axis.
+fn combinations(space: &Space, indices_along: impl Fn(usize) -> Vec<usize>) -> Vec<usize> {
+    let mut candidates = vec![0];
+    for (axis, scale) in space.scales.iter().enumerate() {
+        let mut indices = indices_along(axis);
+        indices.dedup();
+        let extend = |&so_far: &usize| {
+            indices.iter().map(move |index| so_far * scale.positions.len() + index)
+        };
+        candidates = candidates.iter().flat_map(extend).collect();
+    }
+    candidates
+}
