@@ -33,6 +33,16 @@ LEARNERS: dict[str, Scenario] = {
     "differential-td-lambda": {"lambda": 0.8},
     "average-cost-td-lambda": {"lambda": 0.8},
     "differential-n-step-td": {"n": 8},
+    "htd": {"lambda": 0.8, "beta": 0.005},
+    "proximal-gtd2": {"lambda": 0.8, "beta": 0.005},
+    "tree-backup-lambda": {"lambda": 0.8},
+    "v-trace": {"lambda": 0.8},
+    "abtd": {"xi": 1.6},
+    "centered-td": {},
+    "tidbd": {"lambda": 0.8},
+    "differential-true-online-td-lambda": {"lambda": 0.8},
+    "differential-tree-backup-lambda": {"lambda": 0.8},
+    "differential-gq": {},
 }
 
 
@@ -43,6 +53,8 @@ def study(name: str, lanes: int, steps: float, own: Scenario | None = None, **ch
     learner = {"use": name, swept: ALPHAS[:lanes], **LEARNERS[name], **(own or {})}
     environment = "continuing-random-walk" if continuing else "random-walk"
     scenario = {"runs": RUNS, "steps": steps, "environment": environment, "learner": learner, **changes}
+    if name == "centered-td":
+        scenario["gamma"] = 0.99
     return RUNS * steps * lanes, scenario
 
 

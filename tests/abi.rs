@@ -4,8 +4,8 @@ use std::fs;
 
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Requires, SearchTable, StateNotesTable, SteeringTable,
-    Supported,
+    Citation, ControlTable, CopiesTable, Curves, ProbabilitiesTable, RecordedProbabilitiesTable,
+    Requires, SearchTable, StateNotesTable, SteeringTable, Supported,
 };
 
 use crate::support::*;
@@ -37,6 +37,9 @@ fn the_c_header_is_current() {
         "StateNotesTable",
         "SearchTable",
         "SteeringTable",
+        "ProbabilitiesTable",
+        "RecordedProbabilitiesTable",
+        "Curves",
     ]
     .map(String::from)
     .into();
@@ -50,6 +53,9 @@ fn the_c_header_is_current() {
         ("STATE_NOTES", StateNotesTable::NAME),
         ("SEARCH", SearchTable::NAME),
         ("STEERING", SteeringTable::NAME),
+        ("PROBABILITIES", ProbabilitiesTable::NAME),
+        ("RECORDED_PROBABILITIES", RecordedProbabilitiesTable::NAME),
+        ("CURVES", Curves::NAME),
     ];
     let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
     config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));

@@ -26,7 +26,7 @@ fn each_template_is_short_and_passes_its_own_test_and_c_equals_rust() {
     for kind in ["learner", "control", "strategy", "environment", "continuous"] {
         assert_mentions(
             &lab.tdlab(&format!("plugin new {kind} new-{kind}")).ok(),
-            &["cargo build --release", "tdlab plugin check"],
+            &["cargo build --no-default-features", "tdlab plugin check", "--plugins target/debug"],
         );
         assert!(lines_of_code(&lab.read(&format!("new-{kind}/src/lib.rs"))) <= 40, "{kind}");
         // One folder for all of them, so that the SDK is built once.
@@ -63,6 +63,18 @@ fn each_template_is_short_and_passes_its_own_test_and_c_equals_rust() {
     };
     lab.write("new-learner/scenario.yaml", prediction);
     cargo(&lab, "new-learner", &["test", "--release"]);
+    cargo(&lab, "new-learner", &["build", "--no-default-features"]);
+    let release = built("new-continuous");
+    let development = release.replace("/authoring/release/", "/authoring/debug/");
+    lab.tdlab(&format!("plugin check {development}")).ok();
+    let sweep = "{runs: 3, episodes: 20, environment: gambler, features: [tabular, fourier], learner: [
+        {use: emphatic-beta, alpha: [0.01, 0.02], lambda: [0, 0.5]}, {use: clipped-n-step, alpha: 0.01, n: [1, 2, 5]}, scaled-td]}";
+    for scenario in [sweep, control] {
+        let means = |library| {
+            lab.run_with(scenario, &format!("--plugins {library}")).summary().numbers("mean")
+        };
+        assert_close(&means(&development), &means(&release), 1e-9);
+    }
     // Every way of playing a fair game wins about half the time.
     let summary =
         lab.run_with(control, &format!("--plugins {}", built("new-continuous"))).summary();

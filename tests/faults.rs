@@ -20,6 +20,8 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
     for kind in ["learner", "returns", "control", "environment", "continuous", "strategy"] {
         check(kind, "none", "").ok();
     }
+    let report = check("learner", "only-continuing", "").ok();
+    assert_mentions(&report, &["ok parameters", "ok lanes", "endings skipped"]);
     for (kind, fault, name, detail) in [
         ("learner", "panic", "parameters", "level=9"),
         ("learner", "crash", "parameters", "SIGABRT"),
@@ -30,7 +32,7 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
         ("learner", "changed-by-reading", "chunks", "chunks of 1"),
         ("learner", "bootstraps-at-termination", "endings", "terminal step"),
         ("learner", "stops-at-truncation", "endings", "truncated"),
-        ("learner", "trace-outlives-episode", "endings", "next episode"),
+        ("learner", "trace-outlives-episode", "traces", "next episode"),
         ("returns", "learns-when-not-due", "lanes", "of 19"),
         ("control", "panic", "parameters", "level=9"),
         ("control", "any-action", "actions", "does not offer"),

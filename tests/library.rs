@@ -73,7 +73,7 @@ fn a_plugin_is_never_given_a_state_or_a_feature_that_is_out_of_range() {
     assert!(bank.reset(&Arc::new(features([(0, 1.0), (1, 0.5)]).unwrap())).is_err());
     bank.reset(&Arc::new(features([(0, 1.0), (1, 1.0)]).unwrap())).unwrap();
     let step = |state, next| [Transition { state, next, ..Transition::default() }];
-    bank.learn(&step(1, 0)).unwrap();
-    assert!(bank.learn(&step(2, 0)).is_err() && bank.learn(&step(0, 2)).is_err());
+    bank.learn(&step(1, 0), &[]).unwrap();
+    assert!(bank.learn(&step(2, 0), &[]).is_err() && bank.learn(&step(0, 2), &[]).is_err());
     assert!(bank.predict(&[0, 2], &mut Vec::new()).is_err());
 }

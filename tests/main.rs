@@ -6,6 +6,8 @@ mod battery;
 #[cfg(target_os = "linux")]
 mod cache;
 mod control;
+mod curves;
+mod derived;
 mod divergence;
 mod docs;
 mod editing;
@@ -18,6 +20,7 @@ mod library;
 #[cfg(unix)]
 mod lost_plugins;
 mod model_free;
+mod more_methods;
 mod nothing_lost;
 mod optimal;
 mod published;

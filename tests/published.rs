@@ -38,6 +38,23 @@ fn final_weights_equal_those_of_zhang_and_naik() {
 }
 
 #[test]
+fn final_weights_equal_those_of_ghiassian() {
+    let reference: Value = serde_json::from_str(&data("probabilities-weights.json")).unwrap();
+    let lab = Lab::new();
+    lab.write("log.csv", data("probabilities-log.csv"));
+    lab.write("features.csv", data("probabilities-features.csv"));
+    for case in reference["cases"].as_array().unwrap() {
+        let scenario = json!({
+            "environment": {"use": "trajectory", "file": "log.csv"},
+            "features": {"use": "file", "file": "features.csv"},
+            "gamma": reference["gamma"], "learner": case["learner"], "sinks": "weights",
+        });
+        let expected: Vec<f64> = serde_json::from_value(case["weights"].clone()).unwrap();
+        assert_close(&lab.run(&scenario.to_string()).weights(), &expected, 1e-12);
+    }
+}
+
+#[test]
 fn zhangs_figures_on_the_random_walk() {
     for (learner, figure, error) in [
         ("n-step-td, n: 1, alpha: 0.8", 0.3457, 0.0006),

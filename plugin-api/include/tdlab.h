@@ -18,6 +18,9 @@
 #define TDLAB_STATE_NOTES "tdlab/state-notes/1"
 #define TDLAB_SEARCH "tdlab/search/1"
 #define TDLAB_STEERING "tdlab/steering/1"
+#define TDLAB_PROBABILITIES "tdlab/probabilities/1"
+#define TDLAB_RECORDED_PROBABILITIES "tdlab/recorded-probabilities/1"
+#define TDLAB_CURVES "tdlab/curves/1"
 
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
@@ -98,14 +101,14 @@ typedef uint32_t TDLAB_Level;
 // Where a lane is in its episode: an `Ending`, `STARTING` or `IDLE`.
 typedef uint32_t TDLAB_Phase;
 
+// A number that each lane can be asked for. The answer to an unknown one is NaN.
+typedef uint32_t TDLAB_Statistic;
+
 // What a transition does to its episode.
 typedef uint32_t TDLAB_Ending;
 
 // A promise about a feature table that allows a faster way to read it.
 typedef uint32_t TDLAB_Layout;
-
-// A number that each lane can be asked for. The answer to an unknown one is NaN.
-typedef uint32_t TDLAB_Statistic;
 
 // What a parameter holds.
 typedef uint32_t TDLAB_ParameterKind;
@@ -751,6 +754,28 @@ typedef struct TDLAB_SteeringTable {
                         struct TDLAB_Slice_u32 sources);
 } TDLAB_SteeringTable;
 
+// `tdlab/probabilities/1`, on a learner that predicts. The host refuses it experience that has none.
+typedef struct TDLAB_ProbabilitiesTable {
+  // Called in place of the `learn` in its table. For each transition, `behaviour` has the action's
+  // probability under the behaviour policy. Times `rho`, that is the target policy's.
+  TDLAB_Status (*learn)(struct TDLAB_Opaque *bank,
+                        struct TDLAB_Slice_Transition transitions,
+                        struct TDLAB_Slice_f64 behaviour);
+} TDLAB_ProbabilitiesTable;
+
+// `tdlab/recorded-probabilities/1`, on an environment.
+typedef struct TDLAB_RecordedProbabilitiesTable {
+  // Writes, for each step of a recording, the action's probability under the behaviour policy; or
+  // none, if they are unknown. The environment keeps the array unchanged until `destroy`.
+  TDLAB_Status (*behaviour)(const struct TDLAB_Opaque *environment, struct TDLAB_Slice_f64 *out);
+} TDLAB_RecordedProbabilitiesTable;
+
+// `tdlab/curves/1`, on a learner of either kind.
+typedef struct TDLAB_Curves {
+  // What a scenario writes under `measure.metrics`. Lower-case letters, digits and hyphens.
+  struct TDLAB_Slice_Text names;
+} TDLAB_Curves;
+
 // The call did its work.
 #define TDLAB_OK 0
 
@@ -777,6 +802,9 @@ typedef struct TDLAB_SteeringTable {
 
 // The lane has no run. Its numbers are valid but mean nothing, and its action is not read.
 #define TDLAB_IDLE 4
+
+// The statistic that is a learner's first curve. The others follow it in order.
+#define TDLAB_FIRST_CURVE 65536
 
 // The episode goes on from `next`.
 #define TDLAB_CONTINUING 0

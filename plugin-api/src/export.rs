@@ -2,8 +2,6 @@
 
 use std::sync::OnceLock;
 
-use abi_stable::StableAbi;
-
 use crate::abi::{self, Host, Library, Plugin, Slice, Supported};
 pub use crate::control::glue::{declare as control, info as control_info};
 pub use crate::control::{BankFactory, ControlFamily};
@@ -11,9 +9,9 @@ pub use crate::declaration::other;
 pub use crate::environment::glue::declare as environment;
 pub use crate::lanes::AnyShape;
 pub use crate::learner::glue::declare as learner;
-pub use crate::learner::{BlockFactory, LearnerFamily, LearnerInfo};
+pub use crate::learner::{BlockFactory, LearnerFamily, LearnerInfo, family_constants};
 pub use crate::strategy::declare as strategy;
-use crate::{Declaration, boundary};
+use crate::{Declaration, HasLayout, boundary};
 
 /// Makes the crate a plugin library. Use it once, with every plugin that the crate holds:
 ///
@@ -45,8 +43,13 @@ macro_rules! export {
         }
     };
     (@learner $($path:ident)::+) => {{
+        const CONSTANTS: ($crate::Shapes, bool) =
+            $crate::export::family_constants::<$($path)::+<$crate::export::AnyShape>, _>();
         struct Exported;
         impl $crate::export::LearnerFamily for Exported {
+            const SHAPES: $crate::Shapes = CONSTANTS.0;
+            const LEARNS_FROM_RETURNS: bool = CONSTANTS.1;
+
             fn info() -> $crate::export::LearnerInfo {
                 $crate::export::LearnerInfo::of::<$($path)::+<$crate::export::AnyShape>, _>()
             }
@@ -92,7 +95,7 @@ pub fn library(
         (status == abi::OK).then(|| Library {
             abi_version: abi::ABI_VERSION,
             size: size_of::<Library>() as u32,
-            layout: std::ptr::from_ref(Library::LAYOUT).cast(),
+            layout: Library::layout(),
             plugins: Slice::new(plugins.leak()),
         })
     };

@@ -2,20 +2,17 @@
 
 use std::ptr;
 
-use abi_stable::StableAbi;
-use abi_stable::abi_stability::abi_checking::{
-    CheckingGlobals, check_layout_compatibility_with_globals,
-};
-use abi_stable::type_layout::TypeLayout;
-
 use crate::Result;
 use crate::abi::{
-    Citation, ControlTable, CopiesTable, Envelope, Extension, Requires, SearchTable,
-    StateNotesTable, SteeringTable, Supported, Text,
+    Citation, ControlTable, CopiesTable, Curves, Envelope, Extension, ProbabilitiesTable,
+    RecordedProbabilitiesTable, Requires, SearchTable, StateNotesTable, SteeringTable, Supported,
+    Text,
 };
 
+use crate::layout::HasLayout;
+
 /// The `#[repr(C)]` structure of an extension.
-pub trait ExtensionType: StableAbi + Send + Sync + 'static {
+pub trait ExtensionType: HasLayout + Send + Sync + 'static {
     /// Its name and revision, such as `example.org/snapshots/1`. Any change to the structure, or
     /// to its meaning, needs a new revision.
     const NAME: &str;
@@ -93,6 +90,36 @@ impl ExtensionType for SteeringTable {
     }
 }
 
+impl ExtensionType for ProbabilitiesTable {
+    const NAME: &str = "tdlab/probabilities/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: learn)
+    }
+}
+
+impl ExtensionType for RecordedProbabilitiesTable {
+    const NAME: &str = "tdlab/recorded-probabilities/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: behaviour)
+    }
+}
+
+impl ExtensionType for Curves {
+    const NAME: &str = "tdlab/curves/1";
+
+    fn check(&self) -> Result<()> {
+        let is_allowed = |letter| matches!(letter, 'a'..='z' | '0'..='9' | '-');
+        for name in self.names.get().iter().map(|name| name.get()) {
+            if !name.starts_with(char::is_lowercase) || !name.chars().all(is_allowed) {
+                return Err(format!("has the name {name:?}, and not one like `mean-step-size`"));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Citation {
     /// Takes the authors, title and year, on one line.
     pub const fn new(text: &'static str) -> Self {
@@ -112,11 +139,8 @@ impl Extension {
     }
 
     fn enveloping<T: ExtensionType>(content: *const T) -> Self {
-        let envelope = Envelope {
-            size: size_of::<T>(),
-            layout: ptr::from_ref(T::LAYOUT).cast(),
-            content: content.cast(),
-        };
+        let envelope =
+            Envelope { size: size_of::<T>(), layout: T::layout(), content: content.cast() };
         Self { name: Text::new(T::NAME), data: Box::into_raw(Box::new(envelope)).cast() }
     }
 
@@ -137,8 +161,7 @@ impl Extension {
             return Err(format!("has {} bytes in place of {}", envelope.size, size_of::<T>()));
         }
         // SAFETY: a layout that is given is a `TypeLayout`.
-        let layout = unsafe { envelope.layout.cast::<TypeLayout>().as_ref() };
-        if layout.is_some_and(|layout| compare_layouts(T::LAYOUT, layout).is_err()) {
+        if unsafe { T::check_layout(envelope.layout) }.is_err() {
             return Err("has other types than its name stands for".into());
         }
         // SAFETY: the size and the layout are those of a `T`.
@@ -146,13 +169,4 @@ impl Extension {
         content.map_or(Ok(()), T::check)?;
         Ok(content)
     }
-}
-
-/// Says how two libraries' definitions of a type differ, if they do.
-pub fn compare_layouts(ours: &'static TypeLayout, theirs: &'static TypeLayout) -> Result<()> {
-    let compare = |older, newer| {
-        check_layout_compatibility_with_globals(older, newer, &CheckingGlobals::new())
-    };
-    // abi_stable minds which side has the newer minor version of the SDK, and we do not.
-    compare(ours, theirs).or_else(|_| compare(theirs, ours)).map_err(|detail| detail.to_string())
 }

@@ -46,6 +46,40 @@ macro_rules! parameters {
     };
 }
 
+/// Declares one parameter as a type, for several plugins to share. Its doc comment is its help.
+///
+/// ```
+/// # use tdlab_plugin_api::prelude::*;
+/// parameter! {
+///     /// Step size of the policy.
+///     pub struct ActorAlpha<S>(Lanes<S>) = default(0.1).at_least(0);
+/// }
+/// ```
+#[macro_export]
+macro_rules! parameter {
+    (
+        $(#[doc = $help:literal])*
+        $visibility:vis struct $name:ident $(<$shape:ident>)? ($type:ty) $(= $($rule:ident $arguments:tt).+)?;
+    ) => {
+        $(#[doc = $help])*
+        #[derive(Clone, Copy)]
+        $visibility struct $name $(<$shape: $crate::Shape>)? {
+            /// The value itself.
+            pub value: $type,
+        }
+
+        impl $(<$shape: $crate::Shape>)? $crate::Field for $name $(<$shape>)? {
+            fn declare(name: &'static str, _: &'static str) -> $crate::Parameter {
+                <$type as $crate::Field>::declare(name, concat!($($help),*)) $($(.$rule $arguments)+)?
+            }
+
+            fn read(column: $crate::Column<'_>) -> Self {
+                Self { value: $crate::Field::read(column) }
+            }
+        }
+    };
+}
+
 /// A structure of parameters: see [`parameters!`].
 pub trait Parameters: Sized {
     /// The fields' declarations.
@@ -96,7 +130,7 @@ impl<'a> Column<'a> {
 
 /// The ends of a set of numbers.
 #[derive(Clone, Copy)]
-pub(crate) struct Bounds {
+pub struct Bounds {
     pub least: f64,
     pub greatest: f64,
 }

@@ -2,6 +2,7 @@
 
 mod folders;
 mod libraries;
+pub mod logs;
 mod mdp;
 
 use std::cell::Cell;

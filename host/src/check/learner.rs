@@ -6,7 +6,8 @@ use tdlab_plugin_api::abi::{self, Transition};
 
 use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
-use super::synthetic::{SyntheticTask, results};
+use super::synthetic::{LAYOUTS, SyntheticTask, learn, results};
+use crate::error::Refusal;
 use crate::plugins::loader::Bank;
 use crate::text::rounded;
 
@@ -16,7 +17,7 @@ const CHUNK_STEPS: usize = 50;
 const TIMED_LANES: u32 = 80;
 
 pub(super) const CHECKS: &[Check] = &[
-    Check::parameters(parameters),
+    Check::parameters(|subject| on_any_task(subject, parameters)),
     Check::repeatability(|subject| each_layout(subject, repeatability)),
     Check::instances(|subject| each_layout(subject, instances)),
     Check {
@@ -28,17 +29,23 @@ pub(super) const CHECKS: &[Check] = &[
     Check::chunks(|subject| each_layout(subject, chunks)),
     Check {
         name: "endings",
-        rule: "termination does not bootstrap, truncation does, and no trace outlives its episode",
-        likely_cause: "the next value is discounted by `gamma`, or by `is_last`, and not by `discount`; or a trace of its own is not cleared",
-        run: endings,
+        rule: "termination does not bootstrap, and truncation does",
+        likely_cause: "the next value is discounted by `gamma`, or by `is_last`, and not by `discount`",
+        run: |subject| on_episodes(subject, endings),
+    },
+    Check {
+        name: "traces",
+        rule: "no trace outlives its episode",
+        likely_cause: "a trace of its own is not cleared when `step.is_last`",
+        run: |subject| on_episodes(subject, traces),
     },
     Check {
         name: "steering",
-        rule: "a lane that takes over another's weights predicts as that one does, and the others are unchanged",
-        likely_cause: "its weights have no `set_lane`, or its reward rate no `set_reward_rate`",
+        rule: "a lane that takes over another's weights has them, and the others are unchanged",
+        likely_cause: "`set_lane` leaves out a part of the weights",
         run: steering,
     },
-    Check::speed(speed),
+    Check::speed(|subject| on_any_task(subject, speed)),
 ];
 
 fn agree(found: &[f64], expected: &[f64], when: &str) -> Result<()> {
@@ -53,9 +60,9 @@ fn agree(found: &[f64], expected: &[f64], when: &str) -> Result<()> {
 
 fn each_layout(subject: &Subject, check: fn(&SyntheticTask<'_>) -> Result<()>) -> Result<Finding> {
     let mut finding = Finding::Skipped("it refuses the test problem, or diverges on it".to_owned());
-    for layout in [abi::ONE_HOT, abi::SPARSE, abi::DENSE] {
+    for layout in LAYOUTS {
         let task = SyntheticTask::new(subject, layout);
-        let outcome = task.expected().and_then(|_| check(&task));
+        let outcome = task.and_then(|task| task.expected().and_then(|_| check(&task)));
         if unless_refused(outcome)?.is_some() {
             finding = Finding::Passed;
         }
@@ -63,8 +70,27 @@ fn each_layout(subject: &Subject, check: fn(&SyntheticTask<'_>) -> Result<()>) -
     Ok(finding)
 }
 
-fn parameters(subject: &Subject) -> Result<Finding> {
-    let task = SyntheticTask::new(subject, abi::ONE_HOT);
+fn on_any_task(
+    subject: &Subject,
+    check: fn(SyntheticTask<'_>) -> Result<Finding>,
+) -> Result<Finding> {
+    match SyntheticTask::any(subject) {
+        Err(error) if error.is::<Refusal>() => {
+            Ok(Finding::Skipped(format!("it refuses every test problem: {error:#}")))
+        }
+        task => check(task?),
+    }
+}
+
+fn on_episodes(subject: &Subject, check: fn(&SyntheticTask<'_>) -> Result<()>) -> Result<Finding> {
+    match unless_refused(SyntheticTask::new(subject, abi::ONE_HOT))? {
+        Some(task) if task.problem.is_episodic() => check(&task).map(|()| Finding::Passed),
+        _ => Ok(Finding::Skipped("it is not for episodic problems with a table".to_owned())),
+    }
+}
+
+fn parameters(task: SyntheticTask<'_>) -> Result<Finding> {
+    let subject = task.subject;
     let experience = task.experience(0);
     subject.try_extremes(|settings| task.results_alone(settings, &experience).map(drop))?;
     for (position, parameter) in subject.plugin.parameters.iter().enumerate() {
@@ -75,7 +101,7 @@ fn parameters(subject: &Subject) -> Result<Finding> {
         settings[position] = subject.nudged(position, 20);
         let mut bank = task.single_lane()?;
         bank.adjust(&settings)?;
-        bank.learn(&experience)?;
+        learn(&mut bank, &experience)?;
         let when = format!("when {} is adjusted before the first step", parameter.name.get());
         agree(&results(&mut bank)?, &task.results_alone(&settings, &experience)?, &when)?;
     }
@@ -85,9 +111,9 @@ fn parameters(subject: &Subject) -> Result<Finding> {
 fn repeatability(task: &SyntheticTask<'_>) -> Result<()> {
     let expected = task.expected()?;
     let mut bank = task.single_lane()?;
-    bank.learn(&task.experience(1))?;
+    learn(&mut bank, &task.experience(1))?;
     bank.reset(&task.features)?;
-    bank.learn(&task.experience(0))?;
+    learn(&mut bank, &task.experience(0))?;
     agree(&results(&mut bank)?, &expected, "in a second run")
 }
 
@@ -96,8 +122,8 @@ fn instances(task: &SyntheticTask<'_>) -> Result<()> {
         let mut ours = task.single_lane()?;
         let mut other = task.single_lane()?;
         for chunk in task.experience(0).chunks(CHUNK_STEPS) {
-            ours.learn(chunk)?;
-            other.learn(other_experience)?;
+            learn(&mut ours, chunk)?;
+            learn(&mut other, other_experience)?;
         }
         results(&mut ours)
     };
@@ -111,7 +137,7 @@ fn lanes(task: &SyntheticTask<'_>) -> Result<()> {
         let mut bank = task.bank(&lanes)?;
         // In chunks, because lanes that differ in n are out of step at each chunk's end.
         for chunk in experience.chunks(CHUNK_STEPS) {
-            bank.learn(chunk)?;
+            learn(&mut bank, chunk)?;
         }
         let together = results(&mut bank)?;
         for (lane, settings) in lanes.iter().enumerate() {
@@ -127,7 +153,7 @@ fn chunks(task: &SyntheticTask<'_>) -> Result<()> {
     for length in [1, 7, 250] {
         let mut bank = task.single_lane()?;
         for chunk in task.experience(0).chunks(length) {
-            bank.learn(chunk)?;
+            learn(&mut bank, chunk)?;
             // Being read must not change it.
             results(&mut bank)?;
         }
@@ -136,32 +162,26 @@ fn chunks(task: &SyntheticTask<'_>) -> Result<()> {
     Ok(())
 }
 
-fn endings(subject: &Subject) -> Result<Finding> {
-    let task = SyntheticTask::new(subject, abi::ONE_HOT);
-    if !task.problem.is_episodic() {
-        return Ok(Finding::Skipped("average-reward problems have no episodes".to_owned()));
-    }
-    // Every episode is one step. Only a step from `VALUED` pays, and none starts from `UNVALUED`.
-    const WATCHED: u32 = 0;
-    const VALUED: u32 = 1;
-    const UNVALUED: u32 = 2;
-    const TERMINAL: u32 = 3;
-    let step = |state, reward, next, ending| Transition {
-        state,
-        action: 0,
-        next,
-        ending,
-        reward,
-        rho: 1.0,
-    };
-    let paid_episode = |reward| step(VALUED, reward, TERMINAL, abi::TERMINATED);
-    let watched_value = |transitions: &[Transition]| -> Result<f64> {
-        Ok(task.results_alone(&subject.settings, transitions)?[WATCHED as usize])
-    };
+// In the checks of endings every episode is one step. Only a step from `VALUED` pays, and none
+// starts from `UNVALUED`.
+const WATCHED: u32 = 0;
+const VALUED: u32 = 1;
+const UNVALUED: u32 = 2;
+const TERMINAL: u32 = 3;
+const BYSTANDER: u32 = 4;
 
-    let ending_at = |next, ending| {
-        watched_value(&[paid_episode(1.0), step(WATCHED, 0.0, next, ending)].repeat(20))
-    };
+fn episode(state: u32, next: u32, ending: abi::Ending) -> Transition {
+    Transition { state, action: 0, next, ending, reward: f64::from(state == VALUED), rho: 1.0 }
+}
+
+fn watched_value(task: &SyntheticTask<'_>, transitions: &[Transition]) -> Result<f64> {
+    Ok(task.results_alone(&task.subject.settings, transitions)?[WATCHED as usize])
+}
+
+fn endings(task: &SyntheticTask<'_>) -> Result<()> {
+    let paid = episode(VALUED, TERMINAL, abi::TERMINATED);
+    let ending_at =
+        |next, ending| watched_value(task, &[paid, episode(WATCHED, next, ending)].repeat(20));
     agree(
         &[ending_at(VALUED, abi::TERMINATED)?],
         &[ending_at(UNVALUED, abi::TERMINATED)?],
@@ -171,14 +191,22 @@ fn endings(subject: &Subject) -> Result<Finding> {
         ending_at(VALUED, abi::TRUNCATED)? != ending_at(UNVALUED, abi::TRUNCATED)?,
         "the value of the state where an episode is truncated has no effect"
     );
+    Ok(())
+}
 
+/// A reward may rightly change a rate or an offset that all states share. But two episodes that teach
+/// nothing can come before it in either order, unless it reaches back into the later one.
+fn traces(task: &SyntheticTask<'_>) -> Result<()> {
     for ending in [abi::TERMINATED, abi::TRUNCATED] {
-        let before = |reward| {
-            watched_value(&[step(WATCHED, 0.0, UNVALUED, ending), paid_episode(reward)].repeat(3))
+        let unpaid = |state| episode(state, UNVALUED, ending);
+        let paid = episode(VALUED, TERMINAL, abi::TERMINATED);
+        let after = |first, second| {
+            watched_value(task, &[unpaid(first), unpaid(second), paid, unpaid(WATCHED)])
         };
-        agree(&[before(1.0)?], &[before(0.0)?], "when only the next episode's reward changes")?;
+        let when = "when a state's episode comes just before the next episode's reward";
+        agree(&[after(BYSTANDER, WATCHED)?], &[after(WATCHED, BYSTANDER)?], when)?;
     }
-    Ok(Finding::Passed)
+    Ok(())
 }
 
 fn steering(subject: &Subject) -> Result<Finding> {
@@ -190,33 +218,34 @@ fn steering(subject: &Subject) -> Result<Finding> {
         let settings = task.subject.varied_lanes(SOURCES.len() as u32, true).concat();
         let mut bank = Bank::steered(task.subject.plugin, &task.problem, SOURCES.len(), &settings)?;
         bank.reset(&task.features)?;
-        bank.learn(&task.experience(0))?;
+        learn(&mut bank, &task.experience(0))?;
         let before = results(&mut bank)?;
         bank.steer(&settings, &SOURCES)?;
         let taken_over = |row: &[f64]| SOURCES.map(|source| row[source as usize]);
-        let expected = before.chunks(SOURCES.len()).flat_map(taken_over).collect_vec();
+        // The last row is the reward rate, which a learner may keep as its own.
+        let rows = before.chunks(SOURCES.len()).dropping_back(1);
+        let expected = rows.flat_map(taken_over).collect_vec();
         agree(&results(&mut bank)?, &expected, "after taking over")
     })
 }
 
-fn speed(subject: &Subject) -> Result<Finding> {
-    let mut task = SyntheticTask::new(subject, abi::ONE_HOT);
+fn speed(mut task: SyntheticTask<'_>) -> Result<Finding> {
+    let accepted = task.problem;
     task.problem.flags &= !(abi::OFF_POLICY | abi::REPORTS_ERRORS);
+    if unless_refused(task.single_lane())?.is_none() {
+        task.problem = accepted;
+    }
     let experience = task.experience(0);
     let time = |lanes: u32| {
         let mut bank = task.bank(&task.subject.varied_lanes(lanes, false))?;
         nanoseconds_per_unit(|| {
-            bank.learn(&experience)?;
+            learn(&mut bank, &experience)?;
             Ok(experience.len() * lanes as usize)
         })
     };
     let alone = time(1)?;
     let together = time(TIMED_LANES)?;
-    let hint = if alone < together {
-        "; is it a release build, with #[inline(always)] on update?"
-    } else {
-        ""
-    };
+    let hint = if alone < together { "; has update got #[inline(always)]?" } else { "" };
     Ok(Finding::Timed(format!(
         "{} ns a step alone, {} ns for each of {TIMED_LANES} lanes{hint}",
         rounded(alone, 2),

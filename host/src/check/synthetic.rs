@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::abi::{self, Layout, Problem, Transition};
 use tdlab_plugin_api::{Features, Generator};
 
 use super::subject::Subject;
-use crate::error::refuse;
-use crate::plugins::Setting;
+use crate::error::{Refusal, refuse};
 use crate::plugins::loader::{Bank, CheckedFeatures};
+use crate::plugins::{Plugin, Setting};
 
 /// There are as many features as states.
 const STATES: u32 = 20;
@@ -18,6 +18,8 @@ const STEPS: usize = 600;
 const GAMMA: f64 = 0.9;
 /// The chance that a step ends its episode.
 const ENDING_CHANCE: f64 = 0.04;
+
+pub(super) const LAYOUTS: [Layout; 3] = [abi::ONE_HOT, abi::SPARSE, abi::DENSE];
 
 /// A random walk round a ring, of the kind of problem that the learner says it suits.
 pub(super) struct SyntheticTask<'a> {
@@ -27,25 +29,20 @@ pub(super) struct SyntheticTask<'a> {
 }
 
 impl<'a> SyntheticTask<'a> {
-    pub fn new(subject: &'a Subject, layout: Layout) -> Self {
-        let mut problem =
-            Problem { gamma: 1.0, flags: 0, states: STATES, features: STATES, layout };
-        for flag in [abi::AVERAGE_REWARD, abi::OFF_POLICY, abi::REPORTS_ERRORS] {
-            if subject.plugin.has(flag) {
-                problem.flags |= flag;
-            }
-        }
-        if !subject.plugin.has(abi::AVERAGE_REWARD) {
-            problem.gamma = GAMMA;
-            problem.flags |= abi::EPISODIC;
-        }
-        if layout != abi::DENSE {
-            problem.flags |= abi::BINARY_FEATURES;
-        }
+    /// The first kind of problem that the learner accepts with these features, or else its first refusal.
+    pub fn new(subject: &'a Subject, layout: Layout) -> Result<Self> {
         let rows = (0..STATES).map(|state| feature_row(layout, state));
-        let features =
-            CheckedFeatures::new(Features::new(STATES, rows)).expect("its rows are sound");
-        Self { subject, problem, features: Arc::new(features) }
+        let features = Arc::new(CheckedFeatures::new(Features::new(STATES, rows))?);
+        let attempt = |problem| {
+            let task = Self { subject, problem, features: features.clone() };
+            task.single_lane().map(|_| task)
+        };
+        first_accepted(problems(subject.plugin, layout).into_iter().map(attempt))
+    }
+
+    /// With whichever features it accepts.
+    pub fn any(subject: &'a Subject) -> Result<Self> {
+        first_accepted(LAYOUTS.into_iter().map(|layout| Self::new(subject, layout)))
     }
 
     pub fn bank(&self, lanes: &[Vec<Setting>]) -> Result<Bank> {
@@ -87,7 +84,7 @@ impl<'a> SyntheticTask<'a> {
         transitions: &[Transition],
     ) -> Result<Vec<f64>> {
         let mut bank = self.bank(&[settings.to_vec()])?;
-        bank.learn(transitions)?;
+        learn(&mut bank, transitions)?;
         results(&mut bank)
     }
 
@@ -101,6 +98,40 @@ impl<'a> SyntheticTask<'a> {
         }
         Ok(results)
     }
+}
+
+/// The problems that a learner says it suits, those that show the most first.
+fn problems(plugin: &Plugin, layout: Layout) -> Vec<Problem> {
+    let kinds: &[(f64, u32)] = if plugin.has(abi::AVERAGE_REWARD) {
+        &[(1.0, abi::AVERAGE_REWARD)]
+    } else {
+        &[(GAMMA, abi::EPISODIC), (1.0, abi::EPISODIC), (GAMMA, 0)]
+    };
+    let if_it_has = |flag| if plugin.has(flag) { flag } else { 0 };
+    let binary = if layout == abi::DENSE { 0 } else { abi::BINARY_FEATURES };
+    let problem = |(&(gamma, kind), policies)| {
+        let flags = kind | policies | binary | if_it_has(abi::REPORTS_ERRORS);
+        Problem { gamma, flags, states: STATES, features: STATES, layout }
+    };
+    itertools::iproduct!(kinds, [if_it_has(abi::OFF_POLICY), 0]).map(problem).collect()
+}
+
+/// The first attempt that is not refused, or else the first refusal.
+fn first_accepted<T>(attempts: impl Iterator<Item = Result<T>>) -> Result<T> {
+    let mut first_refusal = None;
+    for attempt in attempts {
+        match attempt {
+            Err(error) if error.is::<Refusal>() => first_refusal = first_refusal.or(Some(error)),
+            outcome => return outcome,
+        }
+    }
+    Err(first_refusal.context("there was nothing to try")?)
+}
+
+/// Gives each action a probability that depends on it alone, and that its ratio allows.
+pub(super) fn learn(bank: &mut Bank, transitions: &[Transition]) -> Result<()> {
+    let probability = |step: &Transition| 0.5 + 0.1 * f64::from(step.state % 3);
+    bank.learn(transitions, &Vec::from_iter(transitions.iter().map(probability)))
 }
 
 fn feature_row(layout: Layout, state: u32) -> Vec<(u32, f64)> {

@@ -118,7 +118,11 @@ fn heading(plugin: &Plugin) -> String {
     let source = plugin.extension::<Citation>().map_or(String::new(), |citation| {
         format!("Source: {}.\n", text::printable(citation.text.get()))
     });
-    format!("{name} {version} ({kind})\n{summary}.\n{suits}{source}From {}\n", file.display())
+    let curves = plugin.curves().map(|curve| format!("It can measure `{curve}`.\n")).join("");
+    format!(
+        "{name} {version} ({kind})\n{summary}.\n{suits}{curves}{source}From {}\n",
+        file.display()
+    )
 }
 
 fn describe(parameter: &Parameter) -> Vec<String> {

@@ -95,7 +95,7 @@ impl New {
                     ("Cargo.toml", template!("manifest.toml")),
                     ("tests/check.rs", template!("test.rs")),
                 ];
-                (own.to_vec(), "cargo build --release", "target/release")
+                (own.to_vec(), "cargo build --no-default-features", "target/debug")
             }
         };
         let capitalised = |word: &str| {
@@ -132,8 +132,14 @@ impl New {
         }
         let folder = text::quoted(folder);
         let library = format!("{built}/{DLL_PREFIX}{crate_name}{DLL_SUFFIX}");
+        let later = match self.lang {
+            Language::C => "",
+            Language::Rust => {
+                "\nThat build is quick to make. For long studies, `cargo build --release` puts a faster one in\ntarget/release.\n"
+            }
+        };
         print(format!(
-            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built}\n"
+            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built}\n{later}"
         ))
     }
 }

@@ -114,7 +114,11 @@ impl<'a> Scorecard<'a> {
             return Ok(Mean { value: f64::INFINITY, count: count.max(1.0) });
         }
         let metric = self.metrics[metric];
-        ensure!(count > 0.0, "{metric} had nothing to measure: {}", metric.why_empty());
+        ensure!(
+            count > 0.0 || metric.is_own_curve(),
+            "{metric} had nothing to measure: {}",
+            metric.why_empty()
+        );
         Ok(Mean { value: sum / count, count })
     }
 

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use tdlab_plugin_api::abi::Statistic;
 
 use super::arena::Seat;
-use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
+use crate::plugins::{Plugin, Setting};
 
 pub enum Learners {
     /// A bank of configurations that predict from the same experience.
@@ -20,6 +20,17 @@ impl Learners {
             Self::Predicting(bank) => bank.lanes(),
             Self::Acting(_) => 1,
         }
+    }
+
+    pub fn plugin(&self) -> &'static Plugin {
+        match self {
+            Self::Predicting(bank) => bank.plugin(),
+            Self::Acting(seat) => seat.plugin(),
+        }
+    }
+
+    pub fn need_probabilities(&self) -> bool {
+        matches!(self, Self::Predicting(bank) if bank.needs_probabilities())
     }
 
     pub fn bank(&mut self) -> Result<&mut Bank> {

@@ -8,7 +8,7 @@ use tdlab_plugin_api::abi::{self, Transition};
 use super::sampling_thread::SamplingThread;
 use super::{Amount, Experience, Origin, RunBank, active};
 use crate::limits;
-use crate::problem::Stream;
+use crate::problem::{Probabilities, Problem, Stream, StreamId};
 use crate::scenario::{Length, Unit};
 
 /// The steps sampled at once: few enough to stay in the cache while each bank reads them.
@@ -32,6 +32,12 @@ pub(super) struct SharedStream<'a> {
     /// The steps since an episode last ended. Counted only if the run waits for episodes to end,
     /// and no model promises that they will.
     episode_steps: Option<u64>,
+    problem: &'a Problem,
+    stream: StreamId,
+    /// Opened when a bank first needs it, which is at the run's start.
+    probabilities: Option<Probabilities<'a>>,
+    /// Those of the steps being learned from.
+    behaviour: Vec<f64>,
 }
 
 impl<'a> SharedStream<'a> {
@@ -50,6 +56,10 @@ impl<'a> SharedStream<'a> {
             end: 0,
             remaining: origin.length,
             episode_steps: may_never_end.then_some(0),
+            problem,
+            stream: origin.stream,
+            probabilities: None,
+            behaviour: Vec::new(),
         })
     }
 
@@ -113,8 +123,16 @@ impl Experience for SharedStream<'_> {
         }
         let amount = self.ready(most);
         let transitions = &self.buffer[self.start..][..amount.steps];
+        if self.probabilities.is_none()
+            && banks.iter().any(|bank| bank.learners.need_probabilities())
+        {
+            self.probabilities = Some(Probabilities::new(self.problem, self.stream)?);
+        }
+        if let Some(probabilities) = &mut self.probabilities {
+            probabilities.fill(transitions, &mut self.behaviour)?;
+        }
         for RunBank { learners, .. } in active(banks) {
-            learners.bank()?.learn(transitions)?;
+            learners.bank()?.learn(transitions, &self.behaviour)?;
         }
         self.start += amount.steps;
         self.remaining.count -= amount.units;

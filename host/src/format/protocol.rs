@@ -65,7 +65,7 @@ pub(super) fn serialize<S: Serializer>(protocol: &Protocol, out: S) -> Result<S:
         runs: protocol.runs,
         length: StoredLength { unit: unit.to_string(), count },
         every: protocol.every,
-        metrics: protocol.metrics.iter().map(Metric::to_string).collect(),
+        metrics: protocol.metrics.iter().map(|metric| metric.stored_name()).collect(),
         horizon: protocol.horizon,
         sinks: protocol.outputs.iter().map(Output::to_string).collect(),
         selection,
@@ -89,7 +89,11 @@ fn read_protocol(stored: StoredProtocol) -> Option<Protocol> {
         runs: stored.runs,
         length: Length { unit, count: stored.length.count },
         every: stored.every,
-        metrics: stored.metrics.iter().map(|name| Metric::named(name)).collect::<Option<_>>()?,
+        metrics: stored
+            .metrics
+            .iter()
+            .map(|name| Metric::from_stored_name(name))
+            .collect::<Option<_>>()?,
         horizon: stored.horizon,
         outputs: stored.sinks.iter().map(|name| name.parse().ok()).collect::<Option<_>>()?,
         selection,

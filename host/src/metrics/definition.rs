@@ -62,9 +62,14 @@ pub struct Reach {
 pub trait Definition: Sync {
     fn name(&self) -> &'static str;
 
-    /// The learners that it can judge.
-    fn goal(&self) -> Goal {
-        Goal::Prediction
+    /// The learners that it can judge; `None` for all.
+    fn goal(&self) -> Option<Goal> {
+        Some(Goal::Prediction)
+    }
+
+    /// Whether it is a learner's own curve, which other learners have no value for.
+    fn is_own_curve(&self) -> bool {
+        false
     }
 
     fn better(&self) -> Better {

@@ -19,8 +19,8 @@ impl Definition for EpisodeReturn {
         "return"
     }
 
-    fn goal(&self) -> Goal {
-        Goal::Control
+    fn goal(&self) -> Option<Goal> {
+        Some(Goal::Control)
     }
 
     fn better(&self) -> Better {

@@ -10,6 +10,7 @@ mod divergence;
 mod episode_return;
 mod fixed_point_error;
 mod held_out_error;
+mod own_curve;
 mod policy_regret;
 mod projected_bellman_error;
 mod return_error;
@@ -24,7 +25,11 @@ use std::fmt;
 pub use definition::{Better, Conditions, Definition, Meter, Pooling, Reading, RunStart, Scratch};
 pub use divergence::{is_sound, mark_diverged_weights};
 
+use crate::problem::Goal;
 use crate::text;
+
+/// In stored results this marks a learner's own curve, whose name could be any.
+const CURVE_MARK: &str = "curve:";
 
 /// A handle on a metric's definition. Two are equal if their names are.
 #[derive(Clone, Copy)]
@@ -58,6 +63,22 @@ impl Metric {
     pub fn named(name: &str) -> Option<Self> {
         let name = text::hyphenated(name);
         Self::ALL.into_iter().find(|metric| metric.name() == name)
+    }
+
+    pub fn own_curve(name: &str) -> Self {
+        Self(own_curve::OwnCurve::named(name))
+    }
+
+    pub fn stored_name(self) -> String {
+        format!("{}{self}", if self.is_own_curve() { CURVE_MARK } else { "" })
+    }
+
+    pub fn from_stored_name(name: &str) -> Option<Self> {
+        name.strip_prefix(CURVE_MARK).map(Self::own_curve).or_else(|| Self::named(name))
+    }
+
+    pub fn suits(self, goal: Goal) -> bool {
+        self.goal().is_none_or(|own| own == goal)
     }
 
     pub fn names() -> Vec<&'static str> {

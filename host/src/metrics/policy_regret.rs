@@ -82,8 +82,8 @@ impl Definition for PolicyRegret {
         "policy-regret"
     }
 
-    fn goal(&self) -> Goal {
-        Goal::Control
+    fn goal(&self) -> Option<Goal> {
+        Some(Goal::Control)
     }
 
     fn check_problem(&self, conditions: Conditions<'_>) -> Result<()> {

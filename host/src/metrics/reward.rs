@@ -15,8 +15,8 @@ impl Definition for Reward {
         "reward"
     }
 
-    fn goal(&self) -> Goal {
-        Goal::Control
+    fn goal(&self) -> Option<Goal> {
+        Some(Goal::Control)
     }
 
     fn better(&self) -> Better {

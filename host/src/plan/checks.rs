@@ -97,11 +97,10 @@ fn only_refusal(result: Result<()>) -> Result<()> {
 
 fn check_metric(metric: Metric, conditions: Conditions<'_>) -> Result<()> {
     let goal = conditions.task.problem.goal;
-    if metric.goal() != goal {
-        let suitable = Metric::ALL.iter().filter(|metric| metric.goal() == goal).join(", ");
+    if let Some(own_goal) = metric.goal().filter(|&own_goal| own_goal != goal) {
+        let suitable = Metric::ALL.iter().filter(|metric| metric.suits(goal)).join(", ");
         refuse!(
-            "{metric} is for {}, and these learners are for {goal}; use one of {suitable}",
-            metric.goal()
+            "{metric} is for {own_goal}, and these learners are for {goal}; use one of {suitable}"
         );
     }
     metric.check_problem(conditions)
@@ -126,6 +125,14 @@ fn check_learner(plugin: &Plugin, task: &Task, metrics: &[Metric]) -> Result<()>
     if problem.off_policy && !plugin.has(abi::OFF_POLICY) {
         refuse!("{name} is an on-policy method, and this experience is off-policy");
     }
-    let mut applicable = metrics.iter().filter(|metric| metric.goal() == problem.goal);
+    let lacks_probabilities =
+        problem.recording.is_some() && problem.environment.recorded_probabilities().is_empty();
+    if plugin.needs_probabilities() && lacks_probabilities {
+        refuse!(
+            "{name} needs the probability of each action, so the log needs the columns \
+             `target_probability` and `behaviour_probability`"
+        );
+    }
+    let mut applicable = metrics.iter().filter(|metric| metric.suits(problem.goal));
     applicable.try_for_each(|metric| metric.check_learner(plugin))
 }

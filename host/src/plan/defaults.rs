@@ -20,13 +20,15 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
     let problem = &*task.problem;
     let mut metrics = Vec::new();
     for name in &scenario.metrics {
-        let metric = find_metric(name)?;
+        let metric = find_metric_or_curve(scenario, name)?;
         if !metrics.contains(&metric) {
             metrics.push(metric);
         }
     }
-    if metrics.is_empty() {
-        metrics.push(default_metric(problem));
+    // The first ranks the results, which a learner's own curve cannot do.
+    match metrics.iter().position(|metric| !metric.is_own_curve()) {
+        Some(first) => metrics[..=first].rotate_right(1),
+        None => metrics.insert(0, default_metric(problem)),
     }
     let length = common_length(scenario, situations)?;
     let mut protocol = Protocol {
@@ -48,6 +50,16 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
 fn find_metric(name: &Name) -> Result<Metric> {
     Metric::named(&name.text).ok_or_else(|| {
         let hint = text::suggestion(&name.text, Metric::names());
+        name.place.refusal(format_args!("`{}` is unknown; {hint}", name.text))
+    })
+}
+
+fn find_metric_or_curve(scenario: &Scenario, name: &Name) -> Result<Metric> {
+    let curves = || scenario.learners.iter().flat_map(|entry| entry.declared.curves());
+    let curve = curves().find(|&curve| curve == text::hyphenated(&name.text));
+    Metric::named(&name.text).or(curve.map(Metric::own_curve)).ok_or_else(|| {
+        let hint =
+            text::suggestion(&name.text, Metric::names().into_iter().chain(curves()).unique());
         name.place.refusal(format_args!("`{}` is unknown; {hint}", name.text))
     })
 }

@@ -37,6 +37,8 @@ pub struct ObservedStream<'a> {
     state: u32,
     next_state: u32,
     episode_steps: u64,
+    /// Of the latest action.
+    pub(super) behaviour_probability: f64,
     /// If it is asked for, every observation so far in the unit cube, one after another.
     pub(super) points: Option<Vec<f64>>,
 }
@@ -60,6 +62,7 @@ impl<'a> ObservedStream<'a> {
             state,
             next_state: state,
             episode_steps: 0,
+            behaviour_probability: 1.0,
             points: None,
         })
     }
@@ -126,6 +129,7 @@ impl<'a> ObservedStream<'a> {
             "{name}: the chances of its policy sum to {sum}, not 1"
         );
         let action = math::sample_index(behaviour, self.generator.random());
+        self.behaviour_probability = behaviour[action];
         Ok((action as u32, target[action] / behaviour[action]))
     }
 }

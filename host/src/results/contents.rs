@@ -27,13 +27,13 @@ impl Contents {
 
     /// Such as `rmse td-error weights`.
     pub fn to_note(&self) -> String {
-        let metrics = self.metrics.iter().map(|metric| metric.name());
-        metrics.chain(self.has_weights.then_some(WEIGHTS)).join(" ")
+        let metrics = self.metrics.iter().map(|metric| metric.stored_name());
+        metrics.chain(self.has_weights.then(|| WEIGHTS.to_owned())).join(" ")
     }
 
     pub fn from_note(note: &str) -> Self {
         Self {
-            metrics: note.split(' ').filter_map(Metric::named).collect(),
+            metrics: note.split(' ').filter_map(Metric::from_stored_name).collect(),
             has_weights: note.split(' ').contains(&WEIGHTS),
         }
     }

@@ -62,6 +62,10 @@ pub struct Moments {
 }
 
 impl Moments {
+    pub fn count(&self) -> f64 {
+        self.count
+    }
+
     pub fn add(&mut self, value: f64) {
         self.count += 1.0;
         self.sum.add(value);

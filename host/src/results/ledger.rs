@@ -75,7 +75,7 @@ impl Tally {
 
     pub fn last(&self, metric: usize) -> f64 {
         self.unless_diverged(metric, f64::INFINITY, |totals| {
-            totals.lasts.value() / self.runs as f64
+            totals.lasts.value() / totals.means.count()
         })
     }
 
@@ -177,8 +177,11 @@ impl Ledger {
             tally.metrics.resize_with(protocol.metrics.len(), MetricTotals::default);
             for (metric, totals) in tally.metrics.iter_mut().enumerate() {
                 let score = record.scores.of(metric);
-                totals.means.add(score.mean);
-                totals.lasts.add(score.last);
+                // A learner may have nothing to give for a curve.
+                if !score.mean.is_nan() {
+                    totals.means.add(score.mean);
+                    totals.lasts.add(score.last);
+                }
             }
         }
         if let (Some(search), Some(selection)) = (&record.search, &protocol.selection) {

@@ -1,7 +1,5 @@
 //! What every call has: a handle, a status, and perhaps a line for the log.
 
-use abi_stable::StableAbi;
-
 /// How a call went. Before returning anything but `OK`, log the reason at level `ERROR`.
 pub type Status = u32;
 /// The call did its work.
@@ -24,7 +22,7 @@ pub const DEBUG: Level = 4;
 
 /// Something that only its maker looks into. Only pointers to it are passed.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Opaque {
     _private: u8,
 }

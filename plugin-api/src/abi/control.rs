@@ -3,8 +3,6 @@
 //! Each lane of a bank is one run of one configuration, with its own copy of the environment. The
 //! lanes take their steps together, but start and end their episodes and runs apart.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Problem, Slice, Statistic, Status, Value};
 
 /// Where a lane is in its episode: an `Ending`, `STARTING` or `IDLE`.
@@ -30,7 +28,8 @@ pub const DIVERGED: u32 = 0xFFFF_FFFF;
 
 /// The problem that a bank of control learners will face.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct ControlProblem<'a> {
     /// As for prediction, and perhaps with those two flags. With continuous observations, `states` is 0.
     pub problem: Problem,
@@ -44,7 +43,8 @@ pub struct ControlProblem<'a> {
 
 /// The state of each lane. Each array is rows, with the lanes side by side.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct LaneStates<'a> {
     /// A row of features for each entry. A lane repeats a feature only with the value 0.
     pub indices: Slice<'a, u32>,
@@ -57,7 +57,8 @@ pub struct LaneStates<'a> {
 
 /// What has just happened in each lane.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct LaneSteps<'a> {
     /// Where a lane is `STARTING`, only `next` has a meaning.
     pub phases: Slice<'a, Phase>,
@@ -74,7 +75,7 @@ pub struct LaneSteps<'a> {
 /// `tdlab/control/1`, on a plugin with no table: a learner that acts. A bank is used by one thread
 /// at a time. No lane's numbers may depend on another's, or on which lane it is.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct ControlTable {
     /// `AVERAGE_REWARD` if that is its kind of problem.
     pub flags: u32,

@@ -1,12 +1,11 @@
 //! `tdlab/copies/1`: environments that step many copies at once, with actions that the host gives.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Phase, Slice, Status};
 
 /// What the copies of an environment report.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Space<'a> {
     /// The least value of each number in an observation, for features to go by. An observation
     /// may pass it. Empty if states are numbered; otherwise the description has 0 states.
@@ -19,7 +18,8 @@ pub struct Space<'a> {
 
 /// The host's arrays for one step of all the copies. Each has the lanes of a row side by side.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Moves {
     /// Read and written. A copy that was `STARTING` or `CONTINUING` takes its action, and becomes
     /// `CONTINUING` or `TERMINATED`. One that was `TERMINATED` or `TRUNCATED` starts an episode,
@@ -41,7 +41,7 @@ pub struct Moves {
 /// `tdlab/copies/1`, on an environment. A set of copies is used by one thread at a time.
 /// No copy's steps may depend on another's, or on which lane it is in.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct CopiesTable {
     /// Returns the space, which the environment owns and keeps unchanged until `destroy`. Null if
     /// this environment has no copies, as when it is only a model or a recording.

@@ -1,7 +1,5 @@
 //! Environments: where experience comes from.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Slice, Status, Text, Value};
 
 /// What a transition does to its episode.
@@ -15,7 +13,8 @@ pub const TRUNCATED: Ending = 2;
 
 /// One step of experience. A state is a row of the feature table.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, StableAbi)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Transition {
     /// The state left.
     pub state: u32,
@@ -33,7 +32,8 @@ pub struct Transition {
 
 /// One thing that can follow an action.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, StableAbi)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Outcome {
     /// Its probability, given the state and action.
     pub probability: f64,
@@ -47,7 +47,8 @@ pub struct Outcome {
 
 /// A sparse model. All of it is empty if the environment has none.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Model<'a> {
     /// The probability of starting in each state.
     pub start: Slice<'a, f64>,
@@ -69,7 +70,8 @@ pub const DENSE: Layout = 2;
 
 /// The features of each state, as compressed sparse rows whatever the layout.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct FeatureTable<'a> {
     /// State s has the entries from `offsets[s]` up to `offsets[s + 1]`.
     pub offsets: Slice<'a, usize>,
@@ -90,7 +92,8 @@ pub const HAS_STREAMS: u32 = 4;
 
 /// All that the host knows of an environment. An array that does not apply is empty.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Description<'a> {
     /// The number of states, terminal ones left out.
     pub states: u32,
@@ -126,7 +129,8 @@ pub struct Description<'a> {
 
 /// What a stream of experience depends on.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct StreamSetup<'a> {
     /// The only source of randomness.
     pub seed: u64,
@@ -141,7 +145,7 @@ pub struct StreamSetup<'a> {
 /// An environment's functions. After `create` it is only read, by many threads at once.
 /// A stream is used by one thread at a time.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct EnvironmentTable {
     /// Makes an environment. `values` last for the call.
     pub create: Option<

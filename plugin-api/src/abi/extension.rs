@@ -1,13 +1,11 @@
 //! What an extension's data looks like, and the extensions that tdlab defines.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Slice, Text};
 
 /// What the `data` of an extension that tdlab defines points to. It lets the reader check a
 /// structure before reading it. It and its content never change and are never freed.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Envelope {
     /// The size of the extension's structure in bytes.
     pub size: usize,
@@ -19,7 +17,7 @@ pub struct Envelope {
 
 /// `tdlab/requires/1`, on a plugin: the extensions without which it must not be used.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Requires {
     /// Each names an extension of the plugin's, or one of the host's.
     pub names: Slice<'static, Text<'static>>,
@@ -27,7 +25,7 @@ pub struct Requires {
 
 /// `tdlab/supported/1`, on the host. A host without it reads no extension, `Requires` included.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Supported {
     /// The extensions that the host reads from plugins.
     pub names: Slice<'static, Text<'static>>,
@@ -35,7 +33,7 @@ pub struct Supported {
 
 /// `tdlab/citation/1`, on a plugin: the work that it implements.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Citation {
     /// The authors, title and year, on one line.
     pub text: Text<'static>,

@@ -1,7 +1,5 @@
 //! Learners: a bank of configurations, the lanes, that learn from the same experience.
 
-use abi_stable::StableAbi;
-
 use super::{FeatureTable, Layout, Opaque, Slice, Status, Transition, Value};
 
 /// Flag: the problem has no discount and no end, and values are relative to the reward rate.
@@ -13,7 +11,8 @@ pub const REPORTS_ERRORS: u32 = 32;
 
 /// The problem that a bank will face.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, StableAbi)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Problem {
     /// The discount; 1 under average reward.
     pub gamma: f64,
@@ -42,7 +41,7 @@ pub const FIXED_POINT_LAMBDA: Statistic = 3;
 /// Arguments last for the call unless it says otherwise. Output arrays are the host's, and
 /// have the lanes of one row side by side.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct LearnerTable {
     /// `AVERAGE_REWARD` if that is its kind of problem; `OFF_POLICY` if it can use ratios;
     /// `REPORTS_ERRORS`.

@@ -6,10 +6,12 @@
 mod call;
 mod control;
 mod copies;
+mod curves;
 mod environment;
 mod extension;
 mod learner;
 mod parameter;
+mod probabilities;
 mod search;
 mod state_notes;
 mod steering;
@@ -19,17 +21,17 @@ mod view;
 pub use call::*;
 pub use control::*;
 pub use copies::*;
+pub use curves::*;
 pub use environment::*;
 pub use extension::*;
 pub use learner::*;
 pub use parameter::*;
+pub use probabilities::*;
 pub use search::*;
 pub use state_notes::*;
 pub use steering::*;
 pub use strategy::*;
 pub use view::{Slice, Text};
-
-use abi_stable::StableAbi;
 
 /// The ABI that these definitions describe.
 pub const ABI_VERSION: u32 = 1;
@@ -42,7 +44,8 @@ pub type Entry = unsafe extern "C" fn(host: *const Host) -> *const Library;
 
 /// An addition to the ABI. Whoever does not know the name ignores it, and never reads its data.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Extension {
     /// A name with a revision, such as `example.org/snapshots/1`.
     pub name: Text<'static>,
@@ -52,7 +55,7 @@ pub struct Extension {
 
 /// What the host offers. Call these only during a call from the host, on the calling thread.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Host {
     /// The host's `ABI_VERSION`.
     pub abi_version: u32,
@@ -68,7 +71,7 @@ pub struct Host {
 
 /// What a library holds. It and all that it points to never change and are never freed.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Library {
     /// The `ABI_VERSION` that the library was built for. First in every version of the ABI.
     pub abi_version: u32,
@@ -83,7 +86,8 @@ pub struct Library {
 /// One plugin. Exactly one of its three tables is not null, and no function in that table is.
 /// Only a plugin that an extension defines has no table.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Plugin {
     /// What a scenario writes after `use:`. Lower-case letters, digits and hyphens.
     pub name: Text<'static>,

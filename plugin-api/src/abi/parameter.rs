@@ -1,7 +1,5 @@
 //! Declarations of parameters, and their values.
 
-use abi_stable::StableAbi;
-
 use super::{Slice, Text};
 
 /// What a parameter holds.
@@ -36,7 +34,8 @@ pub const MAY_BE_MAPPING: u32 = 32;
 
 /// A parameter's value, which the host has checked against the declaration.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Value<'a> {
     /// 0 if there is neither a value nor a default; otherwise 1.
     pub is_set: u32,
@@ -50,7 +49,8 @@ pub struct Value<'a> {
 
 /// The declaration of a parameter: the source of validation, help and the JSON Schema.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Parameter {
     /// Its key in a scenario: lower-case letters, digits and underscores.
     pub name: Text<'static>,

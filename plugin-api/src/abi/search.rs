@@ -1,7 +1,5 @@
 //! `tdlab/search/1`: strategies that choose several parameters, or pass on what has been learned.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Search, Slice, Status, Text, Value};
 
 /// Flag, of a strategy: it can choose several parameters at once.
@@ -19,7 +17,8 @@ pub const OWN_EXPERIENCE: u32 = 4;
 
 /// A parameter that is to be chosen.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct SearchAxis<'a> {
     /// Its name.
     pub name: Text<'a>,
@@ -29,7 +28,8 @@ pub struct SearchAxis<'a> {
 
 /// What a strategy is told beyond its `Search`.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct SearchDetails<'a> {
     /// A candidate is one value of each. They are numbered with the last changing fastest. If there
     /// are several, the search's own `candidates` are only those numbers.
@@ -40,7 +40,8 @@ pub struct SearchDetails<'a> {
 
 /// Online, how the latest requests are to be carried out.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Round<'a> {
     /// The segments that they hold for, from 1. With more than one, each loss is over all of them,
     /// and is for the latest request even if the objective comes late.
@@ -51,7 +52,7 @@ pub struct Round<'a> {
 
 /// `tdlab/search/1`, on a strategy.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct SearchTable {
     /// Any of `SEVERAL_PARAMETERS` and `KEEPS_SLOTS`.
     pub flags: u32,

@@ -1,12 +1,11 @@
 //! `tdlab/state-notes/1`: what a user's table says of its states, beyond the description.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Slice, Text};
 
 /// What the host needs to match the user's other tables, of policies and features, to the states.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct StateNotes<'a> {
     /// 1 if states are numbered from 1, so that state 0 is only a gap; otherwise 0.
     pub first_state: u32,
@@ -19,7 +18,7 @@ pub struct StateNotes<'a> {
 
 /// `tdlab/state-notes/1`, on an environment.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct StateNotesTable {
     /// Returns the notes, which the environment owns and keeps unchanged until `destroy`. Null if
     /// its states do not come from a user's table.

@@ -1,13 +1,11 @@
 //! `tdlab/steering/1`: banks whose lanes a strategy steers while they learn.
 
-use abi_stable::StableAbi;
-
 use super::{ControlProblem, Opaque, Problem, Slice, Status, Value};
 
 /// `tdlab/steering/1`, on a learner. It has the `create` of its kind, and the other is null. The bank
 /// is used and freed like any other.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct SteeringTable {
     /// Makes a bank of prediction that can be steered.
     pub create: Option<

@@ -1,7 +1,5 @@
 //! Strategies: searches for the best value of one of a learner's parameters.
 
-use abi_stable::StableAbi;
-
 use super::{Opaque, Slice, Status, Value};
 
 /// How candidates are tried.
@@ -16,7 +14,8 @@ pub const MAX_SLOTS: u32 = 256;
 
 /// What a strategy is to search.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Search<'a> {
     /// How candidates are tried.
     pub mode: Mode,
@@ -30,7 +29,8 @@ pub struct Search<'a> {
 
 /// A candidate, and where to run it.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, StableAbi)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Request {
     /// An index into the candidates.
     pub candidate: u32,
@@ -42,7 +42,8 @@ pub struct Request {
 
 /// What a request led to.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, StableAbi)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Observation {
     /// The request that earned the loss.
     pub request: Request,
@@ -55,7 +56,7 @@ pub struct Observation {
 /// A strategy's functions. An instance makes one search, on one thread at a time.
 /// Arguments last for the call.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct StrategyTable {
     /// Starts a search.
     pub create: Option<

@@ -2,12 +2,10 @@
 
 use std::marker::PhantomData;
 
-use abi_stable::StableAbi;
-
 /// A borrowed array. `items` may be null when `length` is 0.
 #[repr(C)]
-#[derive(StableAbi)]
-#[sabi(bound(T: 'a))]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+#[cfg_attr(feature = "layouts", sabi(bound(T: 'a)))]
 pub struct Slice<'a, T> {
     items: *const T,
     length: usize,
@@ -16,7 +14,8 @@ pub struct Slice<'a, T> {
 
 /// Borrowed UTF-8, with no terminating zero. `bytes` may be null when `length` is 0.
 #[repr(C)]
-#[derive(Clone, Copy, StableAbi)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Text<'a> {
     bytes: *const std::ffi::c_char,
     length: usize,

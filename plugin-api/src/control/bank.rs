@@ -12,7 +12,7 @@ use crate::lanes::vector::{
     Baseline, INSTRUCTIONS, Instructions, Pack, Single, VECTOR_LANES, Vector, Wide,
 };
 use crate::lanes::{Lanes, Mixed, Shape, ShapeOf};
-use crate::learner::{LearnerInfo, read_settings};
+use crate::learner::{IS_DEVELOPMENT_BUILD, LearnerInfo, read_settings};
 
 pub(super) trait Bank: Send {
     fn start(&mut self, lane: usize, seed: u64, values: &[Value<'_>]);
@@ -64,6 +64,7 @@ pub(super) fn new<F: ControlFamily>(
     let BankFactory(make) = match if fills_vectors { *INSTRUCTIONS } else { Instructions::Baseline }
     {
         Instructions::Baseline => factory::<F, Single<Baseline>>(is_plain, is_one_hot),
+        _ if IS_DEVELOPMENT_BUILD => factory::<F, Pack<Wide, 1>>(is_plain, is_one_hot),
         // A step is so short here that two vectors do better to hide each other's waits.
         #[cfg(target_arch = "x86_64")]
         Instructions::Avx512 if is_one_hot && lanes.is_multiple_of(2 * VECTOR_LANES) => {
@@ -78,6 +79,7 @@ pub(super) fn new<F: ControlFamily>(
 
 fn factory<F: ControlFamily, V: Vector>(is_plain: bool, is_one_hot: bool) -> BankFactory {
     match (is_plain, is_one_hot) {
+        _ if IS_DEVELOPMENT_BUILD => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),
         (true, true) => F::factory::<ShapeOf<V, Mixed, ONE_HOT, true>>(),
         (true, false) => F::factory::<ShapeOf<V, Mixed, SPARSE, true>>(),
         (false, _) => F::factory::<ShapeOf<V, Mixed, SPARSE>>(),

@@ -7,7 +7,7 @@ use super::table::MOST_LANES;
 use super::traits::{ActionLinear, ControlLearner, ControlSetup, Memory};
 use crate::abi::{self, Phase, Value};
 use crate::lanes::{Lanes, Shape};
-use crate::learner::{StepSize, read_settings};
+use crate::learner::{StepSize, curve_name, read_settings};
 use crate::math;
 
 /// What has just happened in all the lanes of a bank.
@@ -124,7 +124,10 @@ impl<S: Shape, L: ControlLearner<S>> Block<S, L> {
     }
 
     pub fn statistic(&self, lane: usize, which: abi::Statistic) -> f64 {
-        if which == abi::REWARD_RATE { self.learner.reward_rate().get(lane) } else { f64::NAN }
+        if which == abi::REWARD_RATE {
+            return self.learner.reward_rate().get(lane);
+        }
+        curve_name(L::CURVES, which).map_or(f64::NAN, |name| self.learner.curve(name).get(lane))
     }
 }
 

@@ -16,7 +16,7 @@ type Handle = Box<dyn Bank>;
 
 /// What is the same in all its shapes.
 pub fn info<L: ControlLearner<AnyShape>>() -> LearnerInfo {
-    LearnerInfo::new::<L::Settings>(L::NAME, L::SUMMARY, L::ABILITIES)
+    LearnerInfo::new::<L::Settings>(L::NAME, L::SUMMARY, L::ABILITIES, L::CURVES)
 }
 
 /// Declares a control learner.

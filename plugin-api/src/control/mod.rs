@@ -6,7 +6,6 @@
 mod bank;
 mod block;
 mod direction;
-mod epsilon;
 pub(crate) mod glue;
 mod state;
 mod step;
@@ -19,10 +18,9 @@ mod window;
 
 pub use bank::{BankFactory, ControlFamily};
 pub use direction::{Direction, Pair, Score};
-pub use epsilon::Epsilon;
 pub use state::{Action, State};
 pub use step::ControlStep;
-pub use traced::{ActionTraced, LaneDecay, Trace};
+pub use traced::{ActionTrace, ActionTraced, LaneDecay};
 pub use traits::{ActionLinear, ControlLearner, ControlSetup, Memory};
 pub use values::{ActionValues, Softmax};
 pub use weights::ActionWeights;

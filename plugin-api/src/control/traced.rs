@@ -55,14 +55,14 @@ impl<'a, S: Shape> Mul<&'a Lambda<S>> for Lanes<S> {
 
 /// The trace z, just after a step was added to it.
 #[must_use = "the weights change only by `add_to_weights`"]
-pub struct Trace<'a, S: Shape, D> {
+pub struct ActionTrace<'a, S: Shape, D> {
     weights: &'a mut ActionTraced<S>,
     lambda: &'a Lambda<S>,
     /// Where λ is 0 this step is all of the trace, and it is not stored.
     x: D,
 }
 
-impl<'x, S: Shape, D: Direction<'x, S>> Trace<'_, S, D> {
+impl<'x, S: Shape, D: Direction<'x, S>> ActionTrace<'_, S, D> {
     /// w += amount × z
     #[inline(always)]
     pub fn add_to_weights(self, amount: Lanes<S>) {
@@ -96,7 +96,7 @@ impl<S: Shape> ActionTraced<S> {
         &'a mut self,
         decay: LaneDecay<'a, S>,
         x: D,
-    ) -> Trace<'a, S, D> {
+    ) -> ActionTrace<'a, S, D> {
         self.update_trace(decay, x, |_, change| change)
     }
 
@@ -106,7 +106,7 @@ impl<S: Shape> ActionTraced<S> {
         &'a mut self,
         decay: LaneDecay<'a, S>,
         x: Pair<'x, S>,
-    ) -> Trace<'a, S, Pair<'x, S>> {
+    ) -> ActionTrace<'a, S, Pair<'x, S>> {
         self.update_trace(
             decay,
             x,
@@ -150,7 +150,7 @@ impl<S: Shape> ActionTraced<S> {
         LaneDecay { lambda, factor }: LaneDecay<'a, S>,
         x: D,
         change_of: impl Fn(Group<S>, Group<S>) -> Group<S>,
-    ) -> Trace<'a, S, D> {
+    ) -> ActionTrace<'a, S, D> {
         if !lambda.is_zero {
             self.decay(lambda.value.if_at_most(0.0, Lanes::splat(1.0), factor * lambda.value));
             x.for_each_group(
@@ -159,7 +159,7 @@ impl<S: Shape> ActionTraced<S> {
                 |state, changes| self.add_to_trace(state, changes, &change_of),
             );
         }
-        Trace { weights: self, lambda, x }
+        ActionTrace { weights: self, lambda, x }
     }
 
     #[inline(always)]

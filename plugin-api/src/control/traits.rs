@@ -19,6 +19,8 @@ pub trait ControlLearner<S: Shape>: Sized + Send + 'static {
     /// A structure from [`parameters!`](crate::parameters), or `()`. The SDK adds `initial`, and
     /// `alpha` with its schedule.
     type Settings: Parameters + Send;
+    /// The names of numbers of its own, which a scenario can list under `measure.metrics`.
+    const CURVES: &[&str] = &[];
 
     /// Says why these settings cannot be used on this problem, before any work starts.
     fn check(_settings: &Self::Settings, _problem: &Problem) -> Result<()> {
@@ -41,6 +43,11 @@ pub trait ControlLearner<S: Shape>: Sized + Send + 'static {
 
     /// The weights by which it prefers one action to another.
     fn weights(&self) -> &impl ActionLinear<S>;
+
+    /// The present value of one of [`CURVES`](Self::CURVES).
+    fn curve(&self, _name: &str) -> Lanes<S> {
+        Lanes::splat(f64::NAN)
+    }
 
     /// The estimate of the reward rate.
     fn reward_rate(&self) -> Lanes<S> {

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use super::direction::{Pair, Score};
-use super::epsilon::Epsilon;
 use super::state::{Action, State};
 use super::step::ControlStep;
 use super::table::{ABSENT, GROUP, pick};
+use crate::Epsilon;
 use crate::lanes::{Lanes, Shape};
 use crate::math;
 

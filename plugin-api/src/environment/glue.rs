@@ -6,8 +6,9 @@ use super::copies::{Copies, LaneMoves};
 use super::stream::Stream;
 use super::{Environment, World};
 use crate::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque, Slice, Space,
-    StateNotes, StateNotesTable, Status, StreamSetup, Text, Transition, Value,
+    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque,
+    RecordedProbabilitiesTable, Slice, Space, StateNotes, StateNotesTable, Status, StreamSetup,
+    Text, Transition, Value,
 };
 use crate::{Column, Declaration, Parameters, boundary, lent};
 
@@ -25,13 +26,16 @@ pub fn declare<T: Environment>() -> Declaration {
     };
     let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
     declaration.plugin.environment = Some(table);
-    declaration.offers(StateNotesTable { notes: Some(notes) }).offers(CopiesTable {
-        space: Some(space),
-        open: Some(open_copies),
-        start: Some(start),
-        step: Some(step),
-        close: Some(boundary::destroy::<OpenCopies>),
-    })
+    let probabilities = RecordedProbabilitiesTable { behaviour: Some(recorded_probabilities) };
+    declaration.offers(StateNotesTable { notes: Some(notes) }).offers(probabilities).offers(
+        CopiesTable {
+            space: Some(space),
+            open: Some(open_copies),
+            start: Some(start),
+            step: Some(step),
+            close: Some(boundary::destroy::<OpenCopies>),
+        },
+    )
 }
 
 /// The description, the space and the notes point into the heap arrays of the other two fields.
@@ -114,6 +118,15 @@ unsafe extern "C" fn notes(handle: *const Opaque) -> *const StateNotes<'static> 
     // SAFETY: the handle is from `create`, and is only ever read.
     let instance = unsafe { &*handle.cast::<Instance>() };
     instance.notes.as_ref().map_or(std::ptr::null(), std::ptr::from_ref)
+}
+
+unsafe extern "C" fn recorded_probabilities(
+    handle: *const Opaque,
+    out: *mut Slice<'static, f64>,
+) -> Status {
+    // SAFETY: the handle is from `create` and is only ever read, and `out` can be written to.
+    unsafe { out.write(Slice::new(&(*handle.cast::<Instance>()).world.recorded_probabilities)) };
+    abi::OK
 }
 
 unsafe extern "C" fn open(

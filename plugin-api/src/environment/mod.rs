@@ -48,6 +48,7 @@ pub struct World {
     max_episode_steps: u64,
     recorded_steps: u64,
     recorded_episodes: u64,
+    recorded_probabilities: Vec<f64>,
     target: Vec<f64>,
     behaviour: Vec<f64>,
     dimensions: u32,
@@ -135,6 +136,11 @@ impl World {
             }
         }
         Self { streams: Some(Box::new(Recording(replay))), ..world }
+    }
+
+    /// For each step of a recording, its action's probability under the behaviour policy.
+    pub fn behaviour_probabilities(self, recorded_probabilities: Vec<f64>) -> Self {
+        Self { recorded_probabilities, ..self }
     }
 
     /// Takes experience from a simulator, and uses the model only for exact values.

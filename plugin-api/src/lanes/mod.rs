@@ -1,15 +1,17 @@
 //! A number for each configuration in a bank, and the shapes that such numbers come in.
 
+mod grouping;
 pub(crate) mod vector;
 
 use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use fearless_simd::f64x4;
+pub use grouping::{Grouping, Mixed, Uniform};
 use vector::{Baseline, InstructionSet, Single, Vector};
 
 use crate::abi::{self, Layout, Parameter};
-use crate::{Column, Field};
+use crate::{Column, Field, math};
 
 /// How a learner is compiled: its number of lanes, instruction set and layout of features.
 /// The SDK picks one at run time.
@@ -133,6 +135,37 @@ impl<S: Shape> Lanes<S> {
     #[inline(always)]
     pub fn max(self, other: impl Into<Self>) -> Self {
         Self(self.0.max(other.into().0))
+    }
+
+    /// The lesser of two numbers, in each lane.
+    #[inline(always)]
+    pub fn min(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        self.if_at_most(other, self, other)
+    }
+
+    /// The size, in each lane.
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self.map(f64::abs)
+    }
+
+    /// The square root, in each lane.
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.map(f64::sqrt)
+    }
+
+    /// The exponential, by [`math::exp`].
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        self.map(math::exp)
+    }
+
+    /// The logarithm, by [`math::ln`].
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        self.map(math::ln)
     }
 
     /// The product, for a number that fades step by step. It goes to 0 from about 1e-216, before it
@@ -276,64 +309,3 @@ operators!(
     Mul mul MulAssign mul_assign,
     Div div DivAssign div_assign
 );
-
-/// A `Z` that depends on the grouped parameters as well.
-pub type ByGroup<S, Z> = <<S as Shape>::Grouping as Grouping>::Of<S, Z>;
-
-/// Whether a block's lanes agree on the grouped parameters, λ and n.
-pub trait Grouping: Copy + Send + 'static {
-    const IS_MIXED: bool;
-    type Of<S: Shape, Z: Number<S>>: Number<S>;
-    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Self::Of<S, Z>;
-    /// Takes lanes that are equal within each group.
-    fn narrow<S: Shape>(lanes: Lanes<S>) -> Self::Of<S, f64>;
-    fn times<S: Shape, Z: Number<S>>(a: Self::Of<S, Z>, b: Self::Of<S, f64>) -> Self::Of<S, Z>;
-}
-
-/// All lanes agree, and so can share a trace or a return.
-#[derive(Clone, Copy)]
-pub struct Uniform;
-
-/// Lanes may differ.
-#[derive(Clone, Copy)]
-pub struct Mixed;
-
-impl Grouping for Uniform {
-    const IS_MIXED: bool = false;
-    type Of<S: Shape, Z: Number<S>> = Z;
-
-    #[inline(always)]
-    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Z {
-        number
-    }
-
-    #[inline(always)]
-    fn narrow<S: Shape>(lanes: Lanes<S>) -> f64 {
-        lanes.get(0)
-    }
-
-    #[inline(always)]
-    fn times<S: Shape, Z: Number<S>>(a: Z, b: f64) -> Z {
-        a * b
-    }
-}
-
-impl Grouping for Mixed {
-    const IS_MIXED: bool = true;
-    type Of<S: Shape, Z: Number<S>> = Lanes<S>;
-
-    #[inline(always)]
-    fn widen<S: Shape, Z: Number<S>>(number: Z) -> Lanes<S> {
-        number.lanes()
-    }
-
-    #[inline(always)]
-    fn narrow<S: Shape>(lanes: Lanes<S>) -> Lanes<S> {
-        lanes
-    }
-
-    #[inline(always)]
-    fn times<S: Shape, Z: Number<S>>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
-        a * b
-    }
-}

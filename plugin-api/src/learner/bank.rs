@@ -77,20 +77,21 @@ impl Bank {
         }
     }
 
-    pub fn learn(&mut self, mut transitions: &[Transition]) {
+    /// `probabilities` is empty, or has the behaviour policy's for each transition.
+    pub fn learn(&mut self, mut transitions: &[Transition], mut probabilities: &[f64]) {
         if self.regrouped.is_some()
             && let Some(&first) = transitions.split_off_first()
         {
             // The returns that are waiting end here, so that none is made with two values of n.
             let ending =
                 if first.ending == abi::CONTINUING { abi::TRUNCATED } else { first.ending };
-            self.learn_all(&[Transition { ending, ..first }]);
+            self.learn_all(&[Transition { ending, ..first }], split_off(&mut probabilities, 1));
             self.regroup();
         }
-        self.learn_all(transitions);
+        self.learn_all(transitions, probabilities);
     }
 
-    fn learn_all(&mut self, mut transitions: &[Transition]) {
+    fn learn_all(&mut self, mut transitions: &[Transition], mut probabilities: &[f64]) {
         if let Some(last) = transitions.last() {
             self.is_in_episode = last.ending == abi::CONTINUING;
         }
@@ -100,11 +101,11 @@ impl Bank {
                 chunk = self.history.take(chunk);
             }
             transitions = &transitions[chunk.len()..];
-            self.learn_chunk(chunk);
+            self.learn_chunk(chunk, split_off(&mut probabilities, chunk.len()));
         }
     }
 
-    fn learn_chunk(&mut self, transitions: &[Transition]) {
+    fn learn_chunk(&mut self, transitions: &[Transition], probabilities: &[f64]) {
         let times = self.steps..self.steps + transitions.len() as u64;
         self.steps = times.end;
         if let Some(robbins_monro) = self.robbins_monro {
@@ -112,7 +113,7 @@ impl Bank {
         }
         let Self { problem, factors, history, .. } = self;
         let table = self.table.as_ref().expect("reset comes first");
-        let chunk = Chunk { problem, table, transitions, factors, history };
+        let chunk = Chunk { problem, table, transitions, factors, probabilities, history };
         for PlacedBlock { block, grouped, .. } in &mut self.blocks {
             block.learn(grouped, &chunk);
         }
@@ -172,6 +173,8 @@ impl Bank {
         let lanes = self.lanes;
         let mut rows = vec![0.0; self.problem.features as usize * lanes];
         let mut rates = vec![0.0; lanes];
+        let mut offsets = vec![0.0; lanes];
+        self.answer(Query::Offset, &mut offsets);
         self.answer(Query::Weights { first: 0 }, &mut rows);
         self.answer(Query::Statistic(abi::REWARD_RATE), &mut rates);
         for PlacedBlock { block, placement, .. } in &mut self.blocks {
@@ -179,11 +182,16 @@ impl Bank {
                 let source = sources[lane] as usize;
                 if source != lane {
                     let weights = Vec::from_iter(rows[source..].iter().step_by(lanes).copied());
-                    block.take_over(position, &weights, rates[source]);
+                    block.take_over(position, &weights, offsets[source], rates[source]);
                 }
             }
         }
     }
+}
+
+/// Takes up to so many from the front.
+fn split_off<'a>(numbers: &mut &'a [f64], count: usize) -> &'a [f64] {
+    numbers.split_off(..count).unwrap_or_default()
 }
 
 fn greatest_depth(blocks: &[PlacedBlock]) -> Option<usize> {

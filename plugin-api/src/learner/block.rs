@@ -8,14 +8,15 @@ use super::grouped::GroupedValues;
 use super::placement::Placement;
 use super::rows::Row;
 use super::schedule::{RobbinsMonro, Schedule};
-use super::settings::{LearnerInfo, SdkSettings, read_settings};
+use super::settings::{LearnerInfo, SdkSettings, curve_name, read_settings};
 use super::setup::Setup;
+use super::shapes::Shapes;
 use super::traits::{Experience, Learner, RunState};
 use super::weights::Linear;
 use crate::Result;
 use crate::abi::{self, FeatureTable, Problem, Value};
 use crate::lanes::vector::Vector;
-use crate::lanes::{Lanes, Shape};
+use crate::lanes::{AnyShape, Lanes, Shape};
 
 const STARTED: &str = "a bank is reset first, and not used after a panic";
 
@@ -25,6 +26,7 @@ pub(super) enum Query<'a> {
     Values(&'a [u32]),
     Weights { first: usize },
     Statistic(abi::Statistic),
+    Offset,
 }
 
 pub(super) trait Block: Send {
@@ -41,11 +43,16 @@ pub(super) trait Block: Send {
         placement: &Placement,
     );
     fn adjust(&mut self, lanes: usize, values: &[Value<'_>]);
-    fn take_over(&mut self, lane: usize, weights: &[f64], reward_rate: f64);
+    fn take_over(&mut self, lane: usize, weights: &[f64], offset: f64, reward_rate: f64);
 }
 
 /// A learner in every shape. `export!` implements it.
 pub trait LearnerFamily: 'static {
+    /// How much of it a release build compiles.
+    const SHAPES: Shapes;
+    /// Whether it takes returns, and not single steps.
+    const LEARNS_FROM_RETURNS: bool;
+
     /// What all its shapes have in common.
     fn info() -> LearnerInfo;
     /// The learner in one shape.
@@ -60,6 +67,11 @@ pub struct BlockFactory {
 
 type MakeBlock =
     fn(problem: &Problem, lanes_in_use: usize, values: &[Value<'_>]) -> Result<Box<dyn Block>>;
+
+/// The constants of a [`LearnerFamily`], from one of its shapes.
+pub const fn family_constants<L: Learner<AnyShape, E>, E: Experience>() -> (Shapes, bool) {
+    (L::SHAPES, E::NEEDS_HISTORY)
+}
 
 impl BlockFactory {
     /// That of `L`.
@@ -132,7 +144,10 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
     ) {
         let learner = &mut self.state.as_mut().expect(STARTED).learner;
         let settings = self.settings.as_ref().expect(STARTED);
+        // Adding −0 changes nothing, not even the sign of a 0.
+        let offset = learner.offset().map_or(Lanes::splat(-0.0), |offset| *offset);
         let states = match query {
+            Query::Offset => return placement.store(&offset, out),
             Query::Statistic(which) => return placement.store(&self.statistic(which), out),
             Query::Values(states) => states,
             Query::Weights { .. } => &[],
@@ -146,7 +161,7 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
                 for (index, out) in out.chunks_exact_mut(stride).enumerate() {
                     let row = match query {
                         Query::Weights { first } => weights.weight(first + index),
-                        _ => weights.value(rows.of(states[index])),
+                        _ => weights.value(rows.of(states[index])) + offset,
                     };
                     placement.store(&row, out);
                 }
@@ -163,9 +178,12 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
         }
     }
 
-    fn take_over(&mut self, lane: usize, weights: &[f64], reward_rate: f64) {
+    fn take_over(&mut self, lane: usize, weights: &[f64], offset: f64, reward_rate: f64) {
         let learner = &mut self.state.as_mut().expect(STARTED).learner;
         learner.weights().set_lane(lane, weights);
+        if let Some(offsets) = learner.offset() {
+            offsets.as_mut_slice()[lane] = offset;
+        }
         let mut rates = learner.reward_rate();
         rates.as_mut_slice()[lane] = reward_rate;
         learner.set_reward_rate(rates);
@@ -174,7 +192,7 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> Block for ShapedBlock<S, L, E> {
 
 impl<S: Shape, L: Learner<S, E>, E: Experience> ShapedBlock<S, L, E> {
     fn statistic(&mut self, which: abi::Statistic) -> Lanes<S> {
-        let RunState { learner, errors, .. } = self.state.as_mut().expect(STARTED);
+        let RunState { learner, errors, schedule } = self.state.as_mut().expect(STARTED);
         let unknown = Lanes::splat(f64::NAN);
         match which {
             abi::REWARD_RATE => learner.reward_rate(),
@@ -183,7 +201,8 @@ impl<S: Shape, L: Learner<S, E>, E: Experience> ShapedBlock<S, L, E> {
             abi::FIXED_POINT_LAMBDA => {
                 self.settings.as_ref().and_then(L::fixed_point).unwrap_or(unknown)
             }
-            _ => unknown,
+            _ => curve_name(L::CURVES, which)
+                .map_or(unknown, |name| learner.curve(name, schedule.latest())),
         }
     }
 }

@@ -12,6 +12,8 @@ pub struct Chunk<'a> {
     pub(super) transitions: &'a [Transition],
     /// The Robbins-Monro factor at each step, if there is one.
     pub(super) factors: &'a [f64],
+    /// The behaviour policy's probability at each step, for a learner that needs it.
+    pub(super) probabilities: &'a [f64],
     /// Up to date only for a learner that needs it.
     pub(super) history: &'a History,
 }

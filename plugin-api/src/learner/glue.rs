@@ -5,9 +5,10 @@ use std::slice::from_raw_parts_mut;
 use super::bank::Bank;
 use super::block::{LearnerFamily, Query};
 use super::partition::{partition, partition_for_steering};
+use super::settings::LearnerInfo;
 use crate::abi::{
-    FeatureTable, LearnerTable, Opaque, Problem, Slice, Statistic, Status, SteeringTable,
-    Transition, Value,
+    FeatureTable, LearnerTable, Opaque, ProbabilitiesTable, Problem, Slice, Statistic, Status,
+    SteeringTable, Transition, Value,
 };
 use crate::{Declaration, boundary};
 
@@ -25,11 +26,14 @@ pub fn declare<F: LearnerFamily>() -> Declaration {
         adjust: Some(adjust),
         destroy: Some(boundary::destroy::<Bank>),
     };
-    let has_step_size = info.has_step_size;
+    let LearnerInfo { needs_probabilities, can_take_over, .. } = info;
     let mut declaration = info.declaration();
     declaration.plugin.learner = Some(Box::leak(Box::new(table)));
-    // Weights that are solved for cannot be taken over.
-    if !has_step_size {
+    if needs_probabilities {
+        declaration =
+            declaration.requires(ProbabilitiesTable { learn: Some(learn_with_probabilities) });
+    }
+    if !can_take_over {
         return declaration;
     }
     declaration.offers(SteeringTable {
@@ -64,7 +68,18 @@ unsafe extern "C" fn reset(handle: *mut Opaque, table: *const FeatureTable<'stat
 
 unsafe extern "C" fn learn(handle: *mut Opaque, transitions: Slice<'_, Transition>) -> Status {
     // SAFETY: the handle is from `create`.
-    unsafe { boundary::with(handle, |bank: &mut Bank| bank.learn(transitions.get())) }
+    unsafe { boundary::with(handle, |bank: &mut Bank| bank.learn(transitions.get(), &[])) }
+}
+
+unsafe extern "C" fn learn_with_probabilities(
+    handle: *mut Opaque,
+    transitions: Slice<'_, Transition>,
+    behaviour: Slice<'_, f64>,
+) -> Status {
+    // SAFETY: the handle is from `create`.
+    unsafe {
+        boundary::with(handle, |bank: &mut Bank| bank.learn(transitions.get(), behaviour.get()))
+    }
 }
 
 unsafe extern "C" fn adjust(handle: *mut Opaque, values: Slice<'_, Value<'_>>) -> Status {

@@ -6,11 +6,8 @@ use super::block::{BlockFactory, LearnerFamily};
 use super::grouped;
 use super::placement::Placement;
 use super::settings::LearnerInfo;
-use crate::abi::{self, DENSE, Layout, ONE_HOT, Problem, SPARSE, Value};
-#[cfg(target_arch = "x86_64")]
-use crate::lanes::vector::Avx512;
-use crate::lanes::vector::{Baseline, INSTRUCTIONS, Instructions, Pack, Single, Vector, Wide};
-use crate::lanes::{Grouping, Mixed, ShapeOf, Uniform};
+use super::shapes::{mixed, uniform};
+use crate::abi::{self, Problem, Value};
 
 /// Fewer lanes than this, if they differ in a grouped parameter, are faster one by one.
 const FEWEST_MIXED: usize = 3;
@@ -111,53 +108,5 @@ impl Sweep<'_> {
         let values = &self.values[lanes.start * self.stride..lanes.end * self.stride];
         let parameters = &self.info.parameters;
         grouped::are_faster_mixed(self.problem, parameters, group_size, lanes.len(), values)
-    }
-}
-
-/// The factory of a block for the first of so many lanes, which agree. With one-hot features a step
-/// waits on the last one's weights, and wider blocks fill that wait at little cost.
-fn uniform<F: LearnerFamily>(layout: Layout, lanes: usize) -> BlockFactory {
-    match (*INSTRUCTIONS, layout, lanes) {
-        (Instructions::Baseline, ..) | (_, ONE_HOT | SPARSE, 1) => {
-            any_layout::<F, Single<Baseline>, Uniform>(layout)
-        }
-        (_, DENSE, ..=2) => F::factory::<ShapeOf<Single<Wide>, Uniform, DENSE>>(),
-        #[cfg(target_arch = "x86_64")]
-        (Instructions::Avx512, ..) => match (layout, lanes) {
-            (ONE_HOT, 25..) => F::factory::<ShapeOf<Pack<Avx512, 5>, Uniform, ONE_HOT>>(),
-            (ONE_HOT, 17..) => F::factory::<ShapeOf<Pack<Avx512, 3>, Uniform, ONE_HOT>>(),
-            (DENSE, 25..) => F::factory::<ShapeOf<Pack<Avx512, 4>, Uniform, DENSE>>(),
-            (_, 9..) => any_layout::<F, Pack<Avx512, 2>, Uniform>(layout),
-            _ => any_layout::<F, Pack<Avx512, 1>, Uniform>(layout),
-        },
-        _ => any_layout::<F, Pack<Wide, 2>, Uniform>(layout),
-    }
-}
-
-/// Likewise for lanes that differ in a grouped parameter, if this CPU can mix them.
-fn mixed<F: LearnerFamily>(layout: Layout, lanes: usize) -> Option<BlockFactory> {
-    Some(match (*INSTRUCTIONS, layout, lanes) {
-        (Instructions::Baseline, ..) => return None,
-        #[cfg(target_arch = "x86_64")]
-        (Instructions::Avx512, ONE_HOT, 9..) => {
-            F::factory::<ShapeOf<Pack<Avx512, 3>, Mixed, ONE_HOT>>()
-        }
-        #[cfg(target_arch = "x86_64")]
-        (Instructions::Avx512, ONE_HOT, _) => {
-            F::factory::<ShapeOf<Pack<Avx512, 1>, Mixed, ONE_HOT>>()
-        }
-        #[cfg(target_arch = "x86_64")]
-        (Instructions::Avx512, DENSE, _) => F::factory::<ShapeOf<Pack<Avx512, 2>, Mixed, DENSE>>(),
-        #[cfg(target_arch = "x86_64")]
-        (Instructions::Avx512, ..) => F::factory::<ShapeOf<Pack<Avx512, 2>, Mixed, SPARSE>>(),
-        _ => any_layout::<F, Pack<Wide, 2>, Mixed>(layout),
-    })
-}
-
-fn any_layout<F: LearnerFamily, V: Vector, G: Grouping>(layout: Layout) -> BlockFactory {
-    match layout {
-        ONE_HOT => F::factory::<ShapeOf<V, G, ONE_HOT>>(),
-        DENSE => F::factory::<ShapeOf<V, G, DENSE>>(),
-        _ => F::factory::<ShapeOf<V, G, SPARSE>>(),
     }
 }

@@ -92,6 +92,30 @@ impl<'a, S: Shape> Row<'a, S> {
         }
     }
 
+    /// x · other
+    #[inline(always)]
+    pub fn dot_row(self, other: Self) -> f64 {
+        match S::LAYOUT {
+            abi::ONE_HOT => f64::from(self.active_feature() == other.active_feature()),
+            abi::DENSE => self.dot(other.dense()),
+            _ => {
+                // Both rows have their features in increasing order.
+                let mut ours = self.span();
+                let mut theirs = other.span();
+                let mut sum = 0.0;
+                while !ours.is_empty() && !theirs.is_empty() {
+                    let order = self.indices[ours.start].cmp(&self.indices[theirs.start]);
+                    sum += f64::from(order.is_eq())
+                        * self.values[ours.start]
+                        * self.values[theirs.start];
+                    ours.start += usize::from(order.is_le());
+                    theirs.start += usize::from(order.is_ge());
+                }
+                sum
+            }
+        }
+    }
+
     /// With the layout `DENSE`, (discount × next − x) · vector.
     #[inline(always)]
     pub(super) fn dot_difference(self, discount: f64, next: Self, vector: &[Lanes<S>]) -> Lanes<S> {

@@ -46,6 +46,11 @@ impl<S: Shape> Schedule<S> {
         *self = Self { decayed: self.decayed, ..Self::new(settings) };
     }
 
+    /// That of the latest step.
+    pub fn latest(&self) -> Lanes<S> {
+        self.current
+    }
+
     /// The step size, unless it falls.
     #[inline(always)]
     pub fn constant(&self) -> Option<Lanes<S>> {

@@ -3,7 +3,8 @@
 use super::grouped::unmarked;
 use super::schedule::StepSize;
 use super::traits::{Abilities, Experience, Learner};
-use crate::abi::{Parameter, Value};
+use super::weights::Linear;
+use crate::abi::{Curves, FIRST_CURVE, Parameter, Slice, Statistic, Text, Value};
 use crate::lanes::{AnyShape, Lanes, Shape};
 use crate::{Column, Declaration, Parameters};
 
@@ -44,7 +45,10 @@ pub struct LearnerInfo {
     pub(crate) flags: u32,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) needs_history: bool,
-    pub(crate) has_step_size: bool,
+    pub(crate) needs_probabilities: bool,
+    /// Whether a lane can take over another's weights.
+    pub(crate) can_take_over: bool,
+    pub(crate) curves: &'static [&'static str],
 }
 
 impl LearnerInfo {
@@ -56,7 +60,10 @@ impl LearnerInfo {
             flags: L::ABILITIES.flags,
             parameters: declare::<L::Settings>(L::ABILITIES.has_step_size),
             needs_history: E::NEEDS_HISTORY,
-            has_step_size: L::ABILITIES.has_step_size,
+            needs_probabilities: L::ABILITIES.needs_probabilities,
+            // Weights that are solved for cannot be taken over.
+            can_take_over: L::ABILITIES.has_step_size && can_set_lane(None.map(L::weights)),
+            curves: L::CURVES,
         }
     }
 
@@ -65,6 +72,7 @@ impl LearnerInfo {
         name: &'static str,
         summary: &'static str,
         abilities: Abilities,
+        curves: &'static [&'static str],
     ) -> Self {
         let parameters = declare::<Own>(true);
         Self {
@@ -73,15 +81,32 @@ impl LearnerInfo {
             flags: abilities.flags,
             parameters,
             needs_history: false,
-            has_step_size: true,
+            needs_probabilities: false,
+            can_take_over: true,
+            curves,
         }
     }
 
     /// Still without a table.
     pub(crate) fn declaration(self) -> Declaration {
         let parameters = self.parameters.into_iter().map(unmarked).collect();
-        Declaration::new(self.name, self.summary, parameters)
+        let declaration = Declaration::new(self.name, self.summary, parameters);
+        if self.curves.is_empty() {
+            return declaration;
+        }
+        let names = Vec::from_iter(self.curves.iter().map(|name| Text::new(name)));
+        declaration.offers(Curves { names: Slice::new(names.leak()) })
     }
+}
+
+/// The type of a learner's weights has no name, so it is taken from an argument.
+fn can_set_lane<W: Linear<AnyShape>>(_weights: Option<&mut W>) -> bool {
+    W::CAN_SET_LANE
+}
+
+/// The name of the curve that a statistic stands for, if it is one of these.
+pub(crate) fn curve_name(curves: &[&'static str], which: Statistic) -> Option<&'static str> {
+    curves.get(which.checked_sub(FIRST_CURVE)? as usize).copied()
 }
 
 fn declare<Own: Parameters>(has_step_size: bool) -> Vec<Parameter> {

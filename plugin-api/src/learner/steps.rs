@@ -18,6 +18,8 @@ pub struct Step<'a, S: Shape> {
     pub x: Row<'a, S>,
     /// The features of the state reached.
     pub next_x: Row<'a, S>,
+    /// The action taken.
+    pub action: u32,
     /// The reward.
     pub reward: f64,
     /// The importance ratio; 1 on-policy.
@@ -31,9 +33,24 @@ pub struct Step<'a, S: Shape> {
     /// The step size now, from `alpha` and its schedule.
     pub alpha: Lanes<S>,
     errors: &'a mut Errors<S>,
+    /// `None` unless the learner has asked for it.
+    behaviour_probability: Option<f64>,
 }
 
 impl<S: Shape> Step<'_, S> {
+    /// π, the action's probability under the target policy. It needs
+    /// [`Abilities::with_probabilities`](crate::Abilities::with_probabilities).
+    #[inline(always)]
+    pub fn target_probability(&self) -> f64 {
+        self.rho * self.behaviour_probability()
+    }
+
+    /// μ, the action's probability under the behaviour policy. It needs the same.
+    #[inline(always)]
+    pub fn behaviour_probability(&self) -> f64 {
+        self.behaviour_probability.expect("add `.with_probabilities()` to the learner's ABILITIES")
+    }
+
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
@@ -58,7 +75,8 @@ impl Experience for Steps {
         chunk: &Chunk<'_>,
     ) {
         let rows = chunk.rows();
-        let factors = chunk.factors;
+        let Chunk { factors, probabilities, .. } = *chunk;
+        let extras = Extras { factors, probabilities };
         let is_traceless = !S::Grouping::IS_MIXED && grouped.is_traceless;
         let is_discounted = L::ABILITIES.flags & abi::AVERAGE_REWARD == 0;
         let gamma = if is_discounted { chunk.problem.gamma } else { 1.0 };
@@ -72,15 +90,21 @@ impl Experience for Steps {
                 steps.next()
             } else if is_traceless && only_updates {
                 let rows = rows.traceless();
-                learn_until_episode_end(state, settings, rows, gamma, &mut steps, factors)
+                learn_until_episode_end(state, settings, rows, gamma, &mut steps, extras)
             } else {
-                learn_until_episode_end(state, settings, rows, gamma, &mut steps, factors)
+                learn_until_episode_end(state, settings, rows, gamma, &mut steps, extras)
             };
             let Some((index, transition)) = general_step else { break };
-            let alpha = state.schedule.next(factors, index);
-            learn_step(state, settings, rows, gamma, alpha, transition);
+            learn_step(state, settings, rows, gamma, extras, index, transition);
         }
     }
+}
+
+/// What a chunk has for each step, beside its transition.
+#[derive(Clone, Copy)]
+struct Extras<'a> {
+    factors: &'a [f64],
+    probabilities: &'a [f64],
 }
 
 /// Learns from on-policy steps, up to one that ends an episode, which it returns.
@@ -91,7 +115,7 @@ fn learn_until_episode_end<'a, S: Shape, L: Learner<S>>(
     rows: Row<'_, S>,
     gamma: f64,
     steps: &mut Enumerate<Iter<'a, Transition>>,
-    factors: &[f64],
+    extras: Extras<'_>,
 ) -> Option<(usize, &'a Transition)> {
     for (index, transition) in steps {
         if transition.ending != abi::CONTINUING {
@@ -99,8 +123,7 @@ fn learn_until_episode_end<'a, S: Shape, L: Learner<S>>(
             return Some((index, transition));
         }
         let continuing = Transition { rho: 1.0, ending: abi::CONTINUING, ..*transition };
-        let alpha = state.schedule.next(factors, index);
-        learn_step(state, settings, rows, gamma, alpha, &continuing);
+        learn_step(state, settings, rows, gamma, extras, index, &continuing);
     }
     None
 }
@@ -111,19 +134,24 @@ fn learn_step<S: Shape, L: Learner<S>>(
     settings: &L::Settings,
     rows: Row<'_, S>,
     gamma: f64,
-    alpha: Lanes<S>,
+    extras: Extras<'_>,
+    index: usize,
     transition: &Transition,
 ) {
     let mut step = Step {
         x: rows.of(transition.state),
         next_x: rows.of(transition.next),
+        action: transition.action,
         reward: transition.reward,
         rho: transition.rho,
         gamma,
         discount: if transition.ending == abi::TERMINATED { 0.0 } else { gamma },
         is_last: transition.ending != abi::CONTINUING,
-        alpha,
+        alpha: state.schedule.next(extras.factors, index),
         errors: &mut state.errors,
+        behaviour_probability: L::ABILITIES
+            .needs_probabilities
+            .then(|| extras.probabilities[index]),
     };
     state.learner.update(settings, &mut step);
     if transition.ending != abi::CONTINUING {

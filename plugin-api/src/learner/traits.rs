@@ -5,6 +5,7 @@ use super::errors::Errors;
 use super::grouped::GroupedValues;
 use super::schedule::Schedule;
 use super::setup::Setup;
+use super::shapes::Shapes;
 use super::weights::Linear;
 use crate::abi::{self, Problem};
 use crate::lanes::{Lanes, Shape};
@@ -24,6 +25,10 @@ pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
     /// A structure from [`parameters!`](crate::parameters), or `()`. The SDK adds `initial`, and
     /// `alpha` with its schedule.
     type Settings: Parameters + Send;
+    /// The names of numbers of its own, which a scenario can list under `measure.metrics`.
+    const CURVES: &[&str] = &[];
+    /// How much of it a release build compiles.
+    const SHAPES: Shapes = Shapes::All;
 
     /// Says why these settings cannot be used on this problem, before any work starts.
     fn check(_settings: &Self::Settings, _problem: &Problem) -> Result<()> {
@@ -39,6 +44,16 @@ pub trait Learner<S: Shape, E: Experience = Steps>: Sized + Send + 'static {
 
     /// The weights that predict. The SDK clears their trace after an episode's last step.
     fn weights(&mut self) -> &mut impl Linear<S>;
+
+    /// A number that is added to every prediction, so that the value of a state is w · x + offset.
+    fn offset(&mut self) -> Option<&mut Lanes<S>> {
+        None
+    }
+
+    /// The present value of one of [`CURVES`](Self::CURVES). `alpha` is the latest step size.
+    fn curve(&self, _name: &str, _alpha: Lanes<S>) -> Lanes<S> {
+        Lanes::splat(f64::NAN)
+    }
 
     /// Brings the weights up to date before they are read, for a method that solves on demand.
     fn solve(&mut self, _settings: &Self::Settings) {}
@@ -95,22 +110,30 @@ pub struct RunState<S: Shape, L> {
 pub struct Abilities {
     pub(super) flags: u32,
     pub(super) has_step_size: bool,
+    pub(super) needs_probabilities: bool,
 }
 
 impl Abilities {
     /// Discounted and episodic problems, on-policy.
-    pub const DISCOUNTED: Self = Self { flags: abi::REPORTS_ERRORS, has_step_size: true };
+    pub const DISCOUNTED: Self =
+        Self { flags: abi::REPORTS_ERRORS, has_step_size: true, needs_probabilities: false };
     /// Average-reward problems, on-policy.
     pub const AVERAGE_REWARD: Self =
-        Self { flags: abi::AVERAGE_REWARD | abi::REPORTS_ERRORS, has_step_size: true };
+        Self { flags: abi::AVERAGE_REWARD | abi::REPORTS_ERRORS, ..Self::DISCOUNTED };
 
     /// Off-policy experience too: the update uses [`Step::rho`](crate::Step::rho).
     pub const fn off_policy(self) -> Self {
         Self { flags: self.flags | abi::OFF_POLICY, ..self }
     }
 
+    /// The update uses [`Step::target_probability`](crate::Step::target_probability) or
+    /// [`Step::behaviour_probability`](crate::Step::behaviour_probability).
+    pub const fn with_probabilities(self) -> Self {
+        Self { needs_probabilities: true, ..self }
+    }
+
     /// No `alpha`, no `initial` and no errors of its own: the method gathers statistics and solves them.
     pub const fn least_squares(self) -> Self {
-        Self { flags: self.flags & !abi::REPORTS_ERRORS, has_step_size: false }
+        Self { flags: self.flags & !abi::REPORTS_ERRORS, has_step_size: false, ..self }
     }
 }

@@ -2,6 +2,8 @@
 
 use super::rows::Row;
 use super::setup::Setup;
+use super::steps::Step;
+use crate::abi::DENSE;
 use crate::lanes::vector::Vector;
 use crate::lanes::{Lanes, Shape, flushed};
 
@@ -10,6 +12,9 @@ const SMALLEST_SCALE: f64 = 1e-100;
 
 /// A linear value function.
 pub trait Linear<S: Shape> {
+    /// Whether it has [`set_lane`](Self::set_lane). If not, its lanes never take over another's weights.
+    const CAN_SET_LANE: bool = false;
+
     /// w · x
     fn value(&self, x: Row<'_, S>) -> Lanes<S>;
     /// One feature's weight.
@@ -17,7 +22,7 @@ pub trait Linear<S: Shape> {
     /// Forgets the trace, if there is one.
     #[inline(always)]
     fn end_episode(&mut self) {}
-    /// Gives one lane these weights, when it takes over another's. Without this, it keeps its own.
+    /// Gives one lane these weights, when it takes over another's.
     fn set_lane(&mut self, _lane: usize, _weights: &[f64]) {}
 }
 
@@ -33,7 +38,38 @@ impl<S: Shape> Weights<S> {
 
     /// All zeros, as auxiliary weights start.
     pub fn zeros(setup: &Setup<'_, S>) -> Self {
-        Self(vec![Lanes::zero(); setup.initial_weights.len()])
+        Self::filled(setup, 0.0)
+    }
+
+    /// One number for every feature, as a step size or a second moment starts.
+    pub fn filled(setup: &Setup<'_, S>, value: f64) -> Self {
+        Self(vec![Lanes::splat(value); setup.initial_weights.len()])
+    }
+
+    pub(super) fn none() -> Self {
+        Self(Vec::new())
+    }
+
+    /// The mean over the features. It visits them all, so it is for a curve, and not for every step.
+    pub fn mean(&self) -> Lanes<S> {
+        self.iter().fold(Lanes::zero(), |sum, &weight| sum + weight) / self.len() as f64
+    }
+
+    /// The TD error: `reward` + γw · x′ − w · x.
+    #[inline(always)]
+    pub fn td_error(&self, reward: impl Into<Lanes<S>>, step: &Step<'_, S>) -> Lanes<S> {
+        let Step { x, next_x, discount, .. } = *step;
+        if S::LAYOUT == DENSE {
+            return reward.into() + x.dot_difference(discount, next_x, self);
+        }
+        reward.into() + (self.value(next_x) * discount - self.value(x))
+    }
+
+    /// w += amount × (γx′ − x)
+    #[inline(always)]
+    pub fn add_difference(&mut self, amount: Lanes<S>, step: &Step<'_, S>) {
+        self.add(amount * step.discount, step.next_x);
+        self.add(-amount, step.x);
     }
 
     /// w += amount × x
@@ -44,6 +80,8 @@ impl<S: Shape> Weights<S> {
 }
 
 impl<S: Shape> Linear<S> for Weights<S> {
+    const CAN_SET_LANE: bool = true;
+
     #[inline(always)]
     fn value(&self, x: Row<'_, S>) -> Lanes<S> {
         x.dot(&self.0)
@@ -100,6 +138,12 @@ impl<S: Shape> Auxiliary<S> {
     #[inline(always)]
     pub fn add(&mut self, amount: Lanes<S>, x: Row<'_, S>) {
         self.unscaled.add(amount / self.scale, x);
+    }
+
+    /// h += amount × (γx′ − x)
+    #[inline(always)]
+    pub fn add_difference(&mut self, amount: Lanes<S>, step: &Step<'_, S>) {
+        self.unscaled.add_difference(amount / self.scale, step);
     }
 
     /// h ← factor × h

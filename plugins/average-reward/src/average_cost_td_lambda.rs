@@ -7,8 +7,7 @@ pub const CITATION: Citation =
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
         lambda: Lambda<S>,
     }
 }
@@ -23,6 +22,7 @@ impl<S: Shape> Learner<S> for AverageCostTdLambda<S> {
     const SUMMARY: &str =
         "Average-reward TD with eligibility traces; the rate averages the rewards";
     const ABILITIES: Abilities = Abilities::AVERAGE_REWARD;
+    const SHAPES: Shapes = Shapes::Main;
     type Settings = Settings<S>;
 
     fn new(setup: &Setup<S>) -> Self {
@@ -35,7 +35,7 @@ impl<S: Shape> Learner<S> for AverageCostTdLambda<S> {
         let delta = step.record(self.w.td_error(reward - self.rate, step));
         self.w.accumulate(1.0 * lambda, 1.0, x);
         self.w.add_along_trace(alpha * delta);
-        self.rate += *eta * alpha * (reward - self.rate);
+        self.rate += eta.value * alpha * (reward - self.rate);
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {

@@ -5,8 +5,7 @@ use tdlab_plugin_api::prelude::*;
 parameters! {
     pub struct Settings<S> {
         n: Depth<S>,
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
     }
 }
 
@@ -29,7 +28,7 @@ impl<S: Shape> Learner<S, Returns> for DifferentialNStepTd<S> {
     fn update(&mut self, Settings { eta, .. }: &Settings<S>, due: &mut Return<S>) {
         let delta = due.record(due.td_error(&self.w) - due.steps * self.rate);
         self.w.add(due.alpha * due.rho * delta, due.x);
-        self.rate += *eta * due.alpha * due.rho * (1.0 / due.steps) * delta;
+        self.rate += eta.value * due.alpha * due.rho * (1.0 / due.steps) * delta;
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {

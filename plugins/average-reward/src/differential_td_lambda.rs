@@ -8,8 +8,7 @@ pub const CITATION: Citation = Citation::new(
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
         lambda: Lambda<S>,
         /// Update the reward rate along a trace of its own. Default: only off-policy.
         rate_trace: Option<bool>,
@@ -48,7 +47,7 @@ impl<S: Shape> Learner<S> for DifferentialTdLambda<S> {
         };
         self.w.accumulate(rho * lambda, rho, x); // equation 4
         self.w.add_along_trace(alpha * delta); // equation 5
-        self.rate += *eta * alpha * y * delta; // equation 6
+        self.rate += eta.value * alpha * y * delta; // equation 6
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {

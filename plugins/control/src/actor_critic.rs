@@ -2,13 +2,14 @@
 
 use tdlab_plugin_api::prelude::*;
 
+use crate::actor::ActorAlpha;
+
 pub const CITATION: Citation =
     Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 13.5");
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the policy.
-        actor_alpha: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        actor_alpha: ActorAlpha<S>,
         lambda: Lambda<S>,
         /// Trace decay of the policy.
         actor_lambda: Lambda<S>,
@@ -45,7 +46,7 @@ impl<S: Shape> ControlLearner<S> for ActorCritic<S> {
         let z = self.w.accumulate(gamma * lambda, x.state);
         z.add_to_weights(alpha * delta);
         let y = self.theta.accumulate(gamma * actor_lambda, self.episode_discount * psi);
-        y.add_to_weights(pace * *actor_alpha * delta);
+        y.add_to_weights(pace * actor_alpha.value * delta);
         self.episode_discount = is_starting.select(1.0.into(), self.episode_discount.faded(gamma));
         self.theta.values(next).softmax().sample(step)
     }

@@ -2,15 +2,15 @@
 
 use tdlab_plugin_api::prelude::*;
 
+use crate::actor::ActorAlpha;
+
 pub const CITATION: Citation =
     Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 13.6");
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the policy.
-        actor_alpha: Lanes<S> = default(0.1).at_least(0).adjustable(),
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        actor_alpha: ActorAlpha<S>,
+        eta: Eta<S>,
         lambda: Lambda<S>,
         /// Trace decay of the policy.
         actor_lambda: Lambda<S>,
@@ -45,8 +45,8 @@ impl<S: Shape> ControlLearner<S> for DifferentialActorCritic<S> {
         let z = self.w.accumulate(gamma * lambda, x.state);
         z.add_to_weights(alpha * delta);
         let y = self.theta.accumulate(gamma * actor_lambda, psi);
-        y.add_to_weights(pace * *actor_alpha * delta);
-        self.rate += *eta * alpha * delta;
+        y.add_to_weights(pace * actor_alpha.value * delta);
+        self.rate += eta.value * alpha * delta;
         self.theta.values(next).softmax().sample(step)
     }
 

@@ -2,7 +2,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::traces::{self, TRACES};
+use crate::traces;
 
 pub const CITATION: Citation = Citation::new(
     "Wan, Naik and Sutton, Learning and planning in average-reward Markov decision processes (2021), for λ = 0",
@@ -10,12 +10,10 @@ pub const CITATION: Citation = Citation::new(
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
         lambda: Lambda<S>,
         epsilon: Epsilon<S>,
-        /// Whether a visit adds to a feature's trace or replaces it.
-        trace: Choice = one_of(TRACES),
+        trace: TraceKind,
         /// Update the reward rate along a trace of its own.
         rate_trace: bool = default(false),
     }
@@ -38,7 +36,7 @@ impl<S: Shape> ControlLearner<S> for DifferentialQLambda<S> {
     type Settings = Settings<S>;
 
     fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
-        traces::check(settings.trace, problem)
+        settings.trace.check(problem)
     }
 
     fn new(setup: &ControlSetup) -> Self {
@@ -55,7 +53,7 @@ impl<S: Shape> ControlLearner<S> for DifferentialQLambda<S> {
         z.add_to_weights(alpha * delta);
         let kept = if *rate_trace { self.was_greedy * lambda.value } else { Lanes::zero() };
         self.y = is_starting.select(Lanes::zero(), kept * self.y + 1.0);
-        self.rate += *eta * alpha * delta * self.y;
+        self.rate += eta.value * alpha * delta * self.y;
 
         let next_q = self.w.values(next);
         let next_action = next_q.epsilon_greedy(epsilon, step);

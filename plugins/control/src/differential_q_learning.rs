@@ -8,8 +8,7 @@ pub const CITATION: Citation = Citation::new(
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
         epsilon: Epsilon<S>,
     }
 }
@@ -36,7 +35,7 @@ impl<S: Shape> ControlLearner<S> for DifferentialQLearning<S> {
         let mut next_q = self.w.values(next);
         let delta = reward - self.rate + next_q.max() - self.w.value(x);
         self.w.add_and_refresh(alpha * delta, x, &mut next_q);
-        self.rate += *eta * alpha * delta;
+        self.rate += eta.value * alpha * delta;
         next_q.epsilon_greedy(epsilon, step)
     }
 

@@ -2,7 +2,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::traces::{self, TRACES};
+use crate::traces;
 
 pub const CITATION: Citation = Citation::new(
     "Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 10.3, for λ = 0",
@@ -10,12 +10,10 @@ pub const CITATION: Citation = Citation::new(
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the reward rate, as a multiple of alpha.
-        eta: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        eta: Eta<S>,
         lambda: Lambda<S>,
         epsilon: Epsilon<S>,
-        /// Whether a visit adds to a feature's trace or replaces it.
-        trace: Choice = one_of(TRACES),
+        trace: TraceKind,
     }
 }
 
@@ -31,7 +29,7 @@ impl<S: Shape> ControlLearner<S> for DifferentialSarsaLambda<S> {
     type Settings = Settings<S>;
 
     fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
-        traces::check(settings.trace, problem)
+        settings.trace.check(problem)
     }
 
     fn new(setup: &ControlSetup) -> Self {
@@ -47,7 +45,7 @@ impl<S: Shape> ControlLearner<S> for DifferentialSarsaLambda<S> {
         let delta = reward - self.rate + next_q.of(next_action) - self.w.value(x);
         let z = traces::visit(*trace, &mut self.w, gamma * lambda, x);
         z.add_to_weights(alpha * delta);
-        self.rate += *eta * alpha * delta;
+        self.rate += eta.value * alpha * delta;
         next_action
     }
 

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "code")]
 
+mod actor;
 mod actor_critic;
 mod differential_actor_critic;
 mod differential_q_lambda;

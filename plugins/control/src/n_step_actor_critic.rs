@@ -5,13 +5,14 @@
 
 use tdlab_plugin_api::prelude::*;
 
+use crate::actor::ActorAlpha;
+
 pub const CITATION: Citation =
     Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 13.5");
 
 parameters! {
     pub struct Settings<S> {
-        /// Step size of the policy.
-        actor_alpha: Lanes<S> = default(0.1).at_least(0).adjustable(),
+        actor_alpha: ActorAlpha<S>,
         n: Depth<S>,
     }
 }
@@ -45,7 +46,7 @@ impl<S: Shape> ControlLearner<S> for NStepActorCritic<S> {
                 visit.rewards + visit.discount * self.w.value(step.next) - self.w.value(state);
             let psi = self.theta.values(state).softmax().score(visit.x.action());
             self.w.add(visit.alpha * delta, state);
-            self.theta.add(visit.pace * *actor_alpha * delta, visit.episode_discount * psi);
+            self.theta.add(visit.pace * actor_alpha.value * delta, visit.episode_discount * psi);
         }
         self.theta.values(step.next).softmax().sample(step)
     }

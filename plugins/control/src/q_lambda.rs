@@ -2,7 +2,7 @@
 
 use tdlab_plugin_api::prelude::*;
 
-use crate::traces::{self, TRACES};
+use crate::traces;
 
 pub const CITATION: Citation =
     Citation::new("Sutton and Barto, Reinforcement Learning, 2nd edition (2018), section 12.10");
@@ -11,8 +11,7 @@ parameters! {
     pub struct Settings<S> {
         lambda: Lambda<S>,
         epsilon: Epsilon<S>,
-        /// Whether a visit adds to a feature's trace or replaces it.
-        trace: Choice = one_of(TRACES),
+        trace: TraceKind,
     }
 }
 
@@ -30,7 +29,7 @@ impl<S: Shape> ControlLearner<S> for QLambda<S> {
     type Settings = Settings<S>;
 
     fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
-        traces::check(settings.trace, problem)
+        settings.trace.check(problem)
     }
 
     fn new(setup: &ControlSetup) -> Self {

@@ -19,7 +19,7 @@ parameters! {
 pub struct LstdLambda<S: Shape> {
     /// The rows of A, each with its entry of b at the end.
     system: Vec<Vec<Lanes<S>>>,
-    z: Traced<S>,
+    z: Trace<S>,
     w: Weights<S>,
     solved: bool,
 }
@@ -28,6 +28,7 @@ impl<S: Shape> Learner<S> for LstdLambda<S> {
     const NAME: &str = "lstd-lambda";
     const SUMMARY: &str = "Least-squares TD: solves for the fixed point of all experience so far";
     const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy().least_squares();
+    const SHAPES: Shapes = Shapes::Main;
     type Settings = Settings<S>;
 
     fn check(_: &Settings<S>, &Problem { features, .. }: &Problem) -> Result<()> {
@@ -40,7 +41,7 @@ impl<S: Shape> Learner<S> for LstdLambda<S> {
     fn new(setup: &Setup<S>) -> Self {
         let w = Weights::zeros(setup);
         let system = vec![vec![Lanes::zero(); w.len() + 1]; w.len()];
-        Self { system, z: Traced::new(setup), w, solved: true }
+        Self { system, z: Trace::new(setup), w, solved: true }
     }
 
     #[inline(always)]
@@ -57,7 +58,7 @@ impl<S: Shape> Learner<S> for LstdLambda<S> {
             },
         );
         if step.is_last {
-            self.z.end_episode();
+            self.z.clear();
         }
         self.solved = false;
     }

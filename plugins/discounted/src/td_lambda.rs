@@ -9,12 +9,9 @@ pub const CITATION: Citation = Citation::new(
 parameters! {
     pub struct Settings<S> {
         lambda: Lambda<S>,
-        /// Whether a visit adds to a feature's trace or replaces it.
-        trace: Choice = one_of(["accumulating", "replacing"]),
+        trace: TraceKind,
     }
 }
-
-const REPLACING: Choice = Choice(1);
 
 pub struct TdLambda<S: Shape> {
     w: Traced<S>,
@@ -27,10 +24,7 @@ impl<S: Shape> Learner<S> for TdLambda<S> {
     type Settings = Settings<S>;
 
     fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
-        if settings.trace == REPLACING && !problem.has_binary_features() {
-            return Err("replacing traces need features that are all 0 or 1".into());
-        }
-        Ok(())
+        settings.trace.check(problem)
     }
 
     fn new(setup: &Setup<S>) -> Self {
@@ -41,9 +35,10 @@ impl<S: Shape> Learner<S> for TdLambda<S> {
     fn update(&mut self, Settings { lambda, trace }: &Settings<S>, step: &mut Step<S>) {
         let Step { x, reward, rho, gamma, alpha, .. } = *step;
         let delta = step.record(self.w.td_error(reward, step));
-        match *trace {
-            REPLACING => self.w.replace(rho * gamma * lambda, rho, x),
-            _ => self.w.accumulate(rho * gamma * lambda, rho, x),
+        if trace.is_replacing() {
+            self.w.replace(rho * gamma * lambda, rho, x);
+        } else {
+            self.w.accumulate(rho * gamma * lambda, rho, x);
         }
         self.w.add_along_trace(alpha * delta);
     }
@@ -53,6 +48,6 @@ impl<S: Shape> Learner<S> for TdLambda<S> {
     }
 
     fn fixed_point(settings: &Settings<S>) -> Option<Lanes<S>> {
-        (settings.trace != REPLACING).then_some(settings.lambda.value)
+        (!settings.trace.is_replacing()).then_some(settings.lambda.value)
     }
 }

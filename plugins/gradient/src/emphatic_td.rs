@@ -1,4 +1,4 @@
-//! Emphatic TD(λ), with an interest of 1 in every state.
+//! Emphatic TD(λ), with an interest of 1 in every state. β is that of Hallak and others (2016).
 
 use tdlab_plugin_api::prelude::*;
 
@@ -10,13 +10,15 @@ pub const CITATION: Citation = Citation::new(
 parameters! {
     pub struct Settings<S> {
         lambda: Lambda<S>,
+        /// How much of the follow-on trace is kept at each step. Default: γ.
+        beta: Option<Lanes<S>> = between(0, 1).adjustable(),
     }
 }
 
 pub struct EmphaticTd<S: Shape> {
     w: Traced<S, Lanes<S>>,
-    /// γρF of the previous step, where F is the follow-on trace.
-    carried: f64,
+    /// βρF of the previous step, where F is the follow-on trace.
+    carried: Lanes<S>,
 }
 
 impl<S: Shape> Learner<S> for EmphaticTd<S> {
@@ -26,18 +28,19 @@ impl<S: Shape> Learner<S> for EmphaticTd<S> {
     type Settings = Settings<S>;
 
     fn new(setup: &Setup<S>) -> Self {
-        Self { w: Traced::new(setup), carried: 0.0 }
+        Self { w: Traced::new(setup), carried: Lanes::zero() }
     }
 
     #[inline(always)]
-    fn update(&mut self, Settings { lambda }: &Settings<S>, step: &mut Step<S>) {
+    fn update(&mut self, Settings { lambda, beta }: &Settings<S>, step: &mut Step<S>) {
         let Step { x, reward, rho, gamma, alpha, .. } = *step;
         let delta = step.record(self.w.td_error(reward, step));
         let follow_on = 1.0 + self.carried;
         let emphasis = lambda.value + (1.0 - lambda.value) * follow_on;
         self.w.accumulate(rho * gamma * lambda, rho * emphasis, x);
         self.w.add_along_trace(alpha * delta);
-        self.carried = if step.is_last { 0.0 } else { gamma * rho * follow_on };
+        let beta = beta.unwrap_or(Lanes::splat(gamma));
+        self.carried = if step.is_last { Lanes::zero() } else { beta * rho * follow_on };
     }
 
     fn weights(&mut self) -> &mut impl Linear<S> {

@@ -64,6 +64,7 @@ impl<S: Shape> GradientTd<S> {
 macro_rules! gradient_learner {
     ($settings:ident) => {
         const ABILITIES: Abilities = Abilities::DISCOUNTED.off_policy();
+        const SHAPES: Shapes = Shapes::Main;
         type Settings = $settings<S>;
 
         fn new(setup: &Setup<S>) -> Self {

@@ -10,8 +10,8 @@ use tdlab_plugin_api::abi::{self, Statistic, Transition};
 use super::Lanes;
 use super::tallies::{Tallies, Tally};
 use crate::experience::{Amount, Experience, Origin, RunBank};
-use crate::plugins::Setting;
 use crate::plugins::loader::{self, Message};
+use crate::plugins::{Plugin, Setting};
 use crate::problem::Problem;
 
 pub struct Seat {
@@ -88,6 +88,10 @@ impl Seat {
     /// Whether the learner has given up.
     pub fn has_diverged(&self) -> bool {
         self.lanes.borrow().has_diverged[self.lane]
+    }
+
+    pub fn plugin(&self) -> &'static Plugin {
+        self.lanes.borrow().bank.plugin()
     }
 
     /// Makes `out` the learner's weights: for each feature, one for each action.

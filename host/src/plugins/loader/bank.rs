@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::abi::{
-    LearnerTable, Opaque, Problem, Slice, Statistic, SteeringTable, Transition,
+    LearnerTable, Opaque, ProbabilitiesTable, Problem, Slice, Statistic, SteeringTable, Transition,
 };
 
 use super::features::CheckedFeatures;
@@ -19,6 +19,7 @@ pub struct Bank {
     table: &'static LearnerTable,
     /// `None` unless it was made to be steered.
     steering: Option<&'static SteeringTable>,
+    probabilities: Option<&'static ProbabilitiesTable>,
     handle: *mut Opaque,
     lanes: usize,
     problem: Problem,
@@ -80,6 +81,7 @@ impl Bank {
             plugin,
             table,
             steering,
+            probabilities: plugin.extension(),
             handle,
             lanes,
             problem: *problem,
@@ -90,6 +92,10 @@ impl Bank {
 
     pub fn plugin(&self) -> &'static Plugin {
         self.plugin
+    }
+
+    pub fn needs_probabilities(&self) -> bool {
+        self.probabilities.is_some()
     }
 
     pub fn problem(&self) -> &Problem {
@@ -117,10 +123,21 @@ impl Bank {
         self.plugin.call(self.table.reset, |reset| unsafe { reset(self.handle, table) })
     }
 
-    pub fn learn(&mut self, transitions: &[Transition]) -> Result<()> {
+    /// `behaviour` has each action's probability under the behaviour policy, if the learner needs it.
+    pub fn learn(&mut self, transitions: &[Transition], behaviour: &[f64]) -> Result<()> {
         self.check_states(transitions, |step| step.state.max(step.next))?;
         let handle = self.started()?;
         let transitions = Slice::new(transitions);
+        if let Some(table) = self.probabilities {
+            ensure!(
+                behaviour.len() == transitions.get().len(),
+                "a bank was given no probabilities"
+            );
+            // SAFETY: as below, and there is a probability for each transition.
+            return self.plugin.call(table.learn, |learn| unsafe {
+                learn(handle, transitions, Slice::new(behaviour))
+            });
+        }
         // SAFETY: the handle is live and reset, the states are the problem's, and the slice
         // outlives the call.
         self.plugin.call(self.table.learn, |learn| unsafe { learn(handle, transitions) })

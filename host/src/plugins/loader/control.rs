@@ -95,6 +95,10 @@ impl ControlBank {
         &self.chosen
     }
 
+    pub fn plugin(&self) -> &'static Plugin {
+        self.plugin
+    }
+
     /// Has a lane that was idle for a while take the action that it had chosen before.
     pub fn restore_action(&mut self, lane: usize, action: u32) {
         assert!(action < self.actions);

@@ -4,8 +4,8 @@ use std::ptr::null;
 
 use anyhow::{Context, Result, bail, ensure};
 use tdlab_plugin_api::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Opaque, Space, StateNotes, StateNotesTable,
-    StreamSetup, Transition,
+    self, CopiesTable, Description, EnvironmentTable, Opaque, RecordedProbabilitiesTable, Slice,
+    Space, StateNotes, StateNotesTable, StreamSetup, Transition,
 };
 
 use super::{Plugin, description};
@@ -20,6 +20,7 @@ pub struct Environment {
     space: *const Space<'static>,
     /// Null unless its states come from a user's table.
     state_notes: *const StateNotes<'static>,
+    recorded_probabilities: Slice<'static, f64>,
 }
 
 // SAFETY: the ABI lets many threads read an environment at once, and any of them destroy it.
@@ -36,8 +37,15 @@ impl Environment {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(table.create, |create| unsafe { create(values, &mut handle) })
         })?;
-        let mut environment =
-            Self { plugin, table, handle, description: null(), space: null(), state_notes: null() };
+        let mut environment = Self {
+            plugin,
+            table,
+            handle,
+            description: null(),
+            space: null(),
+            state_notes: null(),
+            recorded_probabilities: Slice::new(&[]),
+        };
         plugin.call(table.describe, |describe| {
             // SAFETY: the handle is live.
             environment.description = unsafe { describe(handle) };
@@ -58,12 +66,36 @@ impl Environment {
                 abi::OK
             })?;
         }
+        if let Some(table) = plugin.extension::<RecordedProbabilitiesTable>() {
+            let out = &mut environment.recorded_probabilities;
+            // SAFETY: the handle is live, and `out` can be written to.
+            plugin.call(table.behaviour, |behaviour| unsafe { behaviour(handle, out) })?;
+        }
+        environment.check_probabilities()?;
         let first_state = environment.first_state();
         let is_valid =
             first_state == 0 || (first_state == 1 && environment.description().states > 1);
         ensure!(is_valid, "{}: its first state cannot be {first_state}", plugin.name);
         description::check(environment.description(), environment.space()).context(plugin.name)?;
         Ok(environment)
+    }
+
+    fn check_probabilities(&self) -> Result<()> {
+        let probabilities = self.recorded_probabilities();
+        let is_whole = probabilities.len() as u64 == self.description().recorded_steps;
+        let are_possible =
+            probabilities.iter().all(|&probability| probability > 0.0 && probability <= 1.0);
+        ensure!(
+            probabilities.is_empty() || (is_whole && are_possible),
+            "{}: it must give each recorded step a probability above 0 and at most 1",
+            self.plugin.name
+        );
+        Ok(())
+    }
+
+    /// For each step of a recording, the behaviour policy's probability. Empty if they are unknown.
+    pub fn recorded_probabilities(&self) -> &[f64] {
+        self.recorded_probabilities.get()
     }
 
     pub fn description(&self) -> &Description<'_> {

@@ -4,8 +4,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Extension, Requires, SearchTable, Slice, StateNotesTable,
-    SteeringTable, Supported, Text,
+    Citation, ControlTable, CopiesTable, Curves, Extension, ProbabilitiesTable,
+    RecordedProbabilitiesTable, Requires, SearchTable, Slice, StateNotesTable, SteeringTable,
+    Supported, Text,
 };
 
 use super::plugin::{AnyExtension, Kind};
@@ -19,6 +20,9 @@ pub(super) const KNOWN: &[Known] = &[
     Known::of::<StateNotesTable>(Owner::Plugin { kind: None }),
     Known::of::<SearchTable>(Owner::Plugin { kind: None }),
     Known::of::<SteeringTable>(Owner::Plugin { kind: None }),
+    Known::of::<ProbabilitiesTable>(Owner::Plugin { kind: None }),
+    Known::of::<RecordedProbabilitiesTable>(Owner::Plugin { kind: None }),
+    Known::of::<Curves>(Owner::Plugin { kind: None }),
     Known::of::<Supported>(Owner::Host { make: supported }),
 ];
 

@@ -4,7 +4,9 @@ use std::any::Any;
 use std::path::PathBuf;
 
 use tdlab_plugin_api::ExtensionType;
-use tdlab_plugin_api::abi::{self, ControlTable, Parameter, SearchTable, SteeringTable};
+use tdlab_plugin_api::abi::{
+    self, ControlTable, Curves, Parameter, ProbabilitiesTable, SearchTable, SteeringTable,
+};
 
 use super::crash::Culprit;
 
@@ -67,6 +69,19 @@ impl Plugin {
             if self.acts() { table.create_control.is_some() } else { table.create.is_some() }
         };
         self.extension().is_some_and(can_create)
+    }
+
+    /// Whether it is a learner that must be told the probability of each action.
+    pub fn needs_probabilities(&self) -> bool {
+        self.extension::<ProbabilitiesTable>().is_some()
+    }
+
+    /// The names of a learner's own curves, in the order of their statistics.
+    pub fn curves(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.extension::<Curves>()
+            .into_iter()
+            .flat_map(|curves| curves.names.get())
+            .map(|name| name.get())
     }
 
     /// Its extension of this type, if it offers one and the host supports it.

@@ -73,8 +73,8 @@ impl Strategy {
             Some(table) => plugin.call(table.create, |create| unsafe {
                 create(values, &search, &details, &mut handle)
             }),
-            // SAFETY: as above.
             None => {
+                // SAFETY: as above.
                 plugin.call(table.create, |create| unsafe { create(values, &search, &mut handle) })
             }
         })?;

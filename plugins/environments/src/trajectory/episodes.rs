@@ -35,6 +35,8 @@ pub(super) struct Position {
 #[derive(Default)]
 struct Track {
     steps: Packed,
+    /// The behaviour policy's, for each step. Empty if the log has none.
+    probabilities: Vec<f64>,
     held: Option<Row>,
     /// The steps of the present episode, before the held row.
     episode_steps: u32,
@@ -210,6 +212,7 @@ impl<'a> Episodes<'a> {
         let is_terminal = ending == abi::TERMINATED;
         let next = if is_terminal { state } else { self.states.mark_used(row.next, line) };
         track.steps.push(Transition { state, action, next, ending, reward, rho });
+        track.probabilities.extend(row.behaviour_probability);
     }
 
     /// Keeps the last row of each environment.
@@ -255,6 +258,10 @@ impl<'a> Episodes<'a> {
 
     pub fn check_ends(&self) -> Result<()> {
         self.unmarked.check(self.reader, self.evidence.rows(), self.rules.time_limit)
+    }
+
+    pub fn behaviour_probabilities(&self) -> Vec<f64> {
+        self.tracks.iter().flat_map(|track| &track.probabilities).copied().collect()
     }
 
     pub fn into_steps(self) -> (Labels, Vec<Packed>) {

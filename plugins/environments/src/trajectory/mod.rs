@@ -106,6 +106,7 @@ fn read<'a>(reader: &'a RowReader<'a>, rules: Rules) -> Result<Log<'a>> {
 }
 
 fn into_world(log: Log<'_>, table: &Table<'_>, settings: &Settings) -> Result<World> {
+    let probabilities = log.episodes.behaviour_probabilities();
     let (labels, tracks) = log.episodes.into_steps();
     let steps: u64 = tracks.iter().map(Packed::steps).sum();
     if steps == 0 {
@@ -131,6 +132,7 @@ fn into_world(log: Log<'_>, table: &Table<'_>, settings: &Settings) -> Result<Wo
     let actions = log.actions.number(table)?;
     let replay = Steps { tracks, states: states.numbers, actions: actions.numbers };
     Ok(World::from_replay(count, replay)
+        .behaviour_probabilities(probabilities)
         .all_coordinates(dimensions, coordinates)
         .names(states.names, actions.names)
         .state_notes(notes))

@@ -60,6 +60,7 @@ pub(super) struct Row {
     pub next: LabelId,
     pub reward: f64,
     pub rho: f64,
+    pub behaviour_probability: Option<f64>,
     pub mark: Mark,
     pub step: Option<f64>,
 }
@@ -83,6 +84,7 @@ pub(super) struct RowReader<'a> {
     pub truncated: Option<usize>,
     pub done: Option<usize>,
     pub ratio: Ratio,
+    behaviour: Option<usize>,
     pub episode: Option<usize>,
     pub step: Option<usize>,
     pub env: Option<usize>,
@@ -109,6 +111,7 @@ impl<'a> RowReader<'a> {
             truncated: columns.of(&TRUNCATED),
             done,
             ratio: Ratio::of(&table, &columns)?,
+            behaviour: columns.of(&BEHAVIOUR),
             episode: columns.of(&EPISODE),
             step: columns.of(&STEP),
             env: columns.of(&ENV),
@@ -144,6 +147,10 @@ impl<'a> RowReader<'a> {
             next: states.note(record, if has_final_state { &self.final_state } else { &self.next }),
             reward: record.number(self.reward)?,
             rho: self.ratio.read(record)?,
+            behaviour_probability: self
+                .behaviour
+                .map(|column| taken_probability(record, column))
+                .transpose()?,
             mark,
             step: self.step.and_then(|column| record.parse_number(column)),
         })
@@ -197,10 +204,15 @@ impl Ratio {
                 _ => Err(record.invalid(column, "0 or more")),
             },
             Self::Probabilities { target, behaviour } => {
-                let ratio = record.probability(target)? / record.probability(behaviour)?;
-                let fault = || record.invalid(behaviour, "above 0, as the action was taken");
-                ratio.is_finite().then_some(ratio).ok_or_else(fault)
+                Ok(record.probability(target)? / taken_probability(record, behaviour)?)
             }
         }
     }
+}
+
+fn taken_probability(record: &Record<'_>, column: usize) -> Result<f64> {
+    let fault = || record.invalid(column, "above 0, as the action was taken");
+    Some(record.probability(column)?)
+        .filter(|probability| probability.is_normal())
+        .ok_or_else(fault)
 }

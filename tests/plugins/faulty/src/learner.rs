@@ -28,7 +28,10 @@ impl<S: Shape> Learner<S> for Faulty<S> {
     const ABILITIES: Abilities = Abilities::DISCOUNTED;
     type Settings = Settings<S>;
 
-    fn check(settings: &Settings<S>, _: &Problem) -> Result<()> {
+    fn check(settings: &Settings<S>, problem: &Problem) -> Result<()> {
+        if settings.fault.as_deref() == Some("only-continuing") && problem.is_episodic() {
+            return Err("it is for continuing problems".into());
+        }
         assert!(!settings.strikes("panic-in-constructor"), "no constructor today");
         Ok(())
     }
