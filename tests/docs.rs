@@ -28,7 +28,7 @@ fn pages() -> Vec<(String, String)> {
 /// Runs a scenario in small.
 fn runs(lab: &Lab, scenario: &str) {
     let search = if scenario.contains("budget:") {
-        "--set select.budget=40 --set select.reference_runs=2"
+        "--set select.budget=160 --set select.reference_runs=2"
     } else {
         ""
     };

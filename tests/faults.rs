@@ -66,7 +66,8 @@ fn every_check_fails_on_a_plugin_that_is_broken_in_that_way() {
         let report = check(kind, fault, "").fails(1, &["failed"]).stdout;
         let line = report.lines().find(|line| line.contains(&format!("FAILED  {name}")));
         assert!(
-            line.is_some_and(|line| line.contains(detail)) && report.contains("Likely cause"),
+            line.is_some_and(|line| line.contains(detail)
+                && (line.contains("panicked") || report.contains("Likely cause"))),
             "{kind} {fault}:\n{report}"
         );
     }

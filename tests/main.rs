@@ -36,6 +36,7 @@ mod slurm;
 mod statistics;
 mod steering;
 mod strategies;
+mod studies;
 mod support;
 mod tables;
 mod tools;

@@ -57,3 +57,18 @@ fn the_loader_and_the_sdk_make_no_memory_error() {
         Ended::of(command.arg(test_library("faulty"))).fails(code, &[]);
     }
 }
+
+#[test]
+fn the_docs_query_of_lambda_runs_in_duckdb() {
+    if !has_python("duckdb") {
+        return skipped("a query of results: duckdb is missing");
+    }
+    let lab = Lab::new();
+    lab.tdlab(&format!("run {ROOT}/scenarios/collision.yaml --set runs=2 --set steps=100")).ok();
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/results.md")).unwrap();
+    let query = crate::docs::blocks(&page, "sql").concat();
+    let program =
+        "import duckdb, sys; print([row[0] for row in duckdb.sql(sys.argv[1]).fetchall()])";
+    let printed = Ended::of(lab.program("python3").args(["-c", program, &query])).ok();
+    assert_eq!(printed.trim(), "[0.0, 0.5, 0.9]");
+}

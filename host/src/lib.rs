@@ -22,6 +22,7 @@ mod plan;
 pub mod plugins;
 mod problem;
 mod protocol;
+mod ranking;
 mod record;
 mod report;
 mod results;
@@ -38,11 +39,12 @@ pub use engine::{Event, SearchPoint, Shard, Sink};
 pub use error::Refusal;
 pub use format::Manifest;
 pub use record::{Record, RunId, Stage};
-pub use results::Pruned;
+pub use results::{Pruned, Results};
 pub use revision::REVISION;
 pub use scenario::Document;
 pub use study::{
-    Backlog, Conclusion, Estimate, Resources, Reuse, Study, prune, report, report_together,
+    Backlog, Conclusion, Estimate, Reranking, Resources, Reuse, Study, prune, report,
+    report_together,
 };
 
 /// The bundled plugins, the example scenarios and the SDK's source: see `build.rs`.

@@ -6,6 +6,7 @@ use tdlab_plugin_api::{SearchGrid, abi};
 use crate::metrics::{Conditions, Metric};
 use crate::plugins::loader::SearchSetup;
 use crate::problem::Task;
+use crate::ranking::Ranking;
 use crate::scenario::{Length, Output};
 
 /// In trials, a search's recommendation is noted after each of this many parts of its budget.
@@ -18,8 +19,9 @@ pub struct Protocol {
     pub length: Length,
     /// The steps or episodes between measurements.
     pub every: u64,
-    /// The first one ranks the results.
     pub metrics: Vec<Metric>,
+    /// By one of the metrics. It changes no run.
+    pub ranking: Ranking,
     pub horizon: Option<u64>,
     pub outputs: Vec<Output>,
     pub selection: Option<Selection>,
@@ -63,6 +65,17 @@ impl Protocol {
 
     pub fn times(&self) -> impl Iterator<Item = u64> {
         (0..self.points()).map(|point| self.time_of(point))
+    }
+
+    /// The position of the metric that ranks the results.
+    pub fn ranked_position(&self) -> usize {
+        self.metrics.iter().position(|&metric| metric == self.ranking.metric).unwrap_or(0)
+    }
+
+    /// The first measurement in the part of a run that is ranked. The last always is.
+    pub fn first_ranked_point(&self) -> usize {
+        let left_out = ((1.0 - self.ranking.last) * self.length.count as f64).round() as u64;
+        ((left_out / self.every) as usize).min(self.points() - 1)
     }
 
     /// The metrics, and then the objective of a selection if it is not one of them.

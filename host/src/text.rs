@@ -94,9 +94,11 @@ pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
 
-/// A paragraph in lines of at most `width` characters.
+/// A paragraph in lines of at most `width` characters. A longer word stays whole.
 pub fn wrap(text: &str, width: usize) -> String {
-    textwrap::fill(&printable(text), width)
+    let whole_words = textwrap::WordSplitter::NoHyphenation;
+    let options = textwrap::Options::new(width).break_words(false).word_splitter(whole_words);
+    textwrap::fill(&printable(text), options)
 }
 
 /// Whether it is lower-case letters, digits and `joiner`, starting with a letter.

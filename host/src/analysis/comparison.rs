@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::aggregate::Aggregate;
 use super::contender::{Contender, contenders};
 use super::leaderboard::Leaderboard;
 use super::overall::overall_leaderboards;
@@ -13,14 +14,16 @@ use super::reference::{TrialsToNearBest, judging_runs, trials_to_near_best};
 use super::remarks::Remarks;
 use super::scoring::Scorer;
 use crate::error::refuse;
-use crate::metrics::Metric;
+use crate::ranking::Ranking;
 use crate::results::Results;
 use crate::text;
 
 pub struct Comparison {
-    pub metric: Metric,
+    pub ranking: Ranking,
     /// Of strategies, over all the problems.
     pub overall: Vec<Leaderboard>,
+    /// Otherwise, over all the problems if there are several.
+    pub(super) aggregate: Option<Aggregate>,
     pub problems: Vec<Leaderboard>,
     pub remarks: Remarks,
     pub(super) trials_by_folder: Vec<TrialsToNearBest>,
@@ -28,7 +31,8 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn new(folders: &[&Results], baseline: Option<&str>) -> Result<Self> {
-        let metric = folders[0].manifest.protocol.metrics[0];
+        let ranking = folders[0].manifest.protocol.ranking;
+        let metric = ranking.metric;
         let trials_by_folder: Vec<_> =
             folders.iter().map(|results| trials_to_near_best(results)).try_collect()?;
         let groups = contenders_by_problem(folders, &trials_by_folder)?;
@@ -48,8 +52,13 @@ impl Comparison {
         if folders.iter().all(|results| results.manifest.protocol.selection.is_some()) {
             overall = overall_leaderboards(&problems, metric, baseline)?;
         }
-        let remarks = Remarks::new(folders, &problems, &overall)?;
-        Ok(Self { metric, overall, problems, remarks, trials_by_folder })
+        let aggregate = (overall.is_empty() && problems.len() > 1)
+            .then(|| Aggregate::new(&problems, ranking, baseline));
+        let mut remarks = Remarks::new(folders, &problems, &overall)?;
+        if let Some(aggregate) = &aggregate {
+            remarks.notes.extend(aggregate.notes(problems.len()));
+        }
+        Ok(Self { ranking, overall, aggregate, problems, remarks, trials_by_folder })
     }
 
     /// Any overall answer, and then each problem's.

@@ -30,6 +30,8 @@ pub struct Contender {
     pub no_ranking: Option<String>,
     pub tuning: Tuning,
     pub sample: Sample,
+    /// By run, if the setting for all problems is not the winner here, and has its fresh runs.
+    pub shared_scores: Option<Vec<f64>>,
     /// Done and diverged are of the runs behind the sample; failed and missing, of the whole sweep.
     pub counts: RunCounts,
     pub blown_up: u64,
@@ -73,7 +75,8 @@ impl Readings {
     fn add(&mut self, manifest: &Manifest, record: &Record) {
         self.values.add(record.values.iter().copied());
         self.runs.add(manifest, record);
-        self.early_sizes.push(early_size(record.scores.of(0).curve));
+        self.early_sizes
+            .push(early_size(record.scores.of(manifest.protocol.ranked_position()).curve));
         self.curves.resize_with(manifest.protocol.metrics.len(), Average::default);
         for (metric, curve) in self.curves.iter_mut().enumerate() {
             curve.add(record.scores.of(metric).curve.iter().copied());
@@ -95,7 +98,8 @@ pub(super) fn contenders(
     // With nothing to pick from, even a diverged configuration has a curve worth seeing.
     let shown =
         |tuning: &Tuning| if has_sweep { tuning.winner } else { Some(tuning.configurations[0]) };
-    let mut readings = read_runs(results, tunings.iter().filter_map(shown), has_sweep)?;
+    let wanted = tunings.iter().flat_map(|tuning| [shown(tuning), tuning.shared]).flatten();
+    let mut readings = read_runs(results, wanted, has_sweep)?;
     let runners_up = runners_up(scorer, &tunings)?;
 
     let mut contenders = Vec::new();
@@ -107,7 +111,7 @@ pub(super) fn contenders(
             problem: namer.name(manifest, first),
             label: manifest.configurations[first].label.clone(),
             counts: results.counts(tuning.configurations.iter().copied()),
-            no_ranking: manifest.problem_of(first).no_ranking.clone(),
+            no_ranking: manifest.why_no_ranking(first).cloned(),
             blow_up_limit: f64::NAN,
             tuning,
             ..Contender::default()
@@ -120,6 +124,9 @@ pub(super) fn contenders(
             contender.trials_to_near_best = trials.get(&shown).copied();
             score(&mut contender, scorer, shown, readings.remove(&shown).unwrap_or_default());
         }
+        let shared = contender.tuning.shared.and_then(|shared| readings.remove(&shared));
+        let is_fair = |shared: &Readings| shared.is_fresh || manifest.problem_of(first).recorded;
+        contender.shared_scores = shared.filter(is_fair).map(|shared| shared.runs.scores);
         contenders.push(contender);
     }
     Ok(contenders)
@@ -185,7 +192,7 @@ fn score(contender: &mut Contender, scorer: &Scorer<'_>, configuration: usize, r
     }
     contender.blow_up_limit = blow_up_limit(&readings.early_sizes, problem);
     contender.blown_up =
-        count_blown_up(scores, manifest.protocol.metrics[0], contender.blow_up_limit);
+        count_blown_up(scores, manifest.protocol.ranking.metric, contender.blow_up_limit);
     contender.curves = readings.curves;
     contender.values = readings.values;
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::aggregate::Aggregate;
 use super::comparison::Comparison;
 use super::headline::headline;
 use super::leaderboard::{Leaderboard, Standing, Verdict};
@@ -10,10 +11,14 @@ use super::table::{self, Table};
 use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
 use super::{markup, rows};
 use crate::metrics::Metric;
-use crate::text::rounded;
+use crate::ranking::Ranking;
+use crate::text::{self, rounded};
 
 /// The most entries that a title names.
 const MOST_NAMES: usize = 4;
+/// A terminal gets a table for each of so many problems, or else a row for each of so many.
+const MOST_PROBLEM_TABLES: usize = 8;
+const MOST_PROBLEM_ROWS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -32,7 +37,12 @@ impl Comparison {
         Ok(match format {
             Format::Table => {
                 let notes = remarks(|line| table::paragraph(&line));
-                let parts = [tables(Table::to_terminal), notes, self.overall_answer()];
+                let parts = if self.has_many_problems() {
+                    [self.overall_answer(), self.brief_tables(), notes]
+                } else {
+                    // In a terminal, the last lines are the first to be seen.
+                    [tables(Table::to_terminal), notes, self.overall_answer()]
+                };
                 parts.iter().filter(|part| !part.is_empty()).join("\n")
             }
             Format::Markdown => {
@@ -48,23 +58,61 @@ impl Comparison {
         })
     }
 
-    /// The answer overall, if there is one, and then on each problem.
-    pub fn headlines(&self) -> impl Iterator<Item = String> {
-        self.leaderboards().map(|board| headline(board, self.metric))
+    /// Whether a table for each would bury the overall answer.
+    pub fn has_many_problems(&self) -> bool {
+        self.problems.len() > MOST_PROBLEM_TABLES
     }
 
-    /// For a terminal, where the last lines are the first to be seen.
+    fn shown_aggregate(&self) -> Option<&Aggregate> {
+        self.aggregate.as_ref().filter(|it| it.is_telling() || self.has_many_problems())
+    }
+
+    /// The answer overall, if there is one, and then on each of the first few problems.
+    pub fn headlines(&self, problems: usize) -> Vec<String> {
+        let boards = self.leaderboards().take(self.overall.len() + problems);
+        let aggregate = self.aggregate.iter().filter(|it| it.is_telling()).map(Aggregate::headline);
+        aggregate.chain(boards.map(|board| headline(board, self.ranking))).collect()
+    }
+
     fn overall_answer(&self) -> String {
-        let against_best =
-            self.overall.iter().filter(|board| board.baseline().verdict != Verdict::Baseline);
-        against_best.map(|board| table::paragraph(&headline(board, self.metric))).join("")
+        // A strategy's headline is against the best.
+        if self.overall.iter().any(|board| board.baseline().verdict == Verdict::Baseline) {
+            return String::new();
+        }
+        self.headlines(0).iter().map(|headline| table::paragraph(headline)).join("")
     }
 
+    /// The overall tables, and no more of each problem than a row.
+    fn brief_tables(&self) -> String {
+        let mut tables = self.overall_tables();
+        tables
+            .retain(|table| table.header[0] != "problem" || table.rows.len() <= MOST_PROBLEM_ROWS);
+        let problems = text::count(self.problems.len() as u64, "problem");
+        let rest = format!("comparison.csv and overall.csv have each of the {problems}.\n");
+        tables.iter().map(Table::to_terminal).chain([rest]).join("\n")
+    }
+
+    fn overall_tables(&self) -> Vec<Table> {
+        let mut tables = self.board_tables(&self.overall);
+        if let Some(aggregate) = self.shown_aggregate() {
+            if aggregate.is_telling() {
+                tables.extend(aggregate.score_tables());
+            }
+            tables.push(aggregate.means_table(&self.problems));
+        }
+        tables
+    }
+
+    /// Those of the overall answer, and then each problem's.
     pub fn tables(&self) -> Vec<Table> {
+        self.overall_tables().into_iter().chain(self.board_tables(&self.problems)).collect()
+    }
+
+    fn board_tables(&self, boards: &[Leaderboard]) -> Vec<Table> {
         let mut tables = Vec::new();
-        for board in self.leaderboards() {
-            tables.push(means_table(board, self.metric));
-            tables.extend(medians_table(board, self.metric));
+        for board in boards {
+            tables.push(means_table(board, self.ranking));
+            tables.extend(medians_table(board, self.ranking.metric));
         }
         tables
     }
@@ -77,10 +125,10 @@ fn place(board: &Leaderboard) -> String {
     }
 }
 
-fn means_table(board: &Leaderboard, metric: Metric) -> Table {
+fn means_table(board: &Leaderboard, ranking: Ranking) -> Table {
     let has_rivals = board.standings.len() > 1;
-    let mut title = format!("Mean {metric} {}", place(board));
-    let mut header = vec!["rank", "entry", metric.name(), "95% interval"];
+    let mut title = format!("Mean {ranking} {}", place(board));
+    let mut header = vec!["rank", "entry", ranking.metric.name(), "95% interval"];
     if has_rivals {
         title += &format!(", against {}", board.baseline().contender.label);
         header.extend(["difference", "95% interval", "verdict"]);
@@ -93,11 +141,11 @@ fn means_table(board: &Leaderboard, metric: Metric) -> Table {
         let mut cells = vec![
             wording::rank(standing.rank),
             contender.title(),
-            rounded(standing.mean, SCORE_DIGITS),
+            rounded(standing.mean, wording::digits(standing.interval, SCORE_DIGITS)),
             wording::interval(standing.interval, SCORE_DIGITS),
         ];
         if has_rivals {
-            cells.push(wording::difference(contrast.difference));
+            cells.push(wording::difference(contrast.difference, contrast.interval));
             cells.push(wording::interval(contrast.interval, ROUGH_DIGITS));
             cells.push(standing.verdict.to_string());
         }

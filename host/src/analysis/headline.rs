@@ -7,13 +7,15 @@ use super::reference::{NEAR_BEST, shortfall};
 use super::statistics::LEVEL;
 use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
 use crate::metrics::{Better, Metric};
+use crate::ranking::Ranking;
 use crate::text::{self, rounded};
 
 /// The most rivals that a sentence names. The leaders are all named.
 const MOST_NAMES: usize = 12;
 
 /// For a leaderboard whose baseline is its best entry.
-pub fn headline(board: &Leaderboard, metric: Metric) -> String {
+pub fn headline(board: &Leaderboard, ranking: Ranking) -> String {
+    let metric = ranking.metric;
     let place = match board.pooled_problems {
         Some(settings) => format!("Overall, across {settings} settings"),
         None => format!("On {}", board.problem),
@@ -29,7 +31,7 @@ pub fn headline(board: &Leaderboard, metric: Metric) -> String {
     if best.verdict == Verdict::BlownUp {
         return format!("{place}, nothing wins: {}.", blow_up(best));
     }
-    let mut sentences = vec![format!("{place}, {}.", lead(board, metric))];
+    let mut sentences = vec![format!("{place}, {}.", lead(board, ranking))];
     sentences.extend(rivals(board, metric));
     sentences.extend(runners_up(best));
     sentences.extend(mishaps(board, metric));
@@ -37,7 +39,8 @@ pub fn headline(board: &Leaderboard, metric: Metric) -> String {
     sentences.join(" ")
 }
 
-fn lead(board: &Leaderboard, metric: Metric) -> String {
+fn lead(board: &Leaderboard, ranking: Ranking) -> String {
+    let metric = ranking.metric;
     let leaders = board.leaders();
     let titles = leaders.iter().map(|leader| leader.contender.title()).collect_vec();
     let names = wording::list(&titles, usize::MAX);
@@ -47,7 +50,7 @@ fn lead(board: &Leaderboard, metric: Metric) -> String {
         Better::More => "highest",
     };
     let mean = rounded(leaders[0].mean, SCORE_DIGITS);
-    let mut lead = format!("{names} {verb} the {extreme} mean {metric}: {mean}");
+    let mut lead = format!("{names} {verb} the {extreme} mean {ranking}: {mean}");
 
     // The best of several means is too good, unless its interval is wide enough to hold for any.
     let ranked = board.ranked().len();

@@ -1,5 +1,7 @@
 //! The entries of one problem in order, each with its difference from the baseline.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -14,6 +16,9 @@ use crate::results::RunCounts;
 const MISLEADING_RATIO: f64 = 1.5;
 /// It also does if an entry with the worse mean wins this share of the runs, or the reverse.
 const CLEAR_MAJORITY: f64 = 0.7;
+
+/// With more rivals than this, the pairs among them are counted for Holm's method but not tested.
+const MOST_RIVALS_PAIRED: usize = 100;
 
 pub struct Leaderboard {
     pub problem: String,
@@ -81,6 +86,20 @@ pub enum Verdict {
     NotRun,
 }
 
+impl Verdict {
+    pub(super) fn of_test(p_value: f64, is_behind: bool) -> Self {
+        if p_value.is_nan() {
+            Self::Untested
+        } else if p_value > LEVEL {
+            Self::NotDistinguished
+        } else if is_behind {
+            Self::Worse
+        } else {
+            Self::Better
+        }
+    }
+}
+
 impl Leaderboard {
     /// The best entry is the baseline, unless one has the label `baseline`.
     pub(super) fn new(
@@ -119,6 +138,13 @@ impl Leaderboard {
         self.standings.iter().map(|standing| &standing.contender)
     }
 
+    pub(super) fn by_label(&self) -> HashMap<&str, &Standing> {
+        self.standings
+            .iter()
+            .map(|standing| (standing.contender.label.as_str(), standing))
+            .collect()
+    }
+
     /// Those that have a rank.
     pub fn ranked(&self) -> &[Standing] {
         &self.standings[..self.standings.partition_point(|standing| standing.rank.is_some())]
@@ -140,13 +166,17 @@ impl Leaderboard {
         let differences =
             rivals.iter().map(|&rival| self.difference(rival, baseline)).collect_vec();
         let mut p_values = differences.iter().map(Difference::p_value).collect_vec();
-        if !is_baseline_named {
-            // The best is known only after looking, so every pair counts as a comparison made.
+        let mut untested = 0;
+        // The best is known only after looking, so every pair counts as a comparison made.
+        if !is_baseline_named && rivals.len() > MOST_RIVALS_PAIRED {
+            untested = rivals.len() * (rivals.len() - 1) / 2;
+        } else if !is_baseline_named {
             let other_pairs = rivals.iter().tuple_combinations();
             p_values.extend(other_pairs.map(|(&a, &b)| self.difference(b, a).p_value()));
         }
         let baseline_rank = self.baseline().rank;
-        for (rival, difference, corrected) in itertools::izip!(rivals, differences, holm(&p_values))
+        for (rival, difference, corrected) in
+            itertools::izip!(rivals, differences, holm(&p_values, untested))
         {
             let standing = &mut self.standings[rival];
             standing.contrast = Contrast {
@@ -157,14 +187,8 @@ impl Leaderboard {
             };
             standing.verdict = if standing.rank == baseline_rank {
                 Verdict::Tied
-            } else if corrected.p_value.is_nan() {
-                Verdict::Untested
-            } else if corrected.p_value > LEVEL {
-                Verdict::NotDistinguished
-            } else if metric.loss(difference.mean()) > 0.0 {
-                Verdict::Worse
             } else {
-                Verdict::Better
+                Verdict::of_test(corrected.p_value, metric.loss(difference.mean()) > 0.0)
             };
         }
     }

@@ -2,17 +2,26 @@
 
 use crate::text::printable;
 
-const GREEK: [(char, &str); 9] = [
-    ('α', "alpha"),
-    ('β', "beta"),
-    ('γ', "gamma"),
-    ('δ', "delta"),
-    ('ε', "epsilon"),
-    ('η', "eta"),
-    ('κ', "kappa"),
-    ('λ', "lambda"),
-    ('ρ', "rho"),
+/// Characters that LaTeX has in its mathematics, with no package.
+#[rustfmt::skip]
+const MATHEMATICS: &[(char, &str)] = &[
+    ('α', r"\alpha"), ('β', r"\beta"), ('γ', r"\gamma"), ('δ', r"\delta"), ('ε', r"\epsilon"),
+    ('ζ', r"\zeta"), ('η', r"\eta"), ('θ', r"\theta"), ('ι', r"\iota"), ('κ', r"\kappa"),
+    ('λ', r"\lambda"), ('μ', r"\mu"), ('ν', r"\nu"), ('ξ', r"\xi"), ('ο', "o"), ('π', r"\pi"),
+    ('ρ', r"\rho"), ('σ', r"\sigma"), ('ς', r"\varsigma"), ('τ', r"\tau"), ('υ', r"\upsilon"),
+    ('φ', r"\varphi"), ('χ', r"\chi"), ('ψ', r"\psi"), ('ω', r"\omega"), ('ϵ', r"\epsilon"),
+    ('ϕ', r"\phi"), ('µ', r"\mu"), ('ℓ', r"\ell"), ('Γ', r"\Gamma"), ('Δ', r"\Delta"),
+    ('Θ', r"\Theta"), ('Λ', r"\Lambda"), ('Ξ', r"\Xi"), ('Π', r"\Pi"), ('Σ', r"\Sigma"),
+    ('Υ', r"\Upsilon"), ('Φ', r"\Phi"), ('Ψ', r"\Psi"), ('Ω', r"\Omega"),
+    ('×', r"\times"), ('·', r"\cdot"), ('÷', r"\div"), ('±', r"\pm"), ('−', "-"), ('≤', r"\leq"),
+    ('≥', r"\geq"), ('≠', r"\neq"), ('≈', r"\approx"), ('∞', r"\infty"), ('∇', r"\nabla"),
+    ('∂', r"\partial"), ('√', r"\surd"), ('∈', r"\in"), ('→', r"\rightarrow"), ('←', r"\leftarrow"),
+    ('′', "'"), ('†', r"\dagger"), ('°', r"^\circ"), ('⁺', "^+"), ('⁻', "^-"),
 ];
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+const SUBSCRIPTS: &str = "₀₁₂₃₄₅₆₇₈₉";
+/// The Latin letters that its default font lacks.
+const MISSING_LETTERS: &str = "ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ";
 
 pub fn markdown(text: &str) -> String {
     let escape = |character: char| match character {
@@ -27,7 +36,19 @@ pub fn markdown(text: &str) -> String {
 }
 
 pub fn latex(text: &str) -> String {
-    let escape = |character: char| match character {
+    printable(text).chars().map(latex_character).collect()
+}
+
+fn latex_character(character: char) -> String {
+    if let Some((_, command)) = MATHEMATICS.iter().find(|&&(known, _)| known == character) {
+        return format!("${command}$");
+    }
+    for (mark, digits) in [('^', SUPERSCRIPTS), ('_', SUBSCRIPTS)] {
+        if let Some(digit) = digits.chars().position(|known| known == character) {
+            return format!("${mark}{digit}$");
+        }
+    }
+    match character {
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
         '\\' => "\\textbackslash{}".to_owned(),
         '~' => "\\textasciitilde{}".to_owned(),
@@ -35,10 +56,9 @@ pub fn latex(text: &str) -> String {
         '<' => "\\textless{}".to_owned(),
         '>' => "\\textgreater{}".to_owned(),
         '|' => "\\textbar{}".to_owned(),
-        _ => match GREEK.iter().find(|&&(letter, _)| letter == character) {
-            Some((_, name)) => format!("$\\{name}$"),
-            None => character.to_string(),
-        },
-    };
-    printable(text).chars().map(escape).collect()
+        ' '..='~' | '–' | '—' | '‘' | '’' | '“' | '”' | '…' => character.to_string(),
+        'À'..='ſ' if !MISSING_LETTERS.contains(character) => character.to_string(),
+        // Any other would stop pdflatex, so its number stands for it.
+        _ => format!("\\texttt{{U+{:04X}}}", u32::from(character)),
+    }
 }

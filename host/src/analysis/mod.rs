@@ -2,8 +2,10 @@
 //!
 //! Each entry's sweep on a problem has a winner (`tuning`), whose runs give a sample of scores
 //! (`scoring`). That makes it a `contender`, which is ranked against the others on the same problem
-//! (`problems`, `leaderboard`). A `comparison` is all the leaderboards, and `formats` writes it.
+//! (`problems`, `leaderboard`). A `comparison` is all the leaderboards with their
+//! `aggregate`, and `formats` writes it.
 
+mod aggregate;
 mod average;
 mod blow_up;
 mod comparison;
@@ -33,7 +35,6 @@ pub use comparison::Comparison;
 pub use contender::Contender;
 pub use formats::Format;
 pub use leaderboard::Leaderboard;
-pub use problems::problem_columns;
 pub use ranking::ranking;
 pub use reference::{ReferenceSweep, searches_by_reference};
 pub use strategies::{Quartiles, StrategyResults, setting_name, strategy_name};
@@ -58,6 +59,9 @@ impl Analysis {
     pub fn export(&self, results: &Results, outputs: &mut Outputs) -> Result<()> {
         if let Some(strategies) = &self.strategies {
             strategies.export(results, outputs)?;
+        }
+        if let Some(csv) = aggregate::to_csv(&self.comparison)? {
+            outputs.write_text("overall.csv", &csv)?;
         }
         let csv = self.comparison.render(Format::Csv)?;
         outputs.write_text("comparison.csv", &csv)

@@ -13,12 +13,6 @@ use crate::format::{Manifest, Role};
 use crate::results::Results;
 use crate::text;
 
-/// The swept columns that make different problems.
-pub fn problem_columns(manifest: &Manifest) -> Vec<usize> {
-    let roles = Role::of_problem(manifest.protocol.selection.is_some());
-    manifest.swept().filter(|&column| roles.contains(&manifest.columns[column].role)).collect()
-}
-
 /// Orders lists of parameters' values: numbers by size, and the rest by their text.
 pub(super) fn compare_values(ours: &[Json], theirs: &[Json]) -> Ordering {
     let compare = |(a, b): (&Json, &Json)| match (a.as_f64(), b.as_f64()) {
@@ -46,6 +40,8 @@ pub(super) struct ProblemNamer {
     /// Whether each folder has one set of features, and the metric can rank them together.
     pools_features: bool,
     folders_differ_in_features: bool,
+    /// Different folders may give one problem different labels, so then those do not count.
+    is_one_folder: bool,
     /// The learner's parameters that any folder sweeps under a strategy.
     conditions: HashSet<String>,
 }
@@ -57,19 +53,20 @@ impl ProblemNamer {
         let mut sweeps_features = false;
         for results in folders {
             check_pairable(folders[0], results)?;
-            for column in problem_columns(&results.manifest) {
+            for column in results.manifest.problem_columns() {
                 let column = &results.manifest.columns[column];
-                sweeps_features |= column.role == Role::Features;
+                sweeps_features |= column.role == Role::Features || column.names_problems();
                 if column.role == Role::Learner {
                     conditions.insert(column.parameter.clone());
                 }
             }
         }
-        let metric = folders[0].manifest.protocol.metrics[0];
+        let metric = folders[0].manifest.protocol.ranking.metric;
         let mut features = folders.iter().map(|results| &results.manifest.scenario["features"]);
         Ok(Self {
             pools_features: !sweeps_features && !metric.depends_on_features(),
             folders_differ_in_features: !features.all_equal(),
+            is_one_folder: folders.len() == 1,
             conditions,
         })
     }
@@ -101,11 +98,19 @@ impl ProblemNamer {
             if value.is_null() {
                 continue;
             }
+            if column.names_problems() {
+                words[0] = stored.show(position);
+                key.extend(self.is_one_folder.then(|| value.to_string()));
+                values.push(value.clone());
+                continue;
+            }
             if is_feature || is_condition {
                 key.push(format!("{}={}", column.parameter, identity(manifest, value)));
             }
-            if is_shown {
-                words.push(manifest.assignment(configuration, position));
+            let assignment = manifest.assignment(configuration, position);
+            // A problem's label may say it already.
+            if is_shown && !column.is_ratio && !words[0].split(' ').contains(&assignment.as_str()) {
+                words.push(assignment);
                 values.push(value.clone());
             }
         }
@@ -130,7 +135,7 @@ fn check_pairable(first: &Results, other: &Results) -> Result<()> {
     let ours = &first.manifest;
     let theirs = &other.manifest;
     if problem_keys(ours) == problem_keys(theirs)
-        && ours.protocol.metrics[0] == theirs.protocol.metrics[0]
+        && ours.protocol.ranking == theirs.protocol.ranking
     {
         return Ok(());
     }
@@ -144,7 +149,17 @@ fn check_pairable(first: &Results, other: &Results) -> Result<()> {
             older = text::quoted(&older.folder)
         );
     }
-    let ignored = ["learner", "strategy", "select", "runs", "features", "sinks"];
+    if problem_keys(ours) == problem_keys(theirs) {
+        refuse!(
+            "{} and {} cannot be paired: one is ranked by {} and the other by {}; choose with \
+             --metric and --last, among the `measure.metrics` of both",
+            first.folder.display(),
+            other.folder.display(),
+            ours.protocol.ranking,
+            theirs.protocol.ranking
+        );
+    }
+    let ignored = ["rank", "learner", "strategy", "select", "runs", "features", "sinks"];
     let cause = ours.differences(theirs, &ignored);
     refuse!(
         "{} and {} cannot be paired: their problems differ in {}",

@@ -28,10 +28,13 @@ pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Resul
     }
     let blown_up = blown_up_runs(results, comparison, &shown)?;
 
-    let metrics = &results.manifest.protocol.metrics;
+    let protocol = &results.manifest.protocol;
+    let metrics = &protocol.metrics;
+    let ranked = protocol.ranked_position();
+    let others = (0..metrics.len()).filter(|&metric| metric != ranked);
     let mut header = results.heading(&["rank", "label"]);
-    header.extend([metrics[0].name(), "stderr", "final"].map(str::to_owned));
-    header.extend(metrics[1..].iter().map(ToString::to_string));
+    header.extend([metrics[ranked].name(), "stderr", "final"].map(str::to_owned));
+    header.extend(others.clone().map(|metric| metrics[metric].to_string()));
     header.push("runs".to_owned());
 
     let mut rows = Vec::new();
@@ -40,10 +43,10 @@ pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Resul
         let blown_up = blown_up.get(&configuration).copied().unwrap_or(0);
         let mut cells = vec![wording::rank(rank)];
         cells.extend(results.identify(configuration, &["label"]));
-        cells.push(rounded(tally.mean(0), SCORE_DIGITS));
-        cells.push(rounded(tally.standard_error(0), ROUGH_DIGITS));
-        cells.push(rounded(tally.last(0), SCORE_DIGITS));
-        cells.extend((1..metrics.len()).map(|metric| rounded(tally.mean(metric), SCORE_DIGITS)));
+        cells.push(rounded(tally.score(), SCORE_DIGITS));
+        cells.push(rounded(tally.score_error(), ROUGH_DIGITS));
+        cells.push(rounded(tally.last(ranked), SCORE_DIGITS));
+        cells.extend(others.clone().map(|metric| rounded(tally.mean(metric), SCORE_DIGITS)));
         cells.push(wording::run_counts(results.counts([configuration]), blown_up));
         rows.push(cells);
     }
@@ -57,7 +60,7 @@ fn title(results: &Results, comparison: &Comparison, shown: usize) -> String {
         subject = format!("The best {shown} of {subject}");
     }
     let scope = if comparison.problems.len() > 1 { " of each problem" } else { "" };
-    format!("{subject}, by mean {} on the study's runs{scope}", comparison.metric)
+    format!("{subject}, by mean {} on the study's runs{scope}", comparison.ranking)
 }
 
 /// By configuration. Each is held to the limit of its entry's winner.
@@ -66,7 +69,7 @@ fn blown_up_runs(
     comparison: &Comparison,
     shown: &[RankedConfiguration],
 ) -> Result<BTreeMap<usize, u64>> {
-    let metric = comparison.metric;
+    let metric = comparison.ranking.metric;
     let mut limits = vec![f64::NAN; results.manifest.studied];
     for contender in comparison.problems.iter().flat_map(Leaderboard::contenders) {
         for &configuration in &contender.tuning.configurations {
@@ -76,8 +79,8 @@ fn blown_up_runs(
     let may_have_any = |&configuration: &usize| {
         let tally = &results.ledger.tallies[configuration];
         // No run is further from the mean than this. With one run the error is NaN, and this is 0.
-        let reach = (tally.standard_error(0) * tally.runs as f64).max(0.0);
-        metric.loss(tally.mean(0)) + reach > limits[configuration]
+        let reach = (tally.score_error() * tally.runs as f64).max(0.0);
+        metric.loss(tally.score()) + reach > limits[configuration]
     };
     let suspects: BTreeSet<usize> =
         shown.iter().map(|row| row.configuration).filter(may_have_any).collect();

@@ -36,7 +36,7 @@ impl<'a> ReferenceSweep<'a> {
 
     pub(super) fn of_first_runs(results: &'a Results, first: usize, runs: usize) -> Self {
         let protocol = &results.manifest.protocol;
-        let metric = protocol.metrics[0];
+        let metric = protocol.ranking.metric;
         let count = protocol.selection.as_ref().map_or(0, |selection| selection.grid.count());
         let mut scores = Vec::new();
         let mut replicates = Vec::new();
@@ -49,7 +49,7 @@ impl<'a> ReferenceSweep<'a> {
         let mut candidates: Vec<usize> = (0..count).collect();
         let loss = |&candidate: &usize| metric.loss(means[candidate].mean);
         let ranks = sort_and_rank(&mut candidates, loss, Ord::cmp);
-        let can_rank = results.manifest.problem_of(first).no_ranking.is_none();
+        let can_rank = results.manifest.why_no_ranking(first).is_none();
         let best = (can_rank && ranks[0].is_some()).then(|| candidates[0]);
         Self { metric, scores, replicates, means, best }
     }

@@ -149,7 +149,7 @@ impl Remarks {
             }
         }
         let has_sweep = scored(board).any(|contender| contender.tuning.is_sweep());
-        if let Some(caveat) = folders[0].manifest.protocol.metrics[0].caveat()
+        if let Some(caveat) = folders[0].manifest.protocol.ranking.metric.caveat()
             && (board.standings.len() > 1 || has_sweep)
         {
             self.warn(caveat);
@@ -180,7 +180,7 @@ impl Remarks {
             {
                 self.note(
                     "By this metric, one log cannot tell whether a difference is chance. By \
- held-out-error it can.",
+ held-out-error, over the whole run, it can.",
                 );
             }
         }
@@ -266,7 +266,9 @@ impl Remarks {
 
     fn warn_of_unequal_budgets(&mut self, board: &Leaderboard, folders: &[&Results]) {
         let budget = |contender: &&Contender| budget(folders[contender.folder], contender);
-        let examples = board.contenders().unique_by(budget).collect_vec();
+        // In the scenario's order, so that every problem gives the same warning.
+        let order = |contender: &&Contender| (contender.folder, contender.tuning.configurations[0]);
+        let examples = board.contenders().sorted_by_key(order).unique_by(budget).collect_vec();
         if examples.len() > 1 {
             let describe =
                 |contender: &&Contender| format!("{} had {}", contender.label, budget(contender));

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::comparison::Comparison;
 use super::leaderboard::{Leaderboard, Standing};
-use crate::metrics::Metric;
+use crate::ranking::Ranking;
 use crate::results::Csv;
 use crate::text;
 
@@ -42,7 +42,8 @@ impl Field<'_> {
     }
 }
 
-fn row<'a>(board: &Leaderboard, standing: &'a Standing, metric: Metric) -> Row<'a> {
+fn row<'a>(board: &Leaderboard, standing: &'a Standing, ranking: Ranking) -> Row<'a> {
+    let metric = ranking.metric;
     use Field::{Count, List, Number, Text};
     let Standing { contender, contrast, .. } = standing;
     let streams = if contender.sample.is_fresh { "fresh" } else { "study" };
@@ -73,13 +74,14 @@ fn row<'a>(board: &Leaderboard, standing: &'a Standing, metric: Metric) -> Row<'
         ("blown_up", Count(Some(contender.blown_up))),
         ("trials_to_1_percent", Number(contender.trials_to_near_best.unwrap_or(f64::NAN))),
         ("runners_up", List(&contender.runners_up)),
+        ("last", Number(ranking.last)),
     ]
 }
 
 fn rows(comparison: &Comparison) -> impl Iterator<Item = Row<'_>> {
-    let metric = comparison.metric;
+    let ranking = comparison.ranking;
     comparison.leaderboards().flat_map(move |board| {
-        board.standings.iter().map(move |standing| row(board, standing, metric))
+        board.standings.iter().map(move |standing| row(board, standing, ranking))
     })
 }
 
@@ -101,7 +103,8 @@ pub(super) fn to_json(comparison: &Comparison) -> String {
         row.iter().map(|(name, field)| (*name, field.to_json())).collect()
     };
     let document = json!({
-        "metric": comparison.metric.name(),
+        "metric": comparison.ranking.metric.name(),
+        "last": comparison.ranking.last,
         "entries": rows(comparison).map(entry).collect_vec(),
         "notes": comparison.remarks.notes,
         "warnings": comparison.remarks.warnings,

@@ -33,7 +33,7 @@ pub(super) fn runners_up(
     for tuning in tunings {
         let Some(winner) = tuning.winner else { continue };
         for &rival in &tuning.configurations {
-            if rival == winner || !tallies[rival].mean(0).is_finite() {
+            if rival == winner || !tallies[rival].score().is_finite() {
                 continue;
             }
             let level = LEVEL / (tuning.configurations.len() - 1) as f64;
@@ -74,8 +74,8 @@ pub(super) fn runners_up(
 /// The most that Student's paired p-value can be. However two configurations are correlated, the
 /// error of their difference is at most the sum of their errors.
 fn largest_p_value(ours: &Tally, theirs: &Tally) -> f64 {
-    let gap = (ours.mean(0) - theirs.mean(0)).abs();
-    let error = ours.standard_error(0) + theirs.standard_error(0);
+    let gap = (ours.score() - theirs.score()).abs();
+    let error = ours.score_error() + theirs.score_error();
     match StudentsT::new(0.0, 1.0, ours.runs as f64 - 1.0) {
         Ok(student) if error > 0.0 && ours.runs == theirs.runs => 2.0 * student.sf(gap / error),
         _ => 1.0,

@@ -51,6 +51,8 @@ impl<'a> Scorer<'a> {
         let problem = self.results.manifest.problem_of(configuration);
         match problem.disjoint_runs {
             _ if !problem.recorded => Noise::Independent,
+            // The noise in what a log is judged by is known only for the whole run.
+            _ if !self.results.manifest.protocol.ranking.is_whole() => Noise::Unknown,
             Some(disjoint_runs @ 2.0..) => Noise::Overlapping { disjoint_runs },
             _ => Noise::Unknown,
         }
@@ -97,11 +99,14 @@ fn read_study_runs(
     configurations: &[usize],
 ) -> Result<BTreeMap<usize, RunScores>> {
     let mut all = BTreeMap::<usize, RunScores>::new();
-    results.store(Stage::Study).for_each_as_stored(Detail::Scores, |record| {
-        let configuration = record.id.configuration;
-        if configurations.binary_search(&configuration).is_ok() {
-            all.entry(configuration).or_default().add(&results.manifest, record);
-        }
-    })?;
+    results.store(Stage::Study).for_each_as_stored(
+        Detail::for_ranking(&results.manifest),
+        |record| {
+            let configuration = record.id.configuration;
+            if configurations.binary_search(&configuration).is_ok() {
+                all.entry(configuration).or_default().add(&results.manifest, record);
+            }
+        },
+    )?;
     Ok(all)
 }

@@ -94,7 +94,7 @@ impl StrategyResults {
     pub(super) fn of(results: &Results, trials: &TrialsToNearBest) -> Result<Option<Self>> {
         let manifest = &results.manifest;
         let Some(selection) = &manifest.protocol.selection else { return Ok(None) };
-        let metric = manifest.protocol.metrics[0];
+        let metric = manifest.protocol.ranking.metric;
         let scorer = Scorer::new(results, judging_runs(results));
         let values = |configuration: usize| &manifest.configurations[configuration].values;
         let name = |summary: &SearchSummary| strategy_name(manifest, summary.configuration);
@@ -122,7 +122,7 @@ impl StrategyResults {
 
     pub fn table(&self, results: &Results) -> Table {
         let manifest = &results.manifest;
-        let metric = manifest.protocol.metrics[0];
+        let metric = manifest.protocol.ranking.metric;
         let near = format!("to {NEAR_BEST}%");
         let header = [
             "setting",

@@ -14,10 +14,8 @@ const MANY_COLUMNS: usize = 8;
 /// `SHORT_TEXT_HANDICAP` wider.
 const SHORT_TEXT: usize = 18;
 const SHORT_TEXT_HANDICAP: usize = 6;
-/// A longer word is cut as readily as text is wrapped.
-const LONGEST_WHOLE_WORD: usize = 24;
 /// Something longer in brackets is a list, and not an interval.
-const LONGEST_INTERVAL: usize = 25;
+const LONGEST_INTERVAL: usize = 34;
 
 pub struct Table {
     pub title: String,
@@ -73,19 +71,16 @@ impl Table {
         self
     }
 
-    /// Fits the terminal, by wrapping the widest text first and numbers last.
+    /// Fits the terminal if whole words allow, by wrapping the widest text first and numbers last.
     pub fn to_terminal(&self) -> String {
         let mut columns = (0..self.header.len()).map(|column| self.layout(column)).collect_vec();
         let is_crowded = columns.len() > MANY_COLUMNS && total_width(&columns, WIDE_GAP) > WIDTH;
         let gap = if is_crowded { " " } else { WIDE_GAP };
         while total_width(&columns, gap) > WIDTH {
-            // A number that is cut in two reads as another.
-            let priority =
-                |column: &&mut ColumnLayout| (column.width > column.longest_word, column.slack());
-            match columns.iter_mut().max_by_key(priority) {
-                Some(column) if column.width > 1 => column.width -= 1,
-                _ => break,
-            }
+            // A name or a number that is cut in two reads as another.
+            let with_room = columns.iter_mut().filter(|column| column.width > column.longest_word);
+            let Some(column) = with_room.max_by_key(|column| column.slack()) else { break };
+            column.width -= 1;
         }
         let rows: String = self.all_rows().map(|row| terminal_row(row, &columns, gap)).collect();
         format!("{}\n{rows}", paragraph(&self.title))
@@ -106,7 +101,9 @@ impl Table {
     /// Needs the `booktabs` package.
     pub fn to_latex(&self) -> String {
         let line = |cells: &Vec<String>| {
-            format!("{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "))
+            // The end of the line before would take either for an argument.
+            let guard = if cells[0].trim_start().starts_with(['[', '*']) { "{}" } else { "" };
+            format!("{guard}{} \\\\\n", cells.iter().map(|cell| latex(cell)).join(" & "))
         };
         let alignment = |column| if self.is_numeric(column) { 'r' } else { 'l' };
         let title = latex(&self.title);
@@ -128,8 +125,8 @@ impl Table {
         let words = self.all_rows().flat_map(|row| row[column].split(' '));
         let longest_word = words.map(|word| word.chars().count()).max().unwrap_or(0);
         ColumnLayout {
-            width: widest.min(WIDTH),
-            longest_word: longest_word.min(LONGEST_WHOLE_WORD),
+            width: widest.min(WIDTH).max(longest_word),
+            longest_word,
             is_numeric: self.is_numeric(column),
             is_short: widest < SHORT_TEXT,
         }

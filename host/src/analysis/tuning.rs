@@ -1,8 +1,11 @@
 //! Picking the winner of each entry's sweep.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
-use super::problems::{compare_values, problem_columns};
+use super::blow_up::blow_up_limit;
+use super::problems::compare_values;
 use super::reference::judging_runs;
 use super::ties::sort_and_rank;
 use crate::format::{Manifest, Role};
@@ -18,30 +21,82 @@ pub struct Tuning {
     pub configurations: Vec<usize>,
     /// `None` if each of them diverged, failed or has not run, or if the data cannot tell.
     pub winner: Option<usize>,
+    /// With several problems, the entry's best setting for all of them, such as `alpha=0.1`.
+    pub shared_settings: String,
+    /// Its configuration on this problem. `None` if that cannot win here.
+    pub shared: Option<usize>,
 }
 
 /// In the scenario's order.
 pub(super) fn tunings(results: &Results) -> Vec<Tuning> {
     let manifest = &results.manifest;
-    let columns = problem_columns(manifest);
+    let columns = manifest.problem_columns();
     let groups = (0..manifest.studied).into_group_map_by(|&configuration| {
         let stored = &manifest.configurations[configuration];
         let values = columns.iter().map(|&column| &stored.values[column]).collect_vec();
         (stored.problem, &stored.label, values)
     });
     let is_by_reference = judging_runs(results) > 0;
-    let mut tunings = Vec::new();
-    for configurations in groups.into_values() {
+    let mut by_entry = HashMap::<&str, Vec<_>>::new();
+    for ((_, label, _), configurations) in groups {
         let ranked = rank_configurations(results, &configurations, is_by_reference);
         let winner = ranked[0].rank.map(|_| ranked[0].configuration);
-        tunings.push(Tuning { configurations, winner });
+        let tuning = Tuning { configurations, winner, ..Tuning::default() };
+        by_entry.entry(label).or_default().push((tuning, ranked));
+    }
+    let mut tunings = Vec::new();
+    for mut of_entry in by_entry.into_values() {
+        // Strategies have an overall answer of their own.
+        let is_alike = of_entry.iter().map(|(it, _)| it.configurations.len()).all_equal();
+        if of_entry.len() > 1 && is_alike && manifest.protocol.selection.is_none() {
+            share_one_setting(manifest, &mut of_entry);
+        }
+        tunings.extend(of_entry.into_iter().map(|(tuning, _)| tuning));
     }
     tunings.sort_by_key(|tuning| tuning.configurations[0]);
     tunings
 }
 
-/// The winners that are to be reported on fresh runs. If any entry has a sweep, all are, so that
-/// they stay paired.
+/// A setting's record over the problems, in the order that decides.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Showing {
+    failures: usize,
+    ranks: usize,
+}
+
+/// Picks the setting that diverges or blows up on the fewest problems and, of those, has the best
+/// mean rank. An entry has the same settings, in the same order, on every problem.
+fn share_one_setting(manifest: &Manifest, problems: &mut [(Tuning, Vec<RankedConfiguration>)]) {
+    let first = &problems[0].0.configurations;
+    let mut showings = vec![Showing::default(); first.len()];
+    for (tuning, ranked) in problems.iter() {
+        let best = &ranked[0];
+        let usual_size = best.loss.abs().max(1.0);
+        let limit = blow_up_limit(&[usual_size], manifest.problem_of(best.configuration));
+        for row in ranked {
+            let showing = &mut showings[tuning.position(row.configuration)];
+            showing.failures += usize::from(row.rank.is_none() || row.loss > limit);
+            showing.ranks += row.rank.unwrap_or(ranked.len());
+        }
+    }
+    let values = |setting: usize| &manifest.configurations[first[setting]].values;
+    let order = |&a: &usize, &b: &usize| {
+        showings[a].cmp(&showings[b]).then_with(|| compare_values(values(a), values(b)))
+    };
+    let best = (0..first.len()).min_by(order).unwrap_or(0);
+    for (tuning, ranked) in problems {
+        let configuration = tuning.configurations[best];
+        let can_win =
+            ranked.iter().any(|row| row.configuration == configuration && row.rank.is_some());
+        tuning.shared = can_win.then_some(configuration);
+        if tuning.is_sweep() {
+            tuning.shared_settings = tuned_settings(manifest, configuration);
+        }
+    }
+}
+
+/// The winners and shared settings that are to be reported on fresh runs. If any entry has a sweep,
+/// all are, so that they stay paired.
 pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
     let manifest = &results.manifest;
     let tunings = tunings(results);
@@ -49,7 +104,8 @@ pub fn due_fresh_runs(results: &Results) -> Vec<usize> {
         return Vec::new();
     }
     let is_recorded = |winner: usize| manifest.problem_of(winner).recorded;
-    let winners = tunings.iter().filter_map(|tuning| tuning.winner);
+    let winners =
+        tunings.iter().flat_map(|tuning| [tuning.winner, tuning.shared]).flatten().dedup();
     winners.filter(|&winner| !is_recorded(winner)).collect()
 }
 
@@ -88,10 +144,10 @@ pub(super) fn rank_configurations(
 fn loss(results: &Results, configuration: usize, is_by_reference: bool) -> f64 {
     let tallies = &results.ledger.tallies;
     let tally = &tallies[configuration];
-    let mut score = tally.mean(0);
+    let mut score = tally.score();
     if !score.is_finite()
         || results.counts([configuration]).failed > 0
-        || results.manifest.problem_of(configuration).no_ranking.is_some()
+        || results.manifest.why_no_ranking(configuration).is_some()
     {
         return f64::INFINITY;
     }
@@ -99,10 +155,10 @@ fn loss(results: &Results, configuration: usize, is_by_reference: bool) -> f64 {
         && is_by_reference
     {
         let chosen = tally.chosen.iter().zip(&tallies[first..]).filter(|&(&votes, _)| votes > 0);
-        let total: f64 = chosen.map(|(&votes, candidate)| votes as f64 * candidate.mean(0)).sum();
+        let total: f64 = chosen.map(|(&votes, candidate)| votes as f64 * candidate.score()).sum();
         score = total / tally.runs as f64;
     }
-    results.manifest.protocol.metrics[0].loss(score)
+    results.manifest.protocol.ranking.metric.loss(score)
 }
 
 /// The swept parameters that a winner is picked over, such as `alpha=0.1 lambda=0.9`.
@@ -115,6 +171,10 @@ impl Tuning {
         self.configurations.len() > 1
     }
 
+    fn position(&self, configuration: usize) -> usize {
+        self.configurations.partition_point(|&other| other < configuration)
+    }
+
     /// The swept columns in which its configurations differ.
     pub fn varied_columns(&self, manifest: &Manifest) -> Vec<usize> {
         let varies = |&column: &usize| {
@@ -122,7 +182,7 @@ impl Tuning {
                 |&configuration: &usize| &manifest.configurations[configuration].values[column];
             !self.configurations.iter().map(value).all_equal()
         };
-        manifest.swept().filter(varies).collect()
+        manifest.free_columns(self.configurations[0]).filter(varies).collect()
     }
 
     /// The winner's settings that are the least or the greatest tried, where more could be.

@@ -13,23 +13,34 @@ pub const ROUGH_DIGITS: usize = 2;
 /// Beyond this, a number is given roughly: its size is all that it has to say.
 const HUGE: f64 = 1e4;
 
+/// Scores repeat to no more than these.
+const MOST_DIGITS: f64 = 9.0;
+
+/// The digits that tell an interval's ends from each other and from its middle, or `least` if more.
+pub fn digits(Interval { low, high }: Interval, least: usize) -> usize {
+    let half_width = (high - low) / 2.0;
+    let needed = low.abs().max(high.abs()).log10().floor() - half_width.log10().floor() + 1.0;
+    if needed.is_finite() { least.max(needed.min(MOST_DIGITS) as usize) } else { least }
+}
+
 /// Empty if there is none.
-pub fn interval(Interval { low, high }: Interval, digits: usize) -> String {
+pub fn interval(interval: Interval, least_digits: usize) -> String {
+    let Interval { low, high } = interval;
     if low.is_nan() {
         return String::new();
     }
     let is_vague = high - low > HUGE && high - low > low.abs().min(high.abs());
-    let digits = if is_vague { ROUGH_DIGITS } else { digits };
+    let digits = if is_vague { ROUGH_DIGITS } else { digits(interval, least_digits) };
     format!("[{}, {}]", rounded(low, digits), rounded(high, digits))
 }
 
-/// With its sign. Empty if there is none.
-pub fn difference(value: f64) -> String {
+/// With its sign, and as many digits as its interval has. Empty if there is none.
+pub fn difference(value: f64, interval: Interval) -> String {
     if value.is_nan() {
         return String::new();
     }
     let sign = if value > 0.0 { "+" } else { "" };
-    format!("{sign}{}", rounded(value, ROUGH_DIGITS))
+    format!("{sign}{}", rounded(value, digits(interval, ROUGH_DIGITS)))
 }
 
 pub fn percent(value: f64, decimals: usize) -> String {

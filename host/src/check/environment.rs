@@ -14,7 +14,7 @@ use super::definition::{Check, Finding, nanoseconds_per_unit};
 use super::subject::{Subject, unless_refused};
 use crate::plugins::loader::Environment;
 use crate::plugins::{Registry, Setting};
-use crate::problem::{Goal, Problem, Stream, StreamId};
+use crate::problem::{Goal, Problem, ProblemSetup, Stream, StreamId};
 use crate::scenario::{Document, Scenario};
 use crate::text::rounded;
 
@@ -70,7 +70,15 @@ fn problem_at(
     let json = serde_json::json!({"environment": entry, "max_episode_steps": max_episode_steps});
     let document = Document::from_json(plugin.name.to_owned(), &json)?;
     let scenario = Scenario::read(&document, &Registry::of(vec![plugin]))?;
-    Problem::new(Arc::new(Environment::new(plugin, settings)?), Goal::Prediction, None, &scenario)
+    let setup = ProblemSetup {
+        entry: &scenario.problems[0],
+        goal: Goal::Prediction,
+        gamma: None,
+        target: None,
+        behaviour: None,
+        length: None,
+    };
+    Problem::new(Arc::new(Environment::new(plugin, settings)?), &setup)
 }
 
 fn take(stream: &mut Stream<'_>, steps: usize, episodes: u64) -> Result<Vec<Transition>> {

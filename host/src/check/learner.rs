@@ -45,6 +45,12 @@ pub(super) const CHECKS: &[Check] = &[
         likely_cause: "`set_lane` leaves out a part of the weights",
         run: steering,
     },
+    Check {
+        name: "curves",
+        rule: "each curve that it names has a value",
+        likely_cause: "`CURVES` names one that `fn curve` does not give",
+        run: |subject| on_any_task(subject, curves),
+    },
     Check::speed(|subject| on_any_task(subject, speed)),
 ];
 
@@ -87,6 +93,18 @@ fn on_episodes(subject: &Subject, check: fn(&SyntheticTask<'_>) -> Result<()>) -
         Some(task) if task.problem.is_episodic() => check(&task).map(|()| Finding::Passed),
         _ => Ok(Finding::Skipped("it is not for episodic problems with a table".to_owned())),
     }
+}
+
+fn curves(task: SyntheticTask<'_>) -> Result<Finding> {
+    let mut bank = task.single_lane()?;
+    learn(&mut bank, &task.experience(0))?;
+    let has_diverged = !results(&mut bank)?.iter().all(|result| result.is_finite());
+    for (statistic, name) in (abi::FIRST_CURVE..).zip(task.subject.plugin.curves()) {
+        let mut values = Vec::new();
+        bank.statistic(statistic, &mut values)?;
+        ensure!(has_diverged || !values[0].is_nan(), "`{name}` has none");
+    }
+    Ok(Finding::Passed)
 }
 
 fn parameters(task: SyntheticTask<'_>) -> Result<Finding> {

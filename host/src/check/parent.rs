@@ -110,6 +110,10 @@ impl Checker<'_> {
                 self.failures += 1;
                 writeln!(out, "  FAILED  {name:14} {error}")?;
                 writeln!(out, "          Rule: {rule}.")?;
+                // A panic's own message says more than a guess would.
+                if error.contains("panicked") {
+                    return Ok(());
+                }
                 writeln!(out, "          Likely cause: {cause}.")
             }
         }

@@ -1,6 +1,6 @@
 //! The commands that only look at results: `compare` and `status`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -12,10 +12,8 @@ use crate::text;
 
 const STATUS_ROWS: usize = 20;
 
-pub(super) fn compare(folders: &[PathBuf], baseline: Option<&str>, format: Format) -> Result<()> {
-    let all: Vec<Results> =
-        folders.iter().unique().map(|folder| Results::open(folder)).try_collect()?;
-    let comparison = Comparison::new(&all.iter().collect_vec(), baseline)?;
+pub(super) fn compare(folders: &[Results], baseline: Option<&str>, format: Format) -> Result<()> {
+    let comparison = Comparison::new(&folders.iter().collect_vec(), baseline)?;
     if format == Format::Csv {
         comparison.remarks.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     }

@@ -67,6 +67,8 @@ enum Command {
         /// How to set the table
         #[arg(long, value_enum, default_value_t = Format::Table)]
         format: Format,
+        #[command(flatten)]
+        ranking: run::RankArgs,
     },
     /// Rebuild the tables, report and figures from stored runs, or draw several folders together
     Report(run::ReportArgs),
@@ -167,8 +169,8 @@ fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Re
     }
     match command {
         Command::Run(run) => run.execute(&places),
-        Command::Compare { folders, baseline, format } => {
-            inspect::compare(&folders, baseline.as_deref(), format)
+        Command::Compare { folders, baseline, format, ranking } => {
+            inspect::compare(&ranking.open(&folders, &places)?, baseline.as_deref(), format)
         }
         Command::Report(report) => report.execute(&places),
         Command::Prune { folder, dry_run } => run::prune(&folder, dry_run),

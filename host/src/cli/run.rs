@@ -13,8 +13,8 @@ use super::{ScenarioArgs, dry_run, print, signals};
 use crate::engine::Shard;
 use crate::error::{refusal, refuse};
 use crate::plugins::Registry;
-use crate::results::Pruned;
-use crate::study::{self, Conclusion, Resources, Study};
+use crate::results::{Pruned, Results};
+use crate::study::{self, Conclusion, Reranking, Resources, Study};
 use crate::text;
 
 const MOST_THREADS: usize = 1024;
@@ -131,7 +131,37 @@ pub(super) struct ReportArgs {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    ranking: RankArgs,
+}
+
+/// Another ranking than the scenario's, and the means to make its winners' fresh runs.
+#[derive(Args)]
+pub(super) struct RankArgs {
+    /// Rank by this stored metric [default: as the scenario does]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Rank by this share of the run, from its end, such as 0.1
+    #[arg(long, value_name = "SHARE")]
+    last: Option<f64>,
+    #[command(flatten)]
     resources: ResourceArgs,
+}
+
+impl RankArgs {
+    fn reranking(&self) -> Reranking {
+        Reranking { metric: self.metric.clone(), last: self.last }
+    }
+
+    pub fn open(&self, folders: &[PathBuf], places: &[PathBuf]) -> Result<Vec<Results>> {
+        let folders = folders.iter().unique();
+        if self.metric.is_none() && self.last.is_none() {
+            return folders.map(|folder| Results::open(folder)).collect();
+        }
+        let plugins = plugins_at_hand(places);
+        self.resources.lend(|resources| {
+            folders.map(|folder| self.reranking().open(folder, &plugins, resources)).collect()
+        })
+    }
 }
 
 impl ReportArgs {
@@ -139,10 +169,10 @@ impl ReportArgs {
         let folders = self.folders.iter().unique().cloned().collect_vec();
         let out = match (&folders[..], &self.out) {
             (_, Some(out)) => out.clone(),
-            ([folder], None) => return report(folder, &self.resources, places),
+            ([folder], None) => return report(folder, &self.ranking, places),
             _ => beside_the_first(&folders)?,
         };
-        let verdict = study::report_together(&folders, &out)?;
+        let verdict = study::report_together(&self.ranking.open(&folders, places)?, &out)?;
         print(format!("{verdict}\nReport: {}\n", out.join("report.html").display()))
     }
 }
@@ -173,13 +203,18 @@ pub(super) fn prune(folder: &Path, is_dry_run: bool) -> Result<()> {
     ))
 }
 
-fn report(folder: &Path, resources: &ResourceArgs, places: &[PathBuf]) -> Result<()> {
-    // A report can do without plugins.
-    let plugins = Registry::load(places).unwrap_or_else(|error| {
+fn report(folder: &Path, ranking: &RankArgs, places: &[PathBuf]) -> Result<()> {
+    let plugins = plugins_at_hand(places);
+    let reranking = ranking.reranking();
+    announce(&ranking.resources.lend(|lent| study::report(folder, &reranking, &plugins, lent))?)
+}
+
+/// Stored results can be read without any.
+fn plugins_at_hand(places: &[PathBuf]) -> Registry {
+    Registry::load(places).unwrap_or_else(|error| {
         tracing::warn!("{error:#}");
         Registry::of(Vec::new())
-    });
-    announce(&resources.lend(|resources| study::report(folder, &plugins, resources))?)
+    })
 }
 
 fn announce(conclusion: &Conclusion) -> Result<()> {

@@ -30,10 +30,18 @@ impl Solve {
         let mut unused = vec!["learner", "select", "strategy", "features"];
         unused.extend(self.optimal.then_some("policy"));
         self.scenario.assignments.extend(unused.iter().map(|key| format!("{key}=null")));
-        let scenario = Scenario::read(&self.scenario.read()?, &Registry::load(places)?)?;
+        let mut scenario = Scenario::read(&self.scenario.read()?, &Registry::load(places)?)?;
 
-        let place = &scenario.environment.place;
-        if scenario.environment.size() > 1.0 || scenario.gamma.len() > 1 {
+        for problem in &mut scenario.problems {
+            problem.features.clear();
+            if self.optimal {
+                problem.targets.clear();
+                problem.behaviours.clear();
+            }
+        }
+
+        let place = &scenario.problems[0].environment.place;
+        if scenario.problems.len() > 1 || scenario.problems[0].size() > 1.0 {
             let message = "this sweeps several problems, and `solve` takes one; pick it with --set";
             return Err(place.refusal(message));
         }

@@ -13,6 +13,29 @@ pub struct Column {
     pub swept: bool,
     /// The least and the greatest value that the parameter allows.
     pub bounds: [Option<f64>; 2],
+    /// Whether it holds the parameter's ratio to another, and not its value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ratio: bool,
+}
+
+impl Column {
+    /// The parameters that hold the label of a problem, and that of a set of features.
+    pub const PROBLEM: &str = "problem";
+    pub const FEATURES: &str = "features";
+
+    /// Names that result tables use for something else.
+    #[rustfmt::skip]
+    pub const RESERVED: &[&str] = &[
+        "label", "learner", "strategy", "metric", "mean", "stderr", "final", "runs", "diverged", "run",
+        "selected", "trials", "steps", "index", "value", "time", "configuration", "status", "diverged_at",
+        "reward_rate", "weights", "values", "seconds", "path", "allocation", "choice", "regret", "error",
+        "best", "chose_best", "regret_stderr", "diverged_by", "choice_median", "choice_low", "choice_high",
+        "trials_to_1_percent", "action", "state", "action_name",
+    ];
+
+    pub fn names_problems(&self) -> bool {
+        self.role == Role::Scenario && self.parameter == Self::PROBLEM
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

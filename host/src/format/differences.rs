@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use super::manifest::Manifest;
 
 const DIFFERENCES_SHOWN: usize = 3;
+const ITEMS_SHOWN: usize = 6;
 
 struct Difference {
     /// Such as `learner[0].alpha`.
@@ -47,10 +48,26 @@ fn compare(path: &str, ours: &Json, theirs: &Json, found: &mut Vec<Difference>) 
                 compare(&format!("{path}[{index}]"), &a[index], &b[index], found);
             }
         }
-        _ => found.push(Difference { path: path.into(), ours: show(ours), theirs: show(theirs) }),
+        _ => {
+            let [ours, theirs] = excerpts(&show(ours), &show(theirs));
+            found.push(Difference { path: path.into(), ours, theirs });
+        }
     }
 }
 
 fn show(value: &Json) -> String {
-    if value.is_null() { "unset".to_owned() } else { format!("{:.40}", value.to_string()) }
+    if value.is_null() { "unset".to_owned() } else { value.to_string() }
+}
+
+/// Of long lists, a few whole items from where they first differ.
+fn excerpts(ours: &str, theirs: &str) -> [String; 2] {
+    let [ours, theirs] = [ours, theirs].map(|text| text.split(',').collect_vec());
+    let common = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
+    let first = if common < ITEMS_SHOWN { 0 } else { common - 1 };
+    [ours, theirs].map(|items| {
+        let before = (first > 0).then_some("…");
+        let after = (items.len() > first + ITEMS_SHOWN).then_some("…");
+        let shown = items.into_iter().skip(first).take(ITEMS_SHOWN);
+        itertools::chain!(before, shown, after).join(",")
+    })
 }

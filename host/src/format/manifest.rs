@@ -1,6 +1,6 @@
 //! `manifest.json`: all that is needed to make sense of the stored runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -13,6 +13,7 @@ use super::column::{Column, Role};
 use crate::error::{refusal, refuse};
 use crate::problem::Grid;
 use crate::protocol::Protocol;
+use crate::ranking::Ranking;
 use crate::{files, limits, text};
 
 #[derive(Serialize, Deserialize)]
@@ -76,9 +77,9 @@ pub struct StoredProblem {
     /// Of a recording, how many runs fit side by side in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disjoint_runs: Option<f64>,
-    /// Why its experience cannot support a ranking by the first metric, if it cannot.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub no_ranking: Option<String>,
+    /// The metrics that cannot rank its learners, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub cannot_rank: BTreeMap<String, String>,
     pub average_reward: bool,
     /// A sample of states and their true values, if a metric needed them.
     pub states: Vec<u32>,
@@ -153,7 +154,8 @@ impl Manifest {
         };
         let runs = (0..count).map(|index| self.runs(index) as f64).sum();
         protocol.every > 0
-            && !protocol.metrics.is_empty()
+            && protocol.metrics.contains(&protocol.ranking.metric)
+            && Ranking::allows_last(protocol.ranking.last)
             && limits::RUNS.check(runs).is_ok()
             && (1..=count).contains(&self.studied)
             && self.configurations.iter().all(is_sound)
@@ -199,6 +201,11 @@ impl Manifest {
         &self.problems[self.configurations[configuration].problem]
     }
 
+    /// Why a configuration's problem cannot support the ranking, if it cannot.
+    pub fn why_no_ranking(&self, configuration: usize) -> Option<&String> {
+        self.problem_of(configuration).cannot_rank.get(self.protocol.ranking.metric.name())
+    }
+
     /// A candidate's value or, if several parameters are chosen, a mapping from them to theirs.
     pub fn candidate(&self, candidate: usize) -> Json {
         let values = self.protocol.selection.iter().flat_map(|it| it.grid.values(candidate));
@@ -206,6 +213,19 @@ impl Manifest {
             Ok((_, value)) => value.into(),
             Err(values) => values.collect(),
         }
+    }
+
+    /// The swept columns that make different problems.
+    pub fn problem_columns(&self) -> Vec<usize> {
+        let roles = Role::of_problem(self.protocol.selection.is_some());
+        self.swept().filter(|&column| roles.contains(&self.columns[column].role)).collect()
+    }
+
+    pub fn has_several_problems(&self) -> bool {
+        let differs = |column: usize| {
+            !self.configurations[..self.studied].iter().map(|it| &it.values[column]).all_equal()
+        };
+        self.problem_columns().into_iter().any(differs)
     }
 
     pub fn has_recording(&self) -> bool {
@@ -217,6 +237,19 @@ impl Manifest {
         self.columns.iter().positions(|column| column.swept)
     }
 
+    /// The swept columns that a configuration sets freely: not those that follow from a ratio.
+    pub fn free_columns(&self, configuration: usize) -> impl Iterator<Item = usize> {
+        let values = &self.configurations[configuration].values;
+        self.swept().filter(move |&position| {
+            let column = &self.columns[position];
+            let is_its_ratio = |(other, value): (&Column, &Json)| {
+                let is_same = other.role == column.role && other.parameter == column.parameter;
+                other.is_ratio && is_same && !value.is_null()
+            };
+            column.is_ratio || !self.columns.iter().zip(values).any(is_its_ratio)
+        })
+    }
+
     /// A configuration's value in a column, such as `alpha=0.1`.
     pub fn assignment(&self, configuration: usize, column: usize) -> String {
         format!("{}={}", self.columns[column].name, self.configurations[configuration].show(column))
@@ -226,7 +259,8 @@ impl Manifest {
     pub fn describe(&self, configuration: usize, roles: &[Role]) -> String {
         let values = &self.configurations[configuration].values;
         let is_shown = |&column: &usize| {
-            roles.contains(&self.columns[column].role) && !values[column].is_null()
+            let Column { role, is_ratio, .. } = self.columns[column];
+            roles.contains(&role) && !is_ratio && !values[column].is_null()
         };
         self.swept().filter(is_shown).map(|column| self.assignment(configuration, column)).join(" ")
     }

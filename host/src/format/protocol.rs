@@ -6,6 +6,7 @@ use tdlab_plugin_api::{GridAxis, SearchGrid};
 
 use crate::metrics::Metric;
 use crate::protocol::{Mode, Protocol, Selection};
+use crate::ranking::Ranking;
 use crate::scenario::{Length, Output, Unit};
 
 #[derive(Serialize, Deserialize)]
@@ -15,6 +16,9 @@ struct StoredProtocol {
     length: StoredLength,
     every: u64,
     metrics: Vec<String>,
+    /// Left out if it is the first metric, over the whole run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rank: Option<StoredRanking>,
     horizon: Option<u64>,
     sinks: Vec<String>,
     selection: Option<StoredSelection>,
@@ -24,6 +28,12 @@ struct StoredProtocol {
 struct StoredLength {
     unit: String,
     count: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredRanking {
+    metric: String,
+    last: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,12 +70,15 @@ pub(super) fn serialize<S: Serializer>(protocol: &Protocol, out: S) -> Result<S:
         reference_runs: selection.reference_runs,
     });
     let Length { unit, count } = protocol.length;
+    let ranking = protocol.ranking;
+    let rank = StoredRanking { metric: ranking.metric.to_string(), last: ranking.last };
     let stored = StoredProtocol {
         seed: protocol.seed,
         runs: protocol.runs,
         length: StoredLength { unit: unit.to_string(), count },
         every: protocol.every,
         metrics: protocol.metrics.iter().map(|metric| metric.stored_name()).collect(),
+        rank: (ranking != Ranking::whole(protocol.metrics[0])).then_some(rank),
         horizon: protocol.horizon,
         sinks: protocol.outputs.iter().map(Output::to_string).collect(),
         selection,
@@ -84,16 +97,19 @@ fn read_protocol(stored: StoredProtocol) -> Option<Protocol> {
         None => None,
     };
     let unit: Unit = stored.length.unit.parse().ok()?;
+    let metrics = stored.metrics.iter().map(|name| Metric::from_stored_name(name));
+    let metrics: Vec<Metric> = metrics.collect::<Option<_>>()?;
+    let ranking = match stored.rank {
+        Some(StoredRanking { metric, last }) => Ranking { metric: Metric::named(&metric)?, last },
+        None => Ranking::whole(*metrics.first()?),
+    };
     Some(Protocol {
         seed: stored.seed,
         runs: stored.runs,
         length: Length { unit, count: stored.length.count },
         every: stored.every,
-        metrics: stored
-            .metrics
-            .iter()
-            .map(|name| Metric::from_stored_name(name))
-            .collect::<Option<_>>()?,
+        metrics,
+        ranking,
         horizon: stored.horizon,
         outputs: stored.sinks.iter().map(|name| name.parse().ok()).collect::<Option<_>>()?,
         selection,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use tdlab_plugin_api::abi;
 
-use super::Plan;
+use super::{Plan, Situation};
 use crate::error::{Refusal, refuse};
 use crate::experience::{Arena, Counting};
 use crate::limits;
@@ -18,8 +18,9 @@ impl Plan {
     pub(super) fn check(&self) -> Result<()> {
         let metrics = self.protocol.all_metrics();
         for situation in &self.situations {
-            self.check_task(&situation.task, &metrics)?;
+            self.check_situation(situation, &metrics)?;
         }
+        self.check_own_features()?;
         let is_plain = |&index: &usize| self.configurations[index].strategy.is_none();
         for lanes in self.banks((0..self.configurations.len()).filter(is_plain)) {
             let entry = &self.scenario.learners[self.configurations[lanes[0]].learner.entry];
@@ -46,8 +47,23 @@ impl Plan {
         Ok(())
     }
 
-    fn check_task(&self, task: &Task, metrics: &[Metric]) -> Result<()> {
-        for entry in &self.scenario.learners {
+    fn check_own_features(&self) -> Result<()> {
+        let metric = self.protocol.ranking.metric;
+        match self.scenario.learners.iter().find(|entry| !entry.features.is_empty()) {
+            Some(entry) if metric.depends_on_features() => {
+                Err(entry.place.key("features").refusal(format_args!(
+                    "{metric} depends on the features, so it cannot rank learners that have their \
+                     own; rank by another metric, or list the features for the whole scenario"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_situation(&self, situation: &Situation, metrics: &[Metric]) -> Result<()> {
+        let task = &situation.task;
+        for learner in situation.learners(&self.scenario) {
+            let entry = &self.scenario.learners[learner];
             check_learner(entry.declared, task, metrics)
                 .map_err(|error| entry.place.blame(error))?;
         }

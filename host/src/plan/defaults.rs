@@ -4,9 +4,11 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::situation::Situation;
+use crate::format::Column;
 use crate::metrics::Metric;
-use crate::problem::{Problem, Task};
+use crate::problem::{Problem, Recording};
 use crate::protocol::{Mode, Protocol, Selection};
+use crate::ranking::Ranking;
 use crate::scenario::{Length, ModeName, Name, Scenario, Select, Unit};
 use crate::{limits, text, warnings};
 
@@ -16,8 +18,7 @@ const MOST_REFERENCE_RUNS: u64 = 1000;
 const SEGMENT_STEPS: u64 = 100;
 
 pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<Protocol> {
-    let task = &situations[0].task;
-    let problem = &*task.problem;
+    let is_recorded = situations.iter().all(|situation| situation.task.problem.recording.is_some());
     let mut metrics = Vec::new();
     for name in &scenario.metrics {
         let metric = find_metric_or_curve(scenario, name)?;
@@ -25,24 +26,32 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
             metrics.push(metric);
         }
     }
-    // The first ranks the results, which a learner's own curve cannot do.
+    // The first ranks the results by default, which a learner's own curve cannot do.
     match metrics.iter().position(|metric| !metric.is_own_curve()) {
         Some(first) => metrics[..=first].rotate_right(1),
-        None => metrics.insert(0, default_metric(problem)),
+        None => metrics.insert(0, common_metric(situations)),
+    }
+    let ranking = Ranking {
+        metric: scenario.rank_metric.as_ref().map_or(Ok(metrics[0]), find_metric)?,
+        last: scenario.rank_last.unwrap_or(1.0),
+    };
+    if !metrics.contains(&ranking.metric) {
+        metrics.push(ranking.metric);
     }
     let length = common_length(scenario, situations)?;
     let mut protocol = Protocol {
         seed: scenario.seed,
-        runs: scenario.runs.unwrap_or(if problem.recording.is_some() { 1 } else { RUNS }),
+        runs: scenario.runs.unwrap_or(if is_recorded { 1 } else { RUNS }),
         length,
         every: interval(scenario, length)?,
         metrics,
+        ranking,
         horizon: scenario.horizon,
         outputs: scenario.outputs.clone(),
         selection: None,
     };
     if let Some(select) = &scenario.select {
-        protocol.selection = Some(selection(scenario, select, &protocol, task)?);
+        protocol.selection = Some(selection(scenario, select, &protocol, situations)?);
     }
     Ok(protocol)
 }
@@ -57,10 +66,26 @@ fn find_metric(name: &Name) -> Result<Metric> {
 fn find_metric_or_curve(scenario: &Scenario, name: &Name) -> Result<Metric> {
     let curves = || scenario.learners.iter().flat_map(|entry| entry.declared.curves());
     let curve = curves().find(|&curve| curve == text::hyphenated(&name.text));
+    if let Some(curve) = curve.filter(|curve| Column::RESERVED.contains(&&*curve.replace('-', "_")))
+    {
+        let message = format!("results use the name `{curve}` already; rename the learner's curve");
+        return Err(name.place.refusal(message));
+    }
     Metric::named(&name.text).or(curve.map(Metric::own_curve)).ok_or_else(|| {
         let hint =
             text::suggestion(&name.text, Metric::names().into_iter().chain(curves()).unique());
         name.place.refusal(format_args!("`{}` is unknown; {hint}", name.text))
+    })
+}
+
+/// The default of every problem or, if they differ, the metric that any of them can have.
+fn common_metric(situations: &[Situation]) -> Metric {
+    let mut defaults = situations.iter().map(|situation| default_metric(&situation.task.problem));
+    let is_control = situations[0].task.problem.is_control();
+    defaults.all_equal_value().unwrap_or(if is_control {
+        Metric::REWARD
+    } else {
+        Metric::HELD_OUT_ERROR
     })
 }
 
@@ -136,16 +161,22 @@ fn selection(
     scenario: &Scenario,
     select: &Select,
     protocol: &Protocol,
-    task: &Task,
+    situations: &[Situation],
 ) -> Result<Selection> {
+    let tasks = || situations.iter().map(|situation| &situation.task);
+    let problems = || tasks().map(|task| &task.problem);
     let place = |key: &str| scenario.place.key("select").key(key);
     let first = protocol.metrics[0];
     let objective = match (&select.objective, select.mode) {
         (Some(name), _) => find_metric(name)?,
-        (None, ModeName::Online) if task.problem.is_control() => default_metric(&task.problem),
+        (None, ModeName::Online) if problems().any(|it| it.is_control()) => {
+            common_metric(situations)
+        }
         // Online there is one stream, and its future is not yet known.
         (None, ModeName::Online) => Metric::SMOOTHED_RETURN_ERROR,
-        (None, ModeName::Trials) if task.problem.truth.is_none() && first.caveat().is_some() => {
+        (None, ModeName::Trials)
+            if problems().any(|it| it.truth.is_none()) && first.caveat().is_some() =>
+        {
             Metric::HELD_OUT_ERROR
         }
         (None, ModeName::Trials) => first,
@@ -169,13 +200,13 @@ fn selection(
             }
             let usual = if unit == Unit::Steps { SEGMENT_STEPS } else { 1 };
             let segment = select.segment.unwrap_or(usual);
-            let checked = objective.check_segment(task, unit, segment);
+            let checked = tasks().try_for_each(|task| objective.check_segment(task, unit, segment));
             checked.map_err(|error| place("segment").blame(error))?;
             (Mode::Online { segment }, count.div_ceil(segment))
         }
     };
-    let recording = task.problem.recording.as_ref();
-    let has_one_stream = recording.is_some_and(|it| it.length_in(unit) == count);
+    let is_whole = |recording: &Recording| recording.length_in(unit) == count;
+    let has_one_stream = problems().all(|problem| problem.recording.as_ref().is_some_and(is_whole));
     let reference_runs = if mode == Mode::Trials && !has_one_stream {
         // The sweep is to cost no more than one strategy's searches.
         let affordable = protocol.runs.saturating_mul(budget) / select.grid.count() as u64;

@@ -21,7 +21,7 @@ impl Plan {
     pub(super) fn assign_keys(&mut self) {
         let protocol = &self.protocol;
         let situations = self.situations.iter().map(|situation| {
-            let features = identities(situation, Role::Features);
+            let features = situation.feature_settings.iter().map(Setting::identity).collect_vec();
             json!([self.problem_key(situation), situation.features, features]).to_string()
         });
         let situations = situations.collect_vec();
@@ -54,22 +54,19 @@ impl Plan {
             None => Json::Null,
         };
         let plugin = problem.environment.plugin;
+        let environment = situation.settings_of(Role::Environment).map(|it| it.setting.identity());
         let parts = json!([
             crate::REVISION,
             [plugin.name, &plugin.identity],
-            identities(situation, Role::Environment),
+            environment.collect_vec(),
             [problem.gamma],
-            [policy(&self.scenario.target), policy(&self.scenario.behaviour)],
+            situation.policies.each_ref().map(policy),
             [problem.max_episode_steps, protocol.horizon],
             [protocol.seed, protocol.every],
             {"unit": protocol.length.unit.to_string(), "count": protocol.length.count},
         ]);
         files::hash(parts.to_string().as_bytes())
     }
-}
-
-fn identities(situation: &Situation, role: Role) -> Vec<String> {
-    situation.settings_of(role).map(|named| named.setting.identity()).collect()
 }
 
 fn method_identity(method: &Method) -> String {

@@ -1,87 +1,133 @@
-//! A distinct label for each entry of a scenario.
+//! A distinct label for each entry of a scenario. Where two would be equal, what differs is added.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain, iproduct};
 
 use crate::plugins::{Plugin, Setting};
-use crate::scenario::{Axis, Entry, Scenario};
-use crate::text;
+use crate::scenario::{Axis, Declared, Entry, FeatureKind, Form, ProblemEntry, Scenario};
 
-/// A learner's entry, with a strategy's if there are strategies.
-struct EntryPair<'a> {
+/// A label, and what could tell it from another that is the same.
+struct Draft {
     label: String,
-    learner: &'a Entry<&'static Plugin>,
-    strategy: Option<&'a Entry<&'static Plugin>>,
-}
-
-/// What could tell an entry from another with the same label.
-struct Distinctions {
-    /// The learner's name, and the strategy's.
+    /// Different plugins are told apart by name, not by parameters that only one has.
     plugins: [String; 2],
     settings: Vec<String>,
 }
 
-impl EntryPair<'_> {
-    fn distinctions(&self) -> Distinctions {
-        let learner = self.strategy.map_or(self.learner.name().to_owned(), |_| shown(self.learner));
-        let axes = self.strategy.into_iter().chain([self.learner]).flat_map(|entry| &entry.axes);
-        Distinctions {
-            plugins: [learner, self.strategy.map_or("", Entry::name).to_owned()],
-            settings: axes.filter(|axis| axis.values != [Setting::Unset]).map(assignment).collect(),
-        }
-    }
+/// By learner, then by strategy.
+pub(super) fn methods(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
+    let strategies =
+        scenario.strategies.iter().map(Some).chain(scenario.strategies.is_empty().then_some(None));
+    let draft =
+        |(learner, strategy): (&Entry<&'static Plugin>, Option<&Entry<&'static Plugin>>)| {
+            let Some(strategy) = strategy else { return draft(learner) };
+            Draft {
+                label: shown(strategy),
+                plugins: [shown(learner), strategy.name().to_owned()],
+                settings: chain!(assignments(strategy), assignments(learner)).collect(),
+            }
+        };
+    let labels =
+        distinct(&iproduct!(&scenario.learners, strategies.clone()).map(draft).collect_vec());
+    labels.chunks(strategies.count()).map(<[_]>::to_vec).collect()
 }
 
-impl Distinctions {
-    /// Different plugins are told apart by name, not by parameters that only one has.
-    fn unlike<'a>(&'a self, others: &'a [Self]) -> impl Iterator<Item = &'a String> {
-        let differs =
-            |&at: &usize| others.iter().any(|other| other.plugins[at] != self.plugins[at]);
-        let alike = others.iter().filter(|other| other.plugins == self.plugins);
-        let is_own =
-            move |setting: &&String| alike.clone().any(|it| !it.settings.contains(setting));
-        (0..2)
-            .filter(differs)
-            .map(|at| &self.plugins[at])
-            .chain(self.settings.iter().filter(is_own))
-    }
+pub(super) fn problems(scenario: &Scenario) -> Vec<Arc<str>> {
+    let draft = |problem: &ProblemEntry| {
+        let mut draft = draft(&problem.environment);
+        draft.label = problem.label.clone().unwrap_or(draft.label);
+        let lists = [
+            ("gamma", problem.gamma.iter().join(",")),
+            ("max_episode_steps", problem.max_episode_steps.iter().join(",")),
+            ("target", problem.targets.iter().join(",")),
+            ("behaviour", problem.behaviours.iter().join(",")),
+        ];
+        let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
+        draft.settings.extend(given.map(|(key, values)| format!("{key}={values}")));
+        draft.settings.extend(feature_assignments(&problem.features));
+        draft
+    };
+    distinct(&scenario.problems.iter().map(draft).collect_vec())
 }
 
-fn shown(entry: &Entry<&'static Plugin>) -> String {
+pub(super) fn features(entries: &[Entry<FeatureKind>]) -> Vec<Arc<str>> {
+    distinct(&entries.iter().map(draft).collect_vec())
+}
+
+/// An entry's label with the values that it sweeps, such as `tiles(tilings=4)`.
+pub(super) fn of_point(label: &str, entry: &Entry<FeatureKind>, point: &[Setting]) -> String {
+    let swept = entry.axes.iter().zip(point).filter(|(axis, _)| axis.swept);
+    let values = swept.map(|(axis, value)| format!("{}={value}", axis.name())).join(",");
+    if values.is_empty() { label.to_owned() } else { format!("{label}({values})") }
+}
+
+fn draft<T: Declared>(entry: &Entry<T>) -> Draft {
+    let plugins = [entry.name().to_owned(), String::new()];
+    Draft { label: shown(entry), plugins, settings: assignments(entry) }
+}
+
+fn shown<T: Declared>(entry: &Entry<T>) -> String {
     entry.label.clone().unwrap_or(entry.name().to_owned())
 }
 
-fn assignment(axis: &Axis) -> String {
-    match &axis.values[..] {
-        [first, .., last] => format!("{}={first}..{last}", axis.name()),
-        values => format!("{}={}", axis.name(), values[0]),
-    }
+fn assignments<T: Declared>(entry: &Entry<T>) -> Vec<String> {
+    let assignment = |axis: &Axis| {
+        let values = match &axis.values[..] {
+            [first, .., last] => format!("{first}..{last}"),
+            values => values[0].to_string(),
+        };
+        match axis.form {
+            Form::RatioOf(base) => format!("{}={values}*{}", axis.name(), entry.axes[base].name()),
+            _ => format!("{}={values}", axis.name()),
+        }
+    };
+    let set = entry.axes.iter().filter(|axis| axis.values != [Setting::Unset]);
+    set.map(assignment).chain(feature_assignments(&entry.features)).collect()
 }
 
-/// By learner, then by strategy. Where labels would be equal, what differs is added to them.
-pub(super) fn labels(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
-    let strategies =
-        scenario.strategies.iter().map(Some).chain(scenario.strategies.is_empty().then_some(None));
-    let pairs = itertools::iproduct!(&scenario.learners, strategies.clone());
-    let pairs = pairs.map(|(learner, strategy)| EntryPair {
-        label: shown(strategy.unwrap_or(learner)),
-        learner,
-        strategy,
+fn feature_assignments(entries: &[Entry<FeatureKind>]) -> Vec<String> {
+    let kinds = entries.iter().map(shown).join(",");
+    let kinds = (!entries.is_empty()).then(|| format!("features={kinds}"));
+    let given = |entry: &Entry<FeatureKind>| {
+        if entry.axes.iter().any(|axis| axis.given) { assignments(entry) } else { Vec::new() }
+    };
+    kinds.into_iter().chain(entries.iter().flat_map(given)).collect()
+}
+
+fn distinct(drafts: &[Draft]) -> Vec<Arc<str>> {
+    let namesakes = drafts.iter().counts_by(|it| &it.label);
+    let with_plugin = [0, 1].map(|at| drafts.iter().counts_by(|it| (&it.label, &it.plugins[at])));
+    let alike = drafts.iter().counts_by(|it| (&it.label, &it.plugins));
+    let with_setting = drafts
+        .iter()
+        .flat_map(|it| it.settings.iter().unique().map(move |one| (&it.label, &it.plugins, one)))
+        .counts();
+    let extended = drafts.iter().map(|Draft { label, plugins, settings }| {
+        let is_own_plugin =
+            |&at: &usize| with_plugin[at][&(label, &plugins[at])] < namesakes[label];
+        let is_own_setting = |setting: &&String| {
+            with_setting[&(label, plugins, *setting)] < alike[&(label, plugins)]
+        };
+        let own_plugins = (0..2).filter(is_own_plugin).map(|at| &plugins[at]);
+        chain!([label], own_plugins, settings.iter().filter(is_own_setting)).join(" ")
     });
-    let pairs = pairs.collect_vec();
-    let namesakes = pairs.iter().map(|pair| (&pair.label, pair.distinctions())).into_group_map();
-    let distinct = |pair: &EntryPair<'_>| {
-        [&pair.label]
-            .into_iter()
-            .chain(pair.distinctions().unlike(&namesakes[&pair.label]))
-            .join(" ")
+    numbered(extended)
+}
+
+/// Adds `#2`, `#3` and so on to those that are still equal.
+fn numbered(labels: impl Iterator<Item = String>) -> Vec<Arc<str>> {
+    let mut taken = HashSet::new();
+    let mut copies = HashMap::new();
+    let first_free = |label: String| {
+        let mut candidate = label.clone();
+        while !taken.insert(candidate.clone()) {
+            let copy = copies.entry(label.clone()).or_insert(1);
+            *copy += 1;
+            candidate = format!("{label} #{copy}");
+        }
+        Arc::from(candidate)
     };
-    let mut taken = std::collections::HashSet::new();
-    let numbered = |label: String| {
-        let free = text::numbered(&label, " #").find(|label| taken.insert(label.clone()));
-        Arc::from(free.unwrap_or_default())
-    };
-    let labels = pairs.iter().map(distinct).map(numbered).collect_vec();
-    labels.chunks(strategies.count()).map(<[_]>::to_vec).collect()
+    labels.map(first_free).collect()
 }

@@ -21,7 +21,7 @@ use crate::limits;
 use crate::plugins::{Plugin, Setting};
 use crate::problem::{Goal, Task};
 use crate::protocol::Protocol;
-use crate::scenario::{Entry, Scenario};
+use crate::scenario::{Entry, Scenario, count_features};
 
 pub struct Plan {
     pub scenario: Scenario,
@@ -38,6 +38,8 @@ pub struct Plan {
 pub struct Method {
     pub plugin: &'static Plugin,
     pub settings: Vec<Setting>,
+    /// Each parameter that is written as a ratio of another, with that ratio.
+    ratios: Vec<(&'static str, Setting)>,
     /// Its position in the scenario's list of learners or strategies.
     entry: usize,
 }
@@ -56,8 +58,16 @@ pub struct Configuration {
 
 impl Method {
     fn all(entries: &[Entry<&'static Plugin>], entry: usize) -> impl Iterator<Item = Self> {
-        let plugin = entries[entry].declared;
-        entries[entry].points().map(move |settings| Self { plugin, settings, entry })
+        let source = &entries[entry];
+        source.written_points().map(move |written| {
+            let ratios = source.axes.iter().zip(&written).filter(|(axis, _)| axis.is_ratio());
+            let ratios = ratios.map(|(axis, ratio)| (axis.name(), ratio.clone())).collect();
+            Self { plugin: source.declared, settings: source.settle(written), ratios, entry }
+        })
+    }
+
+    pub fn ratio(&self, name: &str) -> Option<&Setting> {
+        self.ratios.iter().find(|(own, _)| *own == name).map(|(_, ratio)| ratio)
     }
 
     /// The position of a parameter.
@@ -104,7 +114,7 @@ impl Plan {
                 situation.task.shape.flags |= metric.problem_flags();
             }
         }
-        let (configurations, studied) = expand(&scenario, situations.len());
+        let (configurations, studied) = expand(&scenario, &situations);
         let mut plan = Self { scenario, protocol, situations, configurations, studied };
         let all_runs = (0..plan.configurations.len()).map(|index| plan.runs(index) as f64).sum();
         limits::RUNS
@@ -140,7 +150,7 @@ impl Plan {
     pub fn has_contest(&self) -> bool {
         let Scenario { learners, strategies, .. } = &self.scenario;
         let tuned = if strategies.is_empty() { learners } else { strategies };
-        tuned.iter().any(|entry| entry.size() > 1.0)
+        tuned.iter().any(|entry| size(entry) > 1.0)
     }
 }
 
@@ -160,20 +170,28 @@ fn goal(scenario: &Scenario) -> Result<Goal> {
     }
 }
 
+/// An entry's configurations on one problem.
+fn size(entry: &Entry<&'static Plugin>) -> f64 {
+    entry.size() * count_features(&entry.features).max(1.0)
+}
+
 /// Before anything is built, so that a huge sweep is refused at once.
 fn check_size(scenario: &Scenario) -> Result<()> {
-    let sum = |entries: &[Entry<&'static Plugin>]| entries.iter().map(Entry::size).sum::<f64>();
+    let sum = |entries: &[Entry<&'static Plugin>]| entries.iter().map(size).sum::<f64>();
     let candidates = scenario.select.as_ref().map_or(0, |select| select.grid.count());
     let each = sum(&scenario.strategies).max(1.0) + candidates as f64;
     limits::CONFIGURATIONS.check(situation::count(scenario) * sum(&scenario.learners) * each)
 }
 
 /// The study's configurations and then the reference sweep's, and the number of the former.
-fn expand(scenario: &Scenario, situations: usize) -> (Vec<Configuration>, usize) {
-    let labels = labels::labels(scenario);
+fn expand(scenario: &Scenario, situations: &[Situation]) -> (Vec<Configuration>, usize) {
+    let labels = labels::methods(scenario);
     let mut studied = Vec::new();
     let mut references = Vec::new();
-    for (situation, entry) in itertools::iproduct!(0..situations, 0..scenario.learners.len()) {
+    let faced = |index: usize| {
+        situations[index].learners(scenario).into_iter().map(move |entry| (index, entry))
+    };
+    for (situation, entry) in (0..situations.len()).flat_map(faced) {
         let plain = |learner: Method, label: Arc<str>| Configuration {
             key: 0,
             label,

@@ -8,10 +8,10 @@ use itertools::iproduct;
 use super::copies::{ActionModel, Copies, ModelCopies};
 use super::features::FeatureSet;
 use super::grid::Grid;
-use super::{Problem, policy};
+use super::{Problem, ProblemSetup, policy};
 use crate::error::refuse;
 use crate::plugins::loader::PluginCopies;
-use crate::scenario::{Scenario, Unit};
+use crate::scenario::Unit;
 use crate::truth::Optimum;
 
 /// Unless the scenario says, an episode is given so many steps, or so many for each state if that
@@ -20,18 +20,17 @@ const LONGEST_EPISODE: u64 = 100_000;
 const STEPS_FOR_A_STATE: u64 = 100;
 
 impl Problem {
-    pub(super) fn set_up_control(&mut self, scenario: &Scenario) -> Result<()> {
-        if scenario.target.is_some() || scenario.behaviour.is_some() {
+    pub(super) fn set_up_control(&mut self, setup: &ProblemSetup<'_>) -> Result<()> {
+        if setup.target.is_some() || setup.behaviour.is_some() {
             let message = "a control learner chooses its own actions, so leave `policy` out";
-            return Err(scenario.place.key("policy").refusal(message));
+            return Err(setup.entry.places.policy.refusal(message));
         }
-        let waits_for_episodes =
-            scenario.length.is_some_and(|length| length.unit == Unit::Episodes);
+        let waits_for_episodes = setup.length.is_some_and(|length| length.unit == Unit::Episodes);
         if waits_for_episodes && self.terminates && self.max_episode_steps.is_none() {
             self.max_episode_steps = Some(self.longest_episode());
             self.has_default_limit = true;
         }
-        self.read_model().map_err(|error| scenario.environment.place.blame(error))
+        self.read_model().map_err(|error| setup.entry.environment.place.blame(error))
     }
 
     fn read_model(&mut self) -> Result<()> {

@@ -170,6 +170,8 @@ impl FeatureSource {
             FeatureKind::Tabular => {
                 (Features::new(states, (0..states).map(|state| [(state, 1.0)])), Making::Tabular)
             }
+            FeatureKind::Inverted => (inverted(states)?, Making::Table),
+            FeatureKind::Dependent => (dependent(states)?, Making::Table),
             FeatureKind::File => {
                 let Setting::File(file) = setting("file") else { unreachable!("it is required") };
                 let columns = match setting("columns") {
@@ -226,6 +228,32 @@ fn points(environment: &Environment, encoding: Encoding) -> Result<Cow<'_, [f64]
     let place =
         |state: u32| encoding.along_line(state.saturating_sub(first), description.states - first);
     Ok((0..description.states).map(place).collect())
+}
+
+/// Each state has every feature but its own (Sutton and others, 2009).
+fn inverted(states: u32) -> Result<Features> {
+    if states < 2 {
+        refuse!("inverted features need two states or more");
+    }
+    FEATURE_ENTRIES.check(f64::from(states).powi(2))?;
+    let row = |state| of_length_one((0..states).filter(|&feature| feature != state).collect());
+    Ok(Features::new(states, (0..states).map(row)))
+}
+
+/// Too few features for exact values. They come on one by one up to the middle state, and then go
+/// off in the same order (Sutton and others, 2009).
+fn dependent(states: u32) -> Result<Features> {
+    let count = states / 2 + 1;
+    FEATURE_ENTRIES.check(f64::from(count).powi(2))?;
+    let row = |state: u32| {
+        of_length_one(((state + 1).saturating_sub(count)..=state.min(count - 1)).collect())
+    };
+    Ok(Features::new(count, (0..states).map(row)))
+}
+
+fn of_length_one(active: Vec<u32>) -> impl Iterator<Item = (u32, f64)> {
+    let value = 1.0 / (active.len() as f64).sqrt();
+    active.into_iter().map(move |feature| (feature, value))
 }
 
 /// Features that each run draws anew: in every state, `active` of the `count` are 1.

@@ -37,7 +37,7 @@ use tdlab_plugin_api::abi::{self, Description, Slice, StreamSetup, Transition};
 
 use crate::error::refuse;
 use crate::plugins::loader::{Environment, PluginStream};
-use crate::scenario::Scenario;
+use crate::scenario::{Length, Policy, ProblemEntry};
 use crate::truth::{ReachableStates, Truth, TruthSetup};
 
 /// What the learners are to do.
@@ -48,6 +48,16 @@ pub enum Goal {
     Prediction,
     /// Choose their own actions.
     Control,
+}
+
+/// One point of a problem entry's sweep. `None` leaves a value to the environment.
+pub struct ProblemSetup<'a> {
+    pub entry: &'a ProblemEntry,
+    pub goal: Goal,
+    pub gamma: Option<f64>,
+    pub target: Option<&'a Policy>,
+    pub behaviour: Option<&'a Policy>,
+    pub length: Option<Length>,
 }
 
 pub struct Problem {
@@ -85,12 +95,8 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(
-        environment: Arc<Environment>,
-        goal: Goal,
-        gamma: Option<f64>,
-        scenario: &Scenario,
-    ) -> Result<Self> {
+    pub fn new(environment: Arc<Environment>, setup: &ProblemSetup<'_>) -> Result<Self> {
+        let goal = setup.goal;
         let description = environment.description();
         let is_recorded = description.recorded_steps > 0;
         let recording = is_recorded.then(|| Recording::scan(&environment)).transpose()?;
@@ -98,7 +104,7 @@ impl Problem {
             Some(recording) => recording.terminates,
             None => can_terminate(description),
         };
-        let gamma = resolve_gamma(description, gamma, terminates, scenario)?;
+        let gamma = resolve_gamma(description, terminates, setup)?;
         let own_limit = environment.space().map(|space| space.max_episode_steps);
         let own_limit = own_limit.filter(|&steps| steps > 0 && gamma.is_some());
         let mut problem = Self {
@@ -106,7 +112,7 @@ impl Problem {
             goal,
             gamma,
             terminates,
-            max_episode_steps: scenario.max_episode_steps.or(own_limit),
+            max_episode_steps: setup.entry.max_episode_steps.or(own_limit),
             recording,
             memo: Memo::default(),
             off_policy: false,
@@ -121,25 +127,25 @@ impl Problem {
             action_model: None,
         };
         match goal {
-            Goal::Prediction => problem.set_up_prediction(scenario)?,
-            Goal::Control => problem.set_up_control(scenario)?,
+            Goal::Prediction => problem.set_up_prediction(setup)?,
+            Goal::Control => problem.set_up_control(setup)?,
         }
         Ok(problem)
     }
 
-    fn set_up_prediction(&mut self, scenario: &Scenario) -> Result<()> {
+    fn set_up_prediction(&mut self, setup: &ProblemSetup<'_>) -> Result<()> {
         let description = self.environment.description();
-        let blame_policy = |error| scenario.place.key("policy").blame(error);
+        let blame_policy = |error| setup.entry.places.policy.blame(error);
         if self.environment.is_continuous() {
             Policies { target: self.target, behaviour: self.behaviour } =
-                policy::resolve_continuous(description, scenario).map_err(blame_policy)?;
+                policy::resolve_continuous(description, setup).map_err(blame_policy)?;
             self.off_policy = !self.behaviour.is_empty();
             return Ok(());
         }
-        let policies = policy::resolve(&self.environment, scenario).map_err(blame_policy)?;
+        let policies = policy::resolve(&self.environment, setup).map_err(blame_policy)?;
         let reachable =
             description.has_model().then(|| ReachableStates::new(description, &policies.behaviour));
-        self.off_policy = check_policies(description, reachable.as_ref(), &policies, scenario)?;
+        self.off_policy = check_policies(description, reachable.as_ref(), &policies, setup)?;
         self.target = policies.target;
         self.behaviour = if self.off_policy { policies.behaviour } else { self.target.clone() };
 
@@ -148,15 +154,16 @@ impl Problem {
             self.sampler =
                 Some(Sampler::new(description, &reachable.states, &self.target, &self.behaviour));
         }
-        let setup = TruthSetup {
+        let truth_setup = TruthSetup {
             gamma: self.gamma,
             episodic: self.terminates,
             max_episode_steps: self.max_episode_steps,
             target: &self.target,
             behaviour: self.off_policy.then_some(&self.behaviour),
         };
-        let blame_environment = |error| scenario.environment.place.blame(error);
-        self.truth = Some(Truth::new(description, reachable, &setup).map_err(blame_environment)?);
+        let blame_environment = |error| setup.entry.environment.place.blame(error);
+        self.truth =
+            Some(Truth::new(description, reachable, &truth_setup).map_err(blame_environment)?);
         Ok(())
     }
 
@@ -229,23 +236,24 @@ fn can_terminate(description: &Description<'_>) -> bool {
     }
 }
 
-/// The discount that is `given`, or the environment's own, or else 1 if episodes terminate.
+/// The discount that is given, or the environment's own, or else 1 if episodes terminate.
 /// `None` means average reward.
 fn resolve_gamma(
     description: &Description<'_>,
-    given: Option<f64>,
     terminates: bool,
-    scenario: &Scenario,
+    setup: &ProblemSetup<'_>,
 ) -> Result<Option<f64>> {
     let own = (!description.gamma.is_nan()).then_some(description.gamma);
-    let gamma = given.or(own).or(terminates.then_some(1.0));
+    let gamma = setup.gamma.or(own).or(terminates.then_some(1.0));
     if gamma == Some(1.0) && !terminates {
-        return Err(scenario.place.key("gamma").refusal(
+        return Err(setup.entry.places.gamma.refusal(
             "with gamma 1 a continuing problem has no finite values; use less than 1, or leave it out for average reward",
         ));
     }
-    if scenario.max_episode_steps.is_some() && (gamma.is_none() || description.recorded_steps > 0) {
-        let place = scenario.place.key("max_episode_steps");
+    if setup.entry.max_episode_steps.is_some()
+        && (gamma.is_none() || description.recorded_steps > 0)
+    {
+        let place = &setup.entry.places.max_episode_steps;
         return Err(
             place.refusal("neither an average-reward problem nor a recording can be truncated")
         );
@@ -258,7 +266,7 @@ fn check_policies(
     description: &Description<'_>,
     reachable: Option<&ReachableStates>,
     policies: &Policies,
-    scenario: &Scenario,
+    setup: &ProblemSetup<'_>,
 ) -> Result<bool> {
     if description.recorded_steps > 0 {
         return Ok(description.flags & abi::OFF_POLICY != 0);
@@ -266,12 +274,12 @@ fn check_policies(
     let off_policy = match reachable {
         Some(ReachableStates { states, .. }) => {
             policy::check_moves(description, states)
-                .map_err(|error| scenario.environment.place.blame(error))?;
+                .map_err(|error| setup.entry.environment.place.blame(error))?;
             policy::check(description, states.iter().copied(), policies)
         }
         None => policy::check(description, 0..description.states, policies),
     };
-    off_policy.map_err(|error| scenario.place.key("policy").blame(error))
+    off_policy.map_err(|error| setup.entry.places.policy.blame(error))
 }
 
 /// Which of a problem's streams to open.

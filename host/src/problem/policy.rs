@@ -5,10 +5,10 @@ use itertools::Itertools;
 use tdlab_plugin_api::abi::Description;
 use tdlab_plugin_api::table::Label;
 
-use super::policy_file;
+use super::{ProblemSetup, policy_file};
 use crate::error::{refusal, refuse};
 use crate::plugins::loader::Environment;
-use crate::scenario::{Policy, Scenario};
+use crate::scenario::Policy;
 use crate::warnings::warn;
 
 /// Probabilities that differ by less than this share are the same, but for rounding.
@@ -21,19 +21,19 @@ pub(super) struct Policies {
     pub behaviour: Vec<f64>,
 }
 
-pub(super) fn resolve(environment: &Environment, scenario: &Scenario) -> Result<Policies> {
+pub(super) fn resolve(environment: &Environment, setup: &ProblemSetup<'_>) -> Result<Policies> {
     let description = environment.description();
     if description.recorded_steps > 0 {
-        if scenario.target.is_some() || scenario.behaviour.is_some() {
+        if setup.target.is_some() || setup.behaviour.is_some() {
             refuse!(
                 "a recording's policy is in the past; give its importance ratios in a `rho` column"
             );
         }
         return Ok(Policies::default());
     }
-    let target = choose(environment, scenario.target.as_ref(), description.target.get())?;
+    let target = choose(environment, setup.target, description.target.get())?;
     let target = target.unwrap_or_else(|| uniform(description));
-    let behaviour = choose(environment, scenario.behaviour.as_ref(), description.behaviour.get())?;
+    let behaviour = choose(environment, setup.behaviour, description.behaviour.get())?;
     let behaviour = behaviour.unwrap_or_else(|| target.clone());
     Ok(Policies { target, behaviour })
 }
@@ -42,9 +42,9 @@ pub(super) fn resolve(environment: &Environment, scenario: &Scenario) -> Result<
 /// own, which may differ from place to place, and the behaviour for the target.
 pub(super) fn resolve_continuous(
     description: &Description<'_>,
-    scenario: &Scenario,
+    setup: &ProblemSetup<'_>,
 ) -> Result<Policies> {
-    let row = |given: &Option<Policy>, own: &[f64]| match given {
+    let row = |given: Option<&Policy>, own: &[f64]| match given {
         Some(Policy::File(_)) => {
             refuse!(
                 "a file gives a row for each state, and these observations are continuous; give one list of probabilities"
@@ -55,8 +55,8 @@ pub(super) fn resolve_continuous(
         }
         None => Ok(own.to_vec()),
     };
-    let target = row(&scenario.target, description.target.get())?;
-    let mut behaviour = row(&scenario.behaviour, description.behaviour.get())?;
+    let target = row(setup.target, description.target.get())?;
+    let mut behaviour = row(setup.behaviour, description.behaviour.get())?;
     if behaviour == target {
         behaviour.clear();
     }

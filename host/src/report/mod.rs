@@ -33,7 +33,6 @@ pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -
     let problems =
         comparison.problems.iter().take(MOST_PROBLEMS).map(DrawnProblem::of).collect_vec();
     let is_crowded = comparison.problems.iter().any(|board| board.standings.len() > MOST_ENTRIES);
-    let headlines = comparison.headlines().take(comparison.overall.len() + MOST_PROBLEMS);
     let mut tables = comparison.tables();
     let mut ranking = None;
     if let [results] = folders {
@@ -45,7 +44,7 @@ pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -
     let context = json!({
         "title": folders.iter().map(|results| &results.manifest.name).unique().join(" and "),
         "studies": studies,
-        "headlines": headlines.collect_vec(),
+        "headlines": comparison.headlines(MOST_PROBLEMS),
         "tables": tables.iter().map(table_context).collect_vec(),
         "notes": comparison.remarks.notes,
         "warnings": comparison.remarks.warnings,

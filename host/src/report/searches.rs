@@ -143,7 +143,7 @@ fn reference_figure(
     axis: usize,
     panels: &[Panel<'_>],
 ) -> Figure {
-    let metric = protocol.metrics[0];
+    let metric = protocol.ranking.metric;
     let GridAxis { name: parameter, values } = &grid.axes[axis];
     let mut series = Vec::new();
     for (colour, panel) in panels.iter().enumerate() {
@@ -190,7 +190,7 @@ impl Panel<'_> {
                 "error",
                 "the score of the recommendation, with a band of one standard error.",
                 &marks.axis,
-                format!("mean {}", protocol.metrics[0]),
+                format!("mean {}", protocol.ranking),
                 |paths| points(&marks.budgets, paths.scores.means()),
             ));
             figures.push(self.figure(

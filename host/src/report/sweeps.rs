@@ -1,10 +1,10 @@
-//! Figures of how the first metric depends on the swept parameters.
+//! Figures of how the ranked score depends on the swept parameters.
 
 use itertools::Itertools;
 
 use super::drawn::DrawnProblem;
 use super::figure::{Figure, MOST_SERIES, Plot, Point, Series, XAxis};
-use crate::analysis::{Contender, Mean, Tuning, problem_columns};
+use crate::analysis::{Contender, Mean, Tuning};
 use crate::format::Manifest;
 use crate::metrics::Metric;
 use crate::results::Results;
@@ -48,7 +48,7 @@ impl<'a> SweptAxis<'a> {
     }
 
     fn metric(&self) -> Metric {
-        self.results.manifest.protocol.metrics[0]
+        self.results.manifest.protocol.ranking.metric
     }
 
     /// `None` if the parameter does not apply to it.
@@ -67,7 +67,7 @@ impl<'a> SweptAxis<'a> {
         let mut points = Vec::new();
         for &configuration in configurations {
             let tally = &self.results.ledger.tallies[configuration];
-            let mean = Mean { value: tally.mean(0), error: tally.standard_error(0) };
+            let mean = Mean { value: tally.score(), error: tally.score_error() };
             if let Some(x) = self.x(configuration)
                 && !mean.value.is_nan()
             {
@@ -85,7 +85,7 @@ impl<'a> SweptAxis<'a> {
             name,
             caption,
             x: self.axis.clone(),
-            y: format!("mean {}", self.metric()),
+            y: format!("mean {}", self.results.manifest.protocol.ranking),
             kind: Plot::Sweep(self.metric().better()),
             family: None,
             series,
@@ -96,8 +96,11 @@ impl<'a> SweptAxis<'a> {
 pub fn figures(folders: &[&Results], problems: &[DrawnProblem<'_>]) -> Vec<Figure> {
     let mut figures = Vec::new();
     if let [results] = folders {
-        for column in problem_columns(&results.manifest) {
-            figures.push(across_problems(results, column));
+        for column in results.manifest.problem_columns() {
+            // The scores of unrelated problems make no line.
+            if !results.manifest.columns[column].names_problems() {
+                figures.push(across_problems(results, column));
+            }
         }
     }
     let manifest = |contender: &Contender| &folders[contender.folder].manifest;
@@ -126,8 +129,9 @@ pub fn figures(folders: &[&Results], problems: &[DrawnProblem<'_>]) -> Vec<Figur
 /// The configurations that differ from the winner only in the columns `free`.
 fn through_winner(manifest: &Manifest, tuning: &Tuning, free: &[usize]) -> Vec<usize> {
     let values = |configuration: usize| &manifest.configurations[configuration].values;
-    let held = manifest.swept().filter(|column| !free.contains(column)).collect_vec();
-    let winning = values(tuning.winner.unwrap_or(tuning.configurations[0]));
+    let winner = tuning.winner.unwrap_or(tuning.configurations[0]);
+    let held = manifest.free_columns(winner).filter(|column| !free.contains(column)).collect_vec();
+    let winning = values(winner);
     let agrees = |&configuration: &usize| {
         held.iter().all(|&column| values(configuration)[column] == winning[column])
     };
@@ -139,7 +143,7 @@ fn across_problems(results: &Results, column: usize) -> Figure {
     let all = (0..manifest.studied).collect_vec();
     let swept = SweptAxis::new(results, column, &all);
     // A line holds the problem's other parameters still: their scores are not to be compared.
-    let mut held = problem_columns(manifest);
+    let mut held = manifest.problem_columns();
     held.retain(|&other| other != column);
     let line_name = |&configuration: &usize| {
         let label = manifest.configurations[configuration].label.clone();

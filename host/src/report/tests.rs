@@ -123,7 +123,7 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
     let results = store(&folder, &all, all.len(), Json::Null);
     let analysis = Analysis::of(&results).unwrap();
 
-    let headline = analysis.comparison.headlines().next().unwrap();
+    let headline = analysis.comparison.headlines(1).remove(0);
     assert!(
         headline.contains("rich alpha=0.2 lambda=0 has the highest mean profit: -20.00"),
         "{headline}"

@@ -11,12 +11,13 @@ use super::run_file::Detail;
 use super::run_set::RunSet;
 use super::store::{Found, Store};
 use crate::format::Manifest;
+use crate::protocol::Protocol;
 use crate::record::{Record, Stage};
 
 /// What one configuration's runs came to, by their number, which is what pairs them with another's.
 #[derive(Clone, Default)]
 pub struct RunScores {
-    /// Of the first metric: infinite where the run diverged, and NaN where it is not there.
+    /// What it is ranked by: infinite where the run diverged, and NaN where it is not there.
     pub scores: Vec<f64>,
     /// With a strategy, the position of the candidate that each search chose.
     pub choices: Vec<Option<usize>>,
@@ -29,13 +30,30 @@ impl RunScores {
         let runs = manifest.runs(record.id.configuration) as usize;
         let run = record.id.run as usize;
         self.scores.resize(runs, f64::NAN);
-        let score = record.scores.of(0);
-        self.scores[run] = score.mean;
-        self.replicates.extend(score.replicates);
+        let protocol = &manifest.protocol;
+        self.scores[run] = ranked_score(protocol, record);
+        // They are of the whole run.
+        if protocol.ranking.is_whole() {
+            self.replicates.extend(record.scores.of(protocol.ranked_position()).replicates);
+        }
         if let Some(search) = &record.search {
             self.choices.resize(runs, None);
             self.choices[run] = Some(search.selected);
         }
+    }
+}
+
+/// The record must have the [detail](Detail::for_ranking) that the ranking needs.
+fn ranked_score(protocol: &Protocol, record: &Record) -> f64 {
+    let score = record.scores.of(protocol.ranked_position());
+    if protocol.ranking.is_whole() {
+        return score.mean;
+    }
+    let measured = score.curve[protocol.first_ranked_point()..].iter().filter(|it| !it.is_nan());
+    match measured.clone().count() {
+        // As when no episode ends in that part.
+        0 => score.last,
+        count => measured.sum::<f64>() / count as f64,
     }
 }
 
@@ -54,6 +72,8 @@ pub struct Tally {
     /// Why a run of it failed, if one did.
     pub failure: Option<String>,
     metrics: Vec<MetricTotals>,
+    /// Of the scores that it is ranked by.
+    ranked: Moments,
     /// Empty unless the ledger [keeps scores](Ledger::keeps_scores).
     pub by_run: RunScores,
     /// With a strategy: how often each candidate was chosen, and the sums of what it cost.
@@ -64,7 +84,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Infinite if any run diverged, and NaN if there is no run.
+    /// The mean that it is ranked by. Infinite if any run diverged, and NaN if there is no run.
+    pub fn score(&self) -> f64 {
+        self.unless_diverged(0, f64::INFINITY, |_| self.ranked.mean())
+    }
+
+    pub fn score_error(&self) -> f64 {
+        self.unless_diverged(0, f64::NAN, |_| self.ranked.standard_error())
+    }
+
+    /// The same of any metric, over the whole run.
     pub fn mean(&self, metric: usize) -> f64 {
         self.unless_diverged(metric, f64::INFINITY, |totals| totals.means.mean())
     }
@@ -136,7 +165,7 @@ impl Ledger {
     /// Counts the files that it has not seen yet, such as other shards'.
     pub fn catch_up(&mut self, store: &Store<'_>) -> Result<()> {
         let mut seen = std::mem::take(&mut self.files);
-        store.scan(&mut seen, Detail::Scores, |path, found| {
+        store.scan(&mut seen, Detail::for_ranking(store.manifest), |path, found| {
             match found {
                 Found::Runs(records) => {
                     for record in &records {
@@ -174,6 +203,7 @@ impl Ledger {
         if record.diverged_at.is_some() {
             tally.diverged += 1;
         } else {
+            tally.ranked.add(ranked_score(protocol, record));
             tally.metrics.resize_with(protocol.metrics.len(), MetricTotals::default);
             for (metric, totals) in tally.metrics.iter_mut().enumerate() {
                 let score = record.scores.of(metric);

@@ -226,6 +226,10 @@ fn stays_inside(name: &str) -> bool {
 fn table_names(manifest: &Manifest) -> Vec<&'static str> {
     let protocol = &manifest.protocol;
     let mut names = vec!["summary.csv", "comparison.csv", "report.html"];
+    // Format 1 had no such table, so one in its folder is the user's.
+    if manifest.format > 1 && manifest.has_several_problems() {
+        names.push("overall.csv");
+    }
     if protocol.selection.is_some() {
         names.extend(["selections.csv", "strategies.csv"]);
     }

@@ -30,6 +30,13 @@ pub enum Detail {
     Whole,
 }
 
+impl Detail {
+    /// Ranking by a part of the run needs the curves.
+    pub fn for_ranking(manifest: &Manifest) -> Self {
+        if manifest.protocol.ranking.is_whole() { Self::Scores } else { Self::Whole }
+    }
+}
+
 type NamedCells<'a> = (String, Cells<'a>);
 
 /// The configurations of some records. A cell is worked out once for each, and then repeated.

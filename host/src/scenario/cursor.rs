@@ -7,6 +7,7 @@ use anyhow::Result;
 use strum::VariantArray;
 use tdlab_plugin_api::Mapping;
 
+use super::arithmetic;
 use super::place::Place;
 use super::yaml::{Key, Node};
 use crate::files::Input;
@@ -103,7 +104,7 @@ impl<'a> Cursor<'a> {
         let number = match self.node {
             Node::Integer(number) => Some(*number as f64),
             Node::Real(number) => Some(*number),
-            Node::Text(text) => text.trim().replace('_', "").replace('−', "-").parse().ok(),
+            Node::Text(text) => arithmetic::evaluate(text),
             _ => None,
         };
         // Adding 0 turns -0 into 0.

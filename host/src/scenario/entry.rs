@@ -1,92 +1,19 @@
 //! A plugin or a kind of features, with the values given to its parameters.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Map, Value as Json};
-use strum::{Display, IntoStaticStr, VariantArray};
-use tdlab_plugin_api::abi::{self, Parameter};
-use tdlab_plugin_api::{Field, Mapping};
+use tdlab_plugin_api::abi;
 
+use super::axis::{Axis, Form, multiply};
 use super::cursor::Cursor;
+use super::declared::{Declared, FeatureKind};
 use super::place::Place;
-use super::sweep;
+use super::sweep::Sampling;
 use super::yaml::Node;
-use crate::plugins::{Plugin, Setting};
+use crate::limits;
+use crate::plugins::{Kind, Plugin, Registry, Setting};
 use crate::text::printable;
-
-/// The bound of every whole-number parameter of features.
-const LARGEST_COUNT: u32 = 100_000_000;
-
-/// Something that `use:` can name.
-pub trait Declared: Copy {
-    fn name(self) -> &'static str;
-    fn parameters(self) -> &'static [Parameter];
-}
-
-impl Declared for &'static Plugin {
-    fn name(self) -> &'static str {
-        self.name
-    }
-
-    fn parameters(self) -> &'static [Parameter] {
-        self.parameters
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum FeatureKind {
-    Tabular,
-    Aggregation,
-    Tiles,
-    Fourier,
-    RandomBinary,
-    File,
-}
-
-impl FeatureKind {
-    fn declare_parameters(self) -> Vec<Parameter> {
-        let count = |name, help, default: u32| {
-            Parameter::new(name, help, abi::INTEGER).between(1, LARGEST_COUNT).default(default)
-        };
-        match self {
-            Self::Tabular => vec![],
-            Self::Aggregation => vec![count("groups", "Groups along each coordinate.", 10)],
-            Self::Tiles => vec![
-                count("tilings", "Tilings, each offset from the last.", 8),
-                count("tiles", "Tiles of one tiling along each coordinate.", 8),
-            ],
-            Self::Fourier => vec![count("count", "Frequencies along each coordinate, from 0.", 8)],
-            Self::RandomBinary => vec![
-                count("count", "The number of features.", 6),
-                count("active", "The features that are 1 in each state.", 3),
-            ],
-            Self::File => {
-                let columns =
-                    "The file's own name for `state`, its `features`, and those to `ignore`.";
-                vec![
-                    Parameter::new("file", "A table with a row for each state.", abi::TEXT_FILE),
-                    Option::<Mapping>::declare("columns", columns),
-                ]
-            }
-        }
-    }
-}
-
-impl Declared for FeatureKind {
-    fn name(self) -> &'static str {
-        self.into()
-    }
-
-    fn parameters(self) -> &'static [Parameter] {
-        static PARAMETERS: LazyLock<Vec<Vec<Parameter>>> = LazyLock::new(|| {
-            FeatureKind::VARIANTS.iter().map(|kind| kind.declare_parameters()).collect()
-        });
-        &PARAMETERS[self as usize]
-    }
-}
 
 #[derive(Clone)]
 pub struct Entry<T> {
@@ -94,31 +21,45 @@ pub struct Entry<T> {
     pub label: Option<String>,
     /// One for each declared parameter, in that order.
     pub axes: Vec<Axis>,
+    /// The draws of a random search. Those that repeat an earlier one are not run.
+    samples: Option<u64>,
+    /// A learner's own, in place of the problem's.
+    pub features: Vec<Entry<FeatureKind>>,
     pub place: Place,
 }
 
-/// One parameter of an entry, and the values that it takes.
-#[derive(Clone)]
-pub struct Axis {
-    pub parameter: &'static Parameter,
-    pub values: Vec<Setting>,
-    /// Whether the scenario sets it.
-    pub given: bool,
-    /// Whether it is written as a list or a range.
-    pub swept: bool,
+/// What reading an entry needs of the rest of the scenario.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context<'a> {
+    pub seed: u64,
+    /// The parameters that a strategy will set.
+    pub selected: &'a [String],
 }
 
-impl Axis {
-    pub fn name(&self) -> &'static str {
-        self.parameter.name.get()
+impl Entry<&'static Plugin> {
+    pub(super) fn read_plugins(
+        list: &Cursor<'_>,
+        kind: Kind,
+        registry: &Registry,
+        context: Context<'_>,
+    ) -> Result<Vec<Self>> {
+        Self::read_all(list, context, |name| {
+            registry.find(Some(kind), &name.text()?).map_err(|error| name.place.refusal(error))
+        })
+    }
+}
+
+impl Entry<FeatureKind> {
+    pub(super) fn read_features(list: &Cursor<'_>, context: Context<'_>) -> Result<Vec<Self>> {
+        Self::read_all(list, Context { selected: &[], ..context }, |name| name.choice())
     }
 }
 
 impl<T: Declared> Entry<T> {
-    /// Reads one entry, or a list of them. `selected` are the parameters that a strategy will set.
+    /// Reads one entry, or a list of them.
     pub(super) fn read_all(
         list: &Cursor<'_>,
-        selected: &[String],
+        context: Context<'_>,
         find: impl Fn(&Cursor<'_>) -> Result<T>,
     ) -> Result<Vec<Self>> {
         let items = list.items();
@@ -133,38 +74,69 @@ impl<T: Declared> Entry<T> {
         items
             .iter()
             .zip(&kinds)
-            .map(|(item, &declared)| Self::read(item, declared, selected, any_entry_takes))
+            .map(|(item, &declared)| Self::read(item, declared, context, any_entry_takes))
             .collect()
     }
 
     fn read(
         item: &Cursor<'_>,
         declared: T,
-        selected: &[String],
+        context: Context<'_>,
         any_entry_takes: impl Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut entry = Self::with_defaults(declared, item.place.clone());
-        let pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
+        let mut pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
+        // In a file, a blank is likelier a slip than a wish for the default.
+        let is_removed =
+            |value: &Cursor<'_>| *value.node == Node::Null && value.place.is_assigned();
+        // A plugin's own parameter of that name comes first.
+        let is_samples =
+            |key: &str| key == "samples" && entry.axes.iter().all(|it| it.name() != key);
+        let position = pairs.iter().position(|(key, _)| is_samples(key));
+        let samples =
+            position.map(|position| pairs.remove(position).1).filter(|it| !is_removed(it));
+        let count = samples.as_ref().map(|it| it.whole_number(1, limits::CONFIGURATIONS.most));
+        let sampling = count.transpose()?.map(|count| Sampling { seed: context.seed, count });
+
         for (key, value) in pairs {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
                 ("use", _) => {}
                 ("label", _) => entry.label = Some(printable(&value.text()?)),
-                // In a file, a blank is likelier a slip than a wish for the default.
-                (_, Some(_)) if *value.node == Node::Null && value.place.is_assigned() => {}
-                (_, Some(axis)) => {
-                    axis.values = sweep::values(&value, axis.parameter)?;
-                    axis.given = true;
-                    axis.swept = sweep::is_sweep(&value, axis.parameter);
+                (_, Some(_)) | ("features", None) if is_removed(&value) => {}
+                (_, Some(axis)) => axis.read(&value, declared.parameters(), sampling)?,
+                ("features", None) if declared.is_learner() => {
+                    entry.features = Entry::read_features(&value, context)?;
                 }
                 _ if value.place.is_broadcast() && any_entry_takes(key) => {}
                 _ => {
-                    let known = entry.axes.iter().map(Axis::name).chain(["label"]);
-                    return Err(value.unknown_key(key, known));
+                    let known = entry.axes.iter().map(Axis::name).chain(["label", "samples"]);
+                    let features = declared.is_learner().then_some("features");
+                    return Err(value.unknown_key(key, known.chain(features)));
                 }
             }
         }
-        entry.check_required(selected)?;
+        if entry.axes.iter().any(Axis::is_drawn) {
+            entry.samples = sampling.map(|sampling| sampling.count);
+            entry.drop_repeated_samples();
+        } else if let Some(samples) = samples.filter(|samples| !samples.place.is_broadcast()) {
+            let advice =
+                "give a range to draw from, with no `step` or `points`: `{from: 0, to: 1}`";
+            return Err(samples.place.refusal(advice));
+        }
+        entry.check_required(context.selected)?;
+        entry.settle_ratios(context.selected)?;
         Ok(entry)
+    }
+
+    fn drop_repeated_samples(&mut self) {
+        let identity = |&sample: &usize| {
+            let drawn = self.axes.iter().filter(|axis| axis.is_drawn());
+            drawn.map(|axis| axis.values[sample].identity()).join(" ")
+        };
+        let kept = (0..self.sample_count()).unique_by(identity).collect_vec();
+        for axis in self.axes.iter_mut().filter(|axis| axis.is_drawn()) {
+            axis.values = kept.iter().map(|&sample| axis.values[sample].clone()).collect();
+        }
     }
 
     fn check_required(&self, selected: &[String]) -> Result<()> {
@@ -183,51 +155,93 @@ impl<T: Declared> Entry<T> {
         Ok(())
     }
 
-    fn with_defaults(declared: T, place: Place) -> Self {
-        let axis = |parameter: &'static Parameter| Axis {
-            parameter,
-            values: vec![Setting::default_of(parameter)],
-            given: false,
-            swept: false,
-        };
-        Self {
-            declared,
-            label: None,
-            axes: declared.parameters().iter().map(axis).collect(),
-            place,
+    /// Checks each ratio, now that what it is a ratio of has been read.
+    fn settle_ratios(&mut self, selected: &[String]) -> Result<()> {
+        for position in 0..self.axes.len() {
+            let axis = &self.axes[position];
+            let Form::RatioOf(base) = axis.form else { continue };
+            let base = &self.axes[base];
+            let place = self.place.key(axis.name());
+            if selected.iter().any(|name| name == base.name()) {
+                return Err(place.refusal("it cannot be a ratio of what a strategy chooses"));
+            }
+            axis.check_ratio_of(base).map_err(|error| place.refusal(error))?;
+            let is_base_swept = base.swept;
+            self.axes[position].swept |= is_base_swept;
         }
+        Ok(())
+    }
+
+    fn with_defaults(declared: T, place: Place) -> Self {
+        let axes = declared.parameters().iter().map(Axis::with_default).collect();
+        Self { declared, label: None, axes, samples: None, features: Vec::new(), place }
     }
 
     pub fn name(&self) -> &'static str {
         self.declared.name()
     }
 
-    /// The number of points in the sweep.
-    pub fn size(&self) -> f64 {
-        self.axes.iter().map(|axis| axis.values.len() as f64).product()
+    /// The different samples of its random search; 1 if it has none.
+    fn sample_count(&self) -> usize {
+        self.axes.iter().find(|axis| axis.is_drawn()).map_or(1, |axis| axis.values.len())
     }
 
-    /// Every combination of values; the last parameter changes fastest.
-    pub fn points(&self) -> impl Iterator<Item = Vec<Setting>> + Clone {
-        self.axes.iter().map(|axis| axis.values.iter().cloned()).multi_cartesian_product()
+    /// The number of points in the sweep of its parameters.
+    pub fn size(&self) -> f64 {
+        let grid = self.axes.iter().map(|axis| axis.values_in(0).len() as f64);
+        self.sample_count() as f64 * grid.product::<f64>()
+    }
+
+    /// Every combination of values, with ratios as they are written. The last changes fastest.
+    pub fn written_points(&self) -> impl Iterator<Item = Vec<Setting>> {
+        (0..self.sample_count()).flat_map(|sample| {
+            let values = self.axes.iter().map(move |axis| axis.values_in(sample).iter().cloned());
+            values.multi_cartesian_product()
+        })
+    }
+
+    /// Turns each ratio of a written point into its parameter's value.
+    pub fn settle(&self, mut point: Vec<Setting>) -> Vec<Setting> {
+        for (position, axis) in self.axes.iter().enumerate() {
+            if let Form::RatioOf(base) = axis.form {
+                point[position] = Setting::Number(multiply(&point[position], &point[base]));
+            }
+        }
+        point
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Vec<Setting>> {
+        self.written_points().map(|point| self.settle(point))
     }
 
     /// The entry with its defaults written out, but for the parameters that are selected.
     pub fn to_json(&self, is_selected: impl Fn(&str) -> bool) -> Json {
         let mut map = Map::from_iter([("use".to_owned(), self.name().into())]);
-        if let Some(label) = &self.label {
-            map.insert("label".to_owned(), label.as_str().into());
-        }
+        let mut add =
+            |key: &str, value: Option<Json>| map.extend(value.map(|it| (key.to_owned(), it)));
+        add("label", self.label.as_deref().map(Json::from));
+        add("samples", self.samples.map(Json::from));
+        add("features", features_to_json(&self.features));
         for axis in self.axes.iter().filter(|axis| !is_selected(axis.name())) {
-            let value = match axis.values.as_slice() {
-                [Setting::Unset] => continue,
-                [value] if !axis.swept => value.to_json(),
-                values => values.iter().map(Setting::to_json).collect(),
-            };
-            map.insert(axis.name().to_owned(), value);
+            add(axis.name(), axis.to_json(self.declared.parameters()));
         }
         map.into()
     }
+}
+
+/// The value of a key `features`.
+pub fn features_to_json(entries: &[Entry<FeatureKind>]) -> Option<Json> {
+    let written = |entry: &Entry<FeatureKind>| entry.to_json(|_| false);
+    match entries {
+        [] => None,
+        [entry] => Some(written(entry)),
+        _ => Some(entries.iter().map(written).collect()),
+    }
+}
+
+/// The sets of features in a list, counting each point of a sweep.
+pub fn count_features(entries: &[Entry<FeatureKind>]) -> f64 {
+    entries.iter().map(Entry::size).sum()
 }
 
 /// The value of an entry's `use`, or the entry itself if it is a bare name.

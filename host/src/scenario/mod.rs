@@ -1,27 +1,31 @@
 //! What the user asked for: a YAML file, checked against the plugins' declarations.
 
+mod arithmetic;
+mod axis;
 mod cursor;
+mod declared;
 mod document;
 mod entry;
 mod locate;
 mod place;
+mod problems;
 mod read;
 pub mod schema;
 mod select;
 mod sweep;
 mod yaml;
 
-use std::sync::Arc;
-
+pub use axis::{Axis, Form};
+pub use declared::{Declared, FeatureKind};
 pub use document::Document;
-pub use entry::{Axis, Declared, Entry, FeatureKind};
+pub use entry::{Entry, count_features, features_to_json};
 pub use place::Place;
-pub use read::{read_entry, read_features};
+pub use problems::{Policy, PolicyFile, ProblemEntry};
+pub use read::{SHARE_OF_RUN, read_entry, read_features};
 use strum::{Display, EnumString, VariantArray};
 pub use sweep::allowed;
-use tdlab_plugin_api::{Mapping, SearchGrid};
+use tdlab_plugin_api::SearchGrid;
 
-use crate::files::Input;
 use crate::plugins::Plugin;
 
 /// A default that depends on the problem is still `None` here: the plan fills it in.
@@ -30,17 +34,14 @@ pub struct Scenario {
     pub seed: u64,
     pub runs: Option<u64>,
     pub length: Option<Length>,
-    /// Empty for the environment's own.
-    pub gamma: Vec<f64>,
-    pub max_episode_steps: Option<u64>,
-    pub environment: Entry<&'static Plugin>,
-    pub features: Option<Entry<FeatureKind>>,
-    pub target: Option<Policy>,
-    pub behaviour: Option<Policy>,
+    pub problems: Vec<ProblemEntry>,
     pub learners: Vec<Entry<&'static Plugin>>,
     pub metrics: Vec<Name>,
     pub every: Option<u64>,
     pub horizon: Option<u64>,
+    /// The key `rank`.
+    pub rank_metric: Option<Name>,
+    pub rank_last: Option<f64>,
     pub select: Option<Select>,
     pub strategies: Vec<Entry<&'static Plugin>>,
     pub outputs: Vec<Output>,
@@ -49,6 +50,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// Whether it lists its problems, so that results need a column to name them.
+    pub fn lists_problems(&self) -> bool {
+        self.problems.len() > 1 || self.problems[0].label.is_some()
+    }
+
     /// Whether a strategy chooses this parameter of the learners.
     pub fn selects(&self, parameter: &str) -> bool {
         self.select.iter().flat_map(|select| &select.grid.axes).any(|axis| axis.name == parameter)
@@ -72,18 +78,6 @@ pub struct Length {
 pub enum Unit {
     Steps,
     Episodes,
-}
-
-pub enum Policy {
-    /// The same action probabilities in every state.
-    Everywhere(Vec<f64>),
-    File(PolicyFile),
-}
-
-pub struct PolicyFile {
-    pub file: Arc<Input>,
-    /// The file's own names for columns.
-    pub columns: Mapping,
 }
 
 pub struct Select {

@@ -3,27 +3,30 @@
 use anyhow::Result;
 use itertools::Itertools;
 use strum::VariantArray;
-use tdlab_plugin_api::Mapping;
-use tdlab_plugin_api::abi::{self, Parameter};
-use tdlab_plugin_api::table::normalise;
+use tdlab_plugin_api::abi::Parameter;
 
 use super::cursor::Cursor;
 use super::document::Document;
-use super::yaml::Node;
-use super::{Entry, FeatureKind, Length, Name, Policy, PolicyFile, Scenario, Unit, select, sweep};
+use super::entry::Context;
+use super::problems::{self, ProblemFields};
+use super::{Entry, FeatureKind, Length, Name, Scenario, Unit, select, sweep};
 use crate::limits;
 use crate::plugins::{Kind, Plugin, Registry, Setting};
 
 /// The longest run: counts up to here are exact as floats.
 pub(super) const MAX_LENGTH: u64 = 1_000_000_000_000_000;
 
+/// What the last part of a run may be, in words.
+pub const SHARE_OF_RUN: &str =
+    "a share of the run above 0, up to 1, such as 0.1 for the last tenth";
+
 #[rustfmt::skip]
-pub(super) const KEYS: [&str; 15] = [
+pub(super) const KEYS: [&str; 17] = [
     "name", "seed", "runs", "steps", "episodes", "gamma", "max_episode_steps", "environment",
-    "features", "policy", "learner", "measure", "select", "strategy", "sinks",
+    "features", "policy", "problems", "learner", "measure", "rank", "select", "strategy", "sinks",
 ];
 
-type Field<'a> = Option<Cursor<'a>>;
+pub(super) type Field<'a> = Option<Cursor<'a>>;
 
 impl Scenario {
     pub fn read(document: &Document, registry: &Registry) -> Result<Self> {
@@ -31,20 +34,21 @@ impl Scenario {
         #[rustfmt::skip]
         let [
             name, seed, runs, steps, episodes, gamma, max_episode_steps, environment,
-            features, policy, learner, measure, select, strategy, sinks,
+            features, policy, problems, learner, measure, rank, select, strategy, sinks,
         ] = root.fields(KEYS)?;
-        let [target, behaviour] = section(policy, ["target", "behaviour"])?;
         let [metrics, every, horizon] = section(measure, ["metrics", "every", "horizon"])?;
-        let plugins = |list: &Cursor<'_>, kind: Kind, selected: &[String]| {
-            Entry::read_all(list, selected, |name| {
-                registry.find(Some(kind), &name.text()?).map_err(|error| name.place.refusal(error))
-            })
+        let [rank_metric, rank_last] = section(rank, ["metric", "last"])?;
+        let seed = seed.map_or(Ok(0), |seed| seed.whole_number(0, u64::MAX))?;
+        let context = Context { seed, selected: &[] };
+        let top = ProblemFields {
+            fields: [None, environment, gamma, max_episode_steps, features, policy],
+            place: root.place.clone(),
         };
-        let environment =
-            environment.ok_or_else(|| root.place.refusal("a scenario needs an `environment`"))?;
+        let plugins = |list: Field<'_>, kind: Kind, context: Context<'_>| {
+            list.map_or(Ok(Vec::new()), |list| Entry::read_plugins(&list, kind, registry, context))
+        };
         let selected = select.as_ref().map(select::parameters).transpose()?.unwrap_or_default();
-        let learners =
-            learner.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Learner, &selected))?;
+        let learners = plugins(learner, Kind::Learner, Context { seed, selected: &selected })?;
         match (&select, &strategy) {
             (Some(select), None) => {
                 return Err(select.place.refusal("it needs a `strategy` to do the selecting"));
@@ -56,15 +60,10 @@ impl Scenario {
         }
         Ok(Self {
             name: name.map_or(Ok(document.stem()), |name| name.text())?,
-            seed: seed.map_or(Ok(0), |seed| seed.whole_number(0, u64::MAX))?,
+            seed: context.seed,
             runs: positive(runs, limits::RUNS.most)?,
             length: length(steps, episodes)?,
-            gamma: gamma.map_or(Ok(Vec::new()), |gamma| discounts(&gamma))?,
-            max_episode_steps: positive(max_episode_steps, MAX_LENGTH)?,
-            environment: only(&environment, plugins(&environment, Kind::Environment, &[])?)?,
-            features: features.as_ref().map(features_at).transpose()?,
-            target: target.as_ref().map(read_policy).transpose()?,
-            behaviour: behaviour.as_ref().map(read_policy).transpose()?,
+            problems: problems::read(problems, top, registry, context)?,
             metrics: metrics
                 .iter()
                 .flat_map(Cursor::items)
@@ -72,8 +71,10 @@ impl Scenario {
                 .try_collect()?,
             every: positive(every, MAX_LENGTH)?,
             horizon: positive(horizon, limits::HELD_STEPS.most / 2)?,
+            rank_metric: rank_metric.as_ref().map(read_name).transpose()?,
+            rank_last: rank_last.as_ref().map(share_of_run).transpose()?,
             select: select.map(|select| select::read(&select, &learners)).transpose()?,
-            strategies: strategy.map_or(Ok(Vec::new()), |it| plugins(&it, Kind::Strategy, &[]))?,
+            strategies: plugins(strategy, Kind::Strategy, context)?,
             learners,
             outputs: choices(sinks)?,
             place: root.place,
@@ -84,7 +85,7 @@ impl Scenario {
 /// Reads an environment's own choice of features.
 pub fn read_features(environment: &str, yaml: &str) -> Result<Entry<FeatureKind>> {
     let document = Document::parse(format!("the features of {environment}"), yaml.to_owned(), &[])?;
-    features_at(&document.root())
+    only(&document.root(), Entry::read_features(&document.root(), Context::default())?)
 }
 
 /// Reads one plugin's parameters from `KEY=VALUE` assignments.
@@ -94,19 +95,18 @@ pub fn read_entry(
 ) -> Result<Entry<&'static Plugin>> {
     let document =
         Document::parse(plugin.name.to_owned(), format!("use: {}", plugin.name), assignments)?;
-    only(&document.root(), Entry::read_all(&document.root(), &[], |_| Ok(plugin))?)
-}
-
-fn features_at(value: &Cursor<'_>) -> Result<Entry<FeatureKind>> {
-    only(value, Entry::read_all(value, &[], |name| name.choice())?)
+    only(&document.root(), Entry::read_all(&document.root(), Context::default(), |_| Ok(plugin))?)
 }
 
 fn only<T>(list: &Cursor<'_>, entries: Vec<T>) -> Result<T> {
-    let message = "a scenario has only one; its parameters can be swept";
+    let message = "expected only one";
     entries.into_iter().exactly_one().map_err(|_| list.place.refusal(message))
 }
 
-fn section<'a, const N: usize>(value: Field<'a>, keys: [&str; N]) -> Result<[Field<'a>; N]> {
+pub(super) fn section<'a, const N: usize>(
+    value: Field<'a>,
+    keys: [&str; N],
+) -> Result<[Field<'a>; N]> {
     value.map_or(Ok([const { None }; N]), |value| value.fields(keys))
 }
 
@@ -144,31 +144,7 @@ pub(super) fn numbers(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<f
     Ok(sweep::values(value, parameter)?.iter().filter_map(Setting::number).collect())
 }
 
-fn discounts(value: &Cursor<'_>) -> Result<Vec<f64>> {
-    numbers(value, &Parameter::new("gamma", "", abi::REAL).between(0, 1))
-}
-
-fn read_policy(value: &Cursor<'_>) -> Result<Policy> {
-    if !matches!(value.node, Node::List(_)) {
-        return read_policy_file(value).map(Policy::File);
-    }
-    let probability = |item: &Cursor<'_>| {
-        let number = item.number().filter(|number| (0.0..=1.0).contains(number));
-        number.ok_or_else(|| item.invalid("a number from 0 to 1"))
-    };
-    let mut row: Vec<f64> = value.items().iter().map(probability).try_collect()?;
-    normalise(&mut row)
-        .map_err(|sum| value.place.refusal(format_args!("these sum to {sum}, not 1")))?;
-    Ok(Policy::Everywhere(row))
-}
-
-fn read_policy_file(value: &Cursor<'_>) -> Result<PolicyFile> {
-    if !matches!(value.node, Node::Map(_)) {
-        return Ok(PolicyFile { file: value.file()?, columns: Mapping::default() });
-    }
-    let [Some(file), columns] = value.fields(["file", "columns"])? else {
-        return Err(value.place.refusal("say which `file` holds the policy"));
-    };
-    let columns = columns.map(|columns| columns.mapping()).transpose()?;
-    Ok(PolicyFile { file: file.file()?, columns: columns.unwrap_or_default() })
+fn share_of_run(value: &Cursor<'_>) -> Result<f64> {
+    let share = value.number().filter(|&share| share > 0.0 && share <= 1.0);
+    share.ok_or_else(|| value.invalid(SHARE_OF_RUN))
 }

@@ -4,8 +4,7 @@ use serde_json::{Map, Value as Json, json};
 use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Parameter};
 
-use super::entry::Declared;
-use super::{FeatureKind, ModeName, Output, read, sweep};
+use super::{Declared, FeatureKind, ModeName, Output, axis, problems, read, sweep};
 use crate::plugins::{Kind, Registry, Setting};
 
 pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
@@ -13,9 +12,9 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
     let count =
         |help: &str| json!({"description": help, "type": ["number", "string"], "minimum": 1});
     let metric = json!({"enum": metrics});
-    let policy = json!({"type": ["array", "string", "object"], "items": {"type": "number"}});
+    let policy = json!({"type": ["array", "string", "object"]});
     let real = |help| parameter(&Parameter::new("", help, abi::REAL));
-    let properties = json!({
+    let mut properties = json!({
         "name": {"description": "The study's name. Default: the file's stem."},
         "seed": {"description": "The seed of all randomness.", "type": "integer", "minimum": 0, "default": 0},
         "runs": count("Independent runs of each configuration. Default: 50."),
@@ -23,14 +22,18 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
         "episodes": count("The length of a run, in episodes."),
         "gamma": real("Overrides the environment's discount."),
         "max_episode_steps": count("Truncates episodes."),
-        "environment": plugins(Kind::Environment),
-        "features": entry(FeatureKind::VARIANTS.iter().copied()),
+        "environment": one_or_more(plugins(Kind::Environment)),
+        "features": {"$ref": "#/definitions/features"},
         "policy": object(json!({"target": policy, "behaviour": policy, "behavior": policy})),
         "learner": one_or_more(plugins(Kind::Learner)),
         "measure": object(json!({
             "metrics": one_or_more(metric.clone()),
             "every": count("Steps or episodes between measurements."),
             "horizon": count("Rewards in a truncated return, for return-error."),
+        })),
+        "rank": object(json!({
+            "metric": metric,
+            "last": {"description": "The share of the run that counts, from its end. Default: 1."},
         })),
         "select": object(json!({
             "parameter": {"description": "The learner's parameter to choose.", "type": "string"},
@@ -47,6 +50,12 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
         "strategy": one_or_more(plugins(Kind::Strategy)),
         "sinks": one_or_more(one_of::<Output>()),
     });
+    let like_the_top = |key| match key {
+        "label" => json!({"description": "The name to show in results."}),
+        _ => json!({"$ref": format!("#/properties/{key}")}),
+    };
+    properties["problems"] =
+        one_or_more(object(named(problems::KEYS, problems::KEYS.map(like_the_top))));
     assert!(read::KEYS.iter().all(|key| properties.get(key).is_some()), "a key has no schema");
     let number = json!({"type": ["number", "string"]});
     let scale = one_of::<sweep::Spacing>();
@@ -55,9 +64,13 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
     let mut schema = object(properties);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "tdlab scenario".into();
-    schema["required"] = json!(["environment"]);
+    schema["anyOf"] = json!([{"required": ["environment"]}, {"required": ["problems"]}]);
     schema["patternProperties"] = json!({"^x-": {}});
-    schema["definitions"] = json!({"range": object(range)});
+    schema["definitions"] = json!({
+        "range": object(range),
+        "ratio": object(named(axis::RATIO_KEYS, [real(""), json!({"type": "string"})])),
+        "features": one_or_more(entry(FeatureKind::VARIANTS.iter().copied())),
+    });
     schema
 }
 
@@ -83,6 +96,11 @@ fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
             Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
         properties
             .insert("label".to_owned(), json!({"description": "The name to show in results."}));
+        let samples = json!({"description": "Draws from the ranges that have no steps."});
+        properties.insert("samples".to_owned(), samples);
+        if declared.is_learner() {
+            properties.insert("features".to_owned(), json!({"$ref": "#/definitions/features"}));
+        }
         properties.extend(
             declared.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))),
         );
@@ -106,8 +124,8 @@ fn parameter(parameter: &Parameter) -> Json {
                     number[key] = bound.into();
                 }
             }
-            let spelt = json!({"type": "string", "pattern": "^[-+0-9._eE]+$"});
-            json!({"anyOf": [number, spelt, {"$ref": "#/definitions/range"}]})
+            let spelt = json!({"type": "string", "pattern": "^[-+0-9._eE^*/() ]+$"});
+            json!({"anyOf": [number, spelt, {"$ref": "#/definitions/range"}, {"$ref": "#/definitions/ratio"}]})
         }
         abi::BOOLEAN => json!({"type": "boolean"}),
         _ if parameter.has(abi::MAY_BE_MAPPING) => json!({"type": ["string", "number", "object"]}),

@@ -91,7 +91,7 @@ fn read_axis(
         };
         let overruled =
             || learner.place.key(&name).refusal("the strategy chooses this, so leave it out");
-        if axis.swept {
+        if axis.swept || axis.is_ratio() {
             return Err(overruled());
         } else if axis.given {
             warnings::warn(overruled());

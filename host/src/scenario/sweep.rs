@@ -1,8 +1,10 @@
-//! The values of one parameter: a single one, a list, or a range.
+//! The values of one parameter: a single one, a list, a range, or draws from a range.
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde_json::{Value as Json, json};
 use tdlab_plugin_api::abi::{self, Parameter};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cursor::Cursor;
 use super::yaml::Node;
@@ -26,6 +28,9 @@ const STEP_TOLERANCE: f64 = 1e-9;
 const SIGNIFICANT_DIGITS: f64 = 13.0;
 /// Enough to write the smallest numbers.
 const MOST_DECIMALS: f64 = 320.0;
+
+/// A draw is rounded to a decimal, but so finely that its range has at least so many.
+const DRAWN_STEPS: f64 = 1000.0;
 
 /// Whether the value is written as a sweep, even one of a single point.
 pub(super) fn is_sweep(value: &Cursor<'_>, parameter: &Parameter) -> bool {
@@ -124,24 +129,34 @@ fn range(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<Setting>> {
     let steps = range.steps();
     CONFIGURATIONS.check(steps).map_err(|error| value.place.refusal(error))?;
     let before_end = (0..steps as usize).map(|index| range.point(index));
-    Ok(before_end.chain([range.to]).map(Setting::Number).collect())
+    Ok(before_end.chain([range.span.to]).map(Setting::Number).collect())
 }
 
-/// Evenly spaced numbers, with both ends. On a log scale `span` and `step` are of logarithms.
-struct Range {
+/// The ends of a range, and its scale.
+#[derive(Clone, Copy)]
+pub struct Span {
     from: f64,
     to: f64,
-    /// Negative if the range goes down.
-    span: f64,
-    /// Never negative.
-    step: f64,
     is_log: bool,
     is_whole: bool,
 }
 
-impl Range {
+/// A random search.
+#[derive(Clone, Copy)]
+pub(super) struct Sampling {
+    pub seed: u64,
+    pub count: u64,
+}
+
+impl Span {
+    /// `None` if the range has steps, and so is a grid.
+    pub(super) fn without_steps(value: &Cursor<'_>, parameter: &Parameter) -> Result<Option<Self>> {
+        let [_, _, step, points, _] = value.fields(RANGE_KEYS)?;
+        (step.is_none() && points.is_none()).then(|| Self::read(value, parameter)).transpose()
+    }
+
     fn read(value: &Cursor<'_>, parameter: &Parameter) -> Result<Self> {
-        let [Some(from), Some(to), step, points, scale] = value.fields(RANGE_KEYS)? else {
+        let [Some(from), Some(to), _, _, scale] = value.fields(RANGE_KEYS)? else {
             return Err(value.place.refusal("a range needs `from` and `to`"));
         };
         let from = number(&from, parameter)?;
@@ -150,44 +165,104 @@ impl Range {
             Some(scale) => scale.choice::<Spacing>()? == Spacing::Log,
             None => false,
         };
-        if is_log && (from <= 0.0 || to <= 0.0 || points.is_none()) {
-            return Err(value.place.refusal("a log range needs `points`, and ends above 0"));
+        if is_log && (from <= 0.0 || to <= 0.0) {
+            return Err(value.place.refusal("a log range needs ends above 0"));
         }
-        let is_whole = parameter.kind == abi::INTEGER;
-        let span = if is_log { to.ln() - from.ln() } else { to - from };
+        Ok(Self { from, to, is_log, is_whole: parameter.kind == abi::INTEGER })
+    }
+
+    /// Negative if the range goes down. On a log scale it is of logarithms, as a shift is.
+    fn width(self) -> f64 {
+        if self.is_log { self.to.ln() - self.from.ln() } else { self.to - self.from }
+    }
+
+    fn at(self, shift: f64) -> f64 {
+        if self.is_log { (self.from.ln() + shift).exp() } else { self.from + shift }
+    }
+
+    fn clamp(self, point: f64) -> f64 {
+        point.clamp(self.from.min(self.to), self.from.max(self.to))
+    }
+
+    /// Each draw depends only on the seed, the parameter's name and its own number. So more samples
+    /// keep the earlier ones, and entries with the same range try the same values.
+    pub(super) fn draw(self, name: &str, Sampling { seed, count }: Sampling) -> Vec<Setting> {
+        let draw = |sample: u64| {
+            let hash = xxh3_64_with_seed(format!("{name} {sample}").as_bytes(), seed);
+            Setting::Number(self.clamp(self.drawn_at(hash as f64 / u64::MAX as f64)))
+        };
+        (0..count).map(draw).collect()
+    }
+
+    /// `share` is from 0 to 1.
+    fn drawn_at(self, share: f64) -> f64 {
+        if self.is_whole {
+            // Each whole number has all that lies between it and the next.
+            let wider =
+                Self { from: self.from.min(self.to), to: self.from.max(self.to) + 1.0, ..self };
+            return wider.at(share * wider.width()).floor();
+        }
+        let point = self.at(share * self.width());
+        let step = self.width().abs() / DRAWN_STEPS * if self.is_log { point } else { 1.0 };
+        with_decimals(point, -step.log10().floor())
+    }
+
+    pub(super) fn to_json(self) -> Json {
+        let scale = if self.is_log { Spacing::Log } else { Spacing::Linear };
+        json!({"from": self.from, "to": self.to, "scale": scale.to_string()})
+    }
+}
+
+/// Evenly spaced numbers, with both ends.
+struct Range {
+    span: Span,
+    /// Never negative. On a log scale it is of logarithms.
+    step: f64,
+}
+
+impl Range {
+    fn read(value: &Cursor<'_>, parameter: &Parameter) -> Result<Self> {
+        let span = Span::read(value, parameter)?;
+        let [_, _, step, points, _] = value.fields(RANGE_KEYS)?;
+        let refusal = |needs: &str| {
+            value
+                .place
+                .refusal(format_args!("{needs}; or, to draw from it, give its entry `samples`"))
+        };
         let step = match (step, points) {
             (None, Some(points)) => {
-                span.abs() / (points.whole_number(2, CONFIGURATIONS.most)? - 1) as f64
+                span.width().abs() / (points.whole_number(2, CONFIGURATIONS.most)? - 1) as f64
             }
-            (None, None) if is_whole => 1.0,
-            (Some(step), None) => step_size(&step, is_whole)?,
-            _ => return Err(value.place.refusal("a range needs either `step` or `points`")),
+            (_, None) if span.is_log => return Err(refusal("a log range needs `points`")),
+            (None, None) if span.is_whole => 1.0,
+            (Some(step), None) => step_size(&step, span.is_whole)?,
+            _ => return Err(refusal("a range needs either `step` or `points`")),
         };
-        Ok(Self { from, to, span, step, is_log, is_whole })
+        Ok(Self { span, step })
     }
 
     /// The number of steps from end to end, of which the last may be short.
     fn steps(&self) -> f64 {
-        if self.span == 0.0 {
+        let width = self.span.width();
+        if width == 0.0 {
             0.0
-        } else if self.span.is_finite() {
-            (self.span.abs() / self.step - STEP_TOLERANCE).ceil().max(1.0)
+        } else if width.is_finite() {
+            (width.abs() / self.step - STEP_TOLERANCE).ceil().max(1.0)
         } else {
             f64::INFINITY
         }
     }
 
     fn point(&self, index: usize) -> f64 {
-        let Self { from, to, .. } = *self;
+        let span @ Span { from, to, is_log, is_whole } = self.span;
         if index == 0 {
             return from;
         }
-        let shift = index as f64 * self.step.copysign(self.span);
-        let point = if self.is_log { (from.ln() + shift).exp() } else { from + shift };
-        let magnitude = if self.is_log { point } else { from.abs().max(to.abs()) };
-        let rounded =
-            if self.is_whole { point.round() } else { round_to_decimal(point, magnitude) };
-        rounded.clamp(from.min(to), from.max(to))
+        let point = span.at(index as f64 * self.step.copysign(span.width()));
+        let magnitude = if is_log { point } else { from.abs().max(to.abs()) };
+        // The decimal that a person expects, such as 0.3 for 0.1 + 0.2.
+        let decimals = SIGNIFICANT_DIGITS - 1.0 - magnitude.log10().floor();
+        span.clamp(if is_whole { point.round() } else { with_decimals(point, decimals) })
     }
 }
 
@@ -199,9 +274,7 @@ fn step_size(step: &Cursor<'_>, is_whole: bool) -> Result<f64> {
     }
 }
 
-/// The decimal that a person expects, such as 0.3 for 0.1 + 0.2, among numbers of `magnitude`.
-fn round_to_decimal(number: f64, magnitude: f64) -> f64 {
-    let decimals = SIGNIFICANT_DIGITS - 1.0 - magnitude.log10().floor();
+fn with_decimals(number: f64, decimals: f64) -> f64 {
     let decimals = decimals.clamp(0.0, MOST_DECIMALS) as usize;
     // Adding 0 turns -0 into 0.
     format!("{number:.decimals$}").parse().unwrap_or(number) + 0.0

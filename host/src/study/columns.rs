@@ -5,19 +5,9 @@ use serde_json::Value as Json;
 use tdlab_plugin_api::abi;
 
 use crate::format::{Column, ColumnKind, Role};
-use crate::plan::{Configuration, Plan};
+use crate::plan::{Configuration, Method, Plan};
 use crate::plugins::Setting;
-use crate::scenario::{Axis, Scenario};
-
-/// Names that result tables use for something else.
-#[rustfmt::skip]
-const RESERVED: &[&str] = &[
-    "label", "learner", "strategy", "metric", "mean", "stderr", "final", "runs", "diverged", "run",
-    "selected", "trials", "steps", "index", "value", "time", "configuration", "status", "diverged_at",
-    "reward_rate", "weights", "values", "seconds", "path", "allocation", "choice", "regret", "error",
-    "best", "chose_best", "regret_stderr", "diverged_by", "choice_median", "choice_low", "choice_high",
-    "trials_to_1_percent", "action", "state", "action_name",
-];
+use crate::scenario::{Axis, Entry, ProblemEntry, Scenario, count_features};
 
 pub(super) fn of(plan: &Plan) -> Vec<Column> {
     let mut columns = unqualified(&plan.scenario);
@@ -27,42 +17,31 @@ pub(super) fn of(plan: &Plan) -> Vec<Column> {
         let is_rival =
             |other: &&Column| other.name == column.name && (other.swept || !column.swept);
         columns.iter().filter(is_rival).count() > 1
-            || RESERVED.contains(&column.name.as_str())
+            || Column::RESERVED.contains(&column.name.as_str())
             || metrics.iter().any(|metric| column.name.starts_with(metric))
     };
     for position in columns.iter().positions(is_ambiguous).collect_vec() {
         let column = &mut columns[position];
-        column.name = format!("{}.{}", column.role, column.parameter);
+        column.name = format!("{}.{}", column.role, column.name);
     }
     columns
 }
 
 /// A column for each parameter that is set anywhere, under the parameter's own name.
 fn unqualified(scenario: &Scenario) -> Vec<Column> {
-    let mut columns = Vec::new();
-    if !scenario.gamma.is_empty() {
-        columns.push(Column {
-            name: "gamma".to_owned(),
-            role: Role::Scenario,
-            parameter: "gamma".to_owned(),
-            kind: ColumnKind::Real,
-            swept: scenario.gamma.len() > 1,
-            bounds: [Some(0.0), Some(1.0)],
-        });
-    }
-    let axes = itertools::chain!(
-        scenario.environment.axes.iter().map(|axis| (Role::Environment, axis)),
-        scenario.features.iter().flat_map(|entry| &entry.axes).map(|axis| (Role::Features, axis)),
-        scenario.learners.iter().flat_map(|entry| &entry.axes).map(|axis| (Role::Learner, axis)),
-        scenario.strategies.iter().flat_map(|entry| &entry.axes).map(|axis| (Role::Strategy, axis)),
+    let Scenario { problems, learners, strategies, .. } = scenario;
+    let environments = problems.iter().map(|problem| &problem.environment);
+    let features = problems.iter().flat_map(|problem| &problem.features);
+    let all = itertools::chain!(
+        problems.iter().flat_map(|problem| of_problem(problem, scenario.lists_problems())),
+        environments.flat_map(|entry| of_entry(Role::Environment, entry, scenario)),
+        features.flat_map(|entry| of_entry(Role::Features, entry, scenario)),
+        learners.iter().flat_map(|entry| of_entry(Role::Learner, entry, scenario)),
+        strategies.iter().flat_map(|entry| of_entry(Role::Strategy, entry, scenario)),
     );
-    for (role, axis) in axes {
-        let is_selected = role == Role::Learner && scenario.selects(axis.name());
-        if axis.values == [Setting::Unset] && !is_selected {
-            continue;
-        }
-        let new = column_of(role, axis);
-        match columns.iter_mut().find(|old| old.role == role && old.parameter == new.parameter) {
+    let mut columns = Vec::<Column>::new();
+    for new in all {
+        match columns.iter_mut().find(|old| old.role == new.role && old.name == new.name) {
             Some(old) => {
                 old.kind = common_kind(old.kind, new.kind);
                 old.swept |= new.swept;
@@ -73,20 +52,71 @@ fn unqualified(scenario: &Scenario) -> Vec<Column> {
     columns
 }
 
+fn of_problem(problem: &ProblemEntry, is_listed: bool) -> Vec<Column> {
+    let mut columns = Vec::new();
+    if is_listed {
+        columns.push(text_column(Role::Scenario, Column::PROBLEM, true));
+    }
+    if !problem.gamma.is_empty() {
+        let gamma = text_column(Role::Scenario, "gamma", problem.gamma.len() > 1);
+        columns.push(Column { kind: ColumnKind::Real, bounds: [Some(0.0), Some(1.0)], ..gamma });
+    }
+    for (name, policies) in [("target", &problem.targets), ("behaviour", &problem.behaviours)] {
+        if policies.len() > 1 {
+            columns.push(text_column(Role::Scenario, name, true));
+        }
+    }
+    if is_listed || problem.features.len() > 1 {
+        columns.push(text_column(Role::Features, Column::FEATURES, problem.features.len() > 1));
+    }
+    columns
+}
+
+fn of_entry<T>(role: Role, entry: &Entry<T>, scenario: &Scenario) -> Vec<Column> {
+    let mut columns = Vec::new();
+    if !entry.features.is_empty() {
+        columns.push(text_column(role, Column::FEATURES, count_features(&entry.features) > 1.0));
+    }
+    for axis in &entry.axes {
+        let is_selected = role == Role::Learner && scenario.selects(axis.name());
+        if axis.values != [Setting::Unset] || is_selected {
+            columns.push(column_of(role, axis));
+        }
+        if axis.is_ratio() && matches!(role, Role::Learner | Role::Strategy) {
+            columns.push(Column {
+                name: format!("{}_ratio", axis.name()),
+                kind: ColumnKind::Real,
+                is_ratio: true,
+                ..text_column(role, axis.name(), axis.values.len() > 1)
+            });
+        }
+    }
+    columns
+}
+
+fn text_column(role: Role, name: &str, swept: bool) -> Column {
+    Column {
+        name: name.to_owned(),
+        role,
+        parameter: name.to_owned(),
+        kind: ColumnKind::Text,
+        swept,
+        bounds: [None, None],
+        is_ratio: false,
+    }
+}
+
 fn column_of(role: Role, axis: &Axis) -> Column {
     let bounds = [axis.parameter.minimum, axis.parameter.maximum];
     Column {
-        name: axis.name().to_owned(),
-        role,
-        parameter: axis.name().to_owned(),
         kind: match axis.parameter.kind {
             abi::INTEGER => ColumnKind::Integer,
             abi::REAL => ColumnKind::Real,
             abi::BOOLEAN => ColumnKind::Flag,
             _ => ColumnKind::Text,
         },
-        swept: axis.swept,
         bounds: bounds.map(|bound| bound.is_finite().then_some(bound)),
+        ..text_column(role, axis.name(), axis.swept)
     }
 }
 
@@ -102,14 +132,16 @@ fn common_kind(a: ColumnKind, b: ColumnKind) -> ColumnKind {
 /// A configuration's cell in a column; null where the parameter does not apply.
 pub(super) fn value(column: &Column, plan: &Plan, configuration: &Configuration) -> Json {
     let name = &column.parameter;
-    let setting = match column.role {
-        Role::Learner => configuration.learner.setting(name),
-        Role::Strategy => configuration.strategy.as_ref().and_then(|method| method.setting(name)),
-        role => {
-            let mut settings = plan.situations[configuration.situation].settings_of(role);
-            settings.find(|named| named.name == name).map(|named| &named.setting)
-        }
+    let method = match column.role {
+        Role::Learner => Some(&configuration.learner),
+        Role::Strategy => configuration.strategy.as_ref(),
+        _ => None,
     };
+    let of_method = if column.is_ratio { Method::ratio } else { Method::setting };
+    let setting = method.and_then(|method| of_method(method, name)).or_else(|| {
+        let mut settings = plan.situations[configuration.situation].settings_of(column.role);
+        settings.find(|named| named.name == name).map(|named| &named.setting)
+    });
     match setting {
         None => Json::Null,
         Some(Setting::File(file)) => file.name.clone().into(),

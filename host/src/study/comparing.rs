@@ -1,6 +1,6 @@
 //! One report for several folders.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -13,12 +13,11 @@ use crate::results::{Outputs, Results};
 
 /// Writes `comparison.csv`, the report and its figures into `out`, and changes nothing in `folders`.
 /// Returns the verdict as tables for a terminal.
-pub fn report_together(folders: &[PathBuf], out: &Path) -> Result<String> {
+pub fn report_together(folders: &[Results], out: &Path) -> Result<String> {
     if out.join(Manifest::FILE).exists() {
         refuse!("{} holds a study of its own; choose another folder with --out", out.display());
     }
-    let all: Vec<Results> = folders.iter().map(|folder| Results::open(folder)).try_collect()?;
-    let all = all.iter().collect_vec();
+    let all = folders.iter().collect_vec();
     let analysis = Analysis { comparison: Comparison::new(&all, None)?, strategies: None };
     let mut outputs = Outputs::open(out, None)?;
     analysis.export(all[0], &mut outputs)?;

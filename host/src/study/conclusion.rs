@@ -47,11 +47,14 @@ impl Conclusion {
     pub fn to_terminal(&self) -> Result<String> {
         let Analysis { comparison, strategies } = &self.analysis;
         let mut parts = Vec::new();
-        if let Some(strategies) = strategies {
-            parts.push(strategies.table(&self.results).to_terminal());
-        } else if comparison.has_sweep() {
-            let ranking = analysis::ranking(&self.results, comparison, RANKED_ROWS)?;
-            parts.push(ranking.without_constant("label").to_terminal());
+        match strategies {
+            _ if comparison.has_many_problems() => {}
+            Some(strategies) => parts.push(strategies.table(&self.results).to_terminal()),
+            None if comparison.has_sweep() => {
+                parts
+                    .push(analysis::ranking(&self.results, comparison, RANKED_ROWS)?.to_terminal());
+            }
+            None => {}
         }
         parts.push(comparison.render(Format::Table)?);
         let report = self.results.folder.join("report.html");

@@ -1,5 +1,7 @@
 //! A plan as it is stored.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{Slice, Text};
@@ -31,7 +33,7 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
         relative_path: None,
         hash: input.hash.clone(),
     });
-    let problems = plan.situations.iter().unique_by(|situation| situation.problem);
+    let problems = plan.situations.chunk_by(|a, b| a.problem == b.problem);
     Ok(Manifest {
         format: Manifest::FORMAT,
         claim: None,
@@ -43,7 +45,7 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
         inputs: inputs.collect(),
         protocol: plan.protocol.clone(),
         has_contest: plan.has_contest(),
-        problems: problems.map(|situation| describe_problem(plan, situation)).try_collect()?,
+        problems: problems.map(|situations| describe_problem(plan, situations)).try_collect()?,
         studied: plan.studied,
         configurations: configurations.collect(),
         columns,
@@ -52,7 +54,10 @@ pub(super) fn describe(plan: &Plan, warnings: Vec<String>) -> Result<Manifest> {
     })
 }
 
-fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem> {
+/// `situations` are the problem with each set of features.
+fn describe_problem(plan: &Plan, situations: &[Situation]) -> Result<StoredProblem> {
+    let situation = &situations[0];
+    let is_tabular = situations.iter().all(|situation| situation.task.features.is_tabular());
     let problem = &situation.task.problem;
     let protocol = &plan.protocol;
     let names = |names: Slice<'_, Text<'_>>, are_weighed: bool| {
@@ -64,12 +69,12 @@ fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem>
         environment: problem.environment.plugin.name.to_owned(),
         recorded: problem.recording.is_some(),
         disjoint_runs: problem.recording.as_ref().map(|it| it.disjoint_runs(protocol.length)),
-        no_ranking: protocol.metrics[0].why_no_ranking(protocol.conditions(&situation.task))?,
+        cannot_rank: unfit_metrics(plan, situation)?,
         average_reward: problem.gamma.is_none(),
         states: Vec::new(),
         values: Vec::new(),
         actions: problem.is_control().then_some(problem.description().actions),
-        state_names: names(problem.description().state_names, situation.task.features.is_tabular()),
+        state_names: names(problem.description().state_names, is_tabular),
         action_names: names(problem.description().action_names, problem.is_control()),
         grid: problem.grid.clone(),
     };
@@ -81,4 +86,19 @@ fn describe_problem(plan: &Plan, situation: &Situation) -> Result<StoredProblem>
         }
     }
     Ok(stored)
+}
+
+/// Those that cannot rank the learners on a problem, each with the reason.
+fn unfit_metrics(plan: &Plan, situation: &Situation) -> Result<BTreeMap<String, String>> {
+    let has_own_features = plan.scenario.learners.iter().any(|entry| !entry.features.is_empty());
+    let mut reasons = BTreeMap::new();
+    for metric in &plan.protocol.metrics {
+        let reason = if has_own_features && metric.depends_on_features() {
+            Some(format!("{metric} depends on the features, and a learner has its own"))
+        } else {
+            metric.why_no_ranking(plan.protocol.conditions(&situation.task))?
+        };
+        reasons.extend(reason.map(|reason| (metric.to_string(), reason)));
+    }
+    Ok(reasons)
 }

@@ -5,6 +5,7 @@ mod comparing;
 mod conclusion;
 mod estimate;
 mod manifest;
+mod reranking;
 mod stages;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use anyhow::{Result, ensure};
 pub use comparing::report_together;
 pub use conclusion::Conclusion;
 pub use estimate::Estimate;
+pub use reranking::Reranking;
 pub use stages::{Resources, Reuse};
 
 use crate::engine::Shard;
@@ -142,25 +144,31 @@ impl Study {
 /// the plugins and input files, so it does without them if they are gone.
 pub fn report(
     folder: &Path,
+    reranking: &Reranking,
     plugins: &Registry,
     resources: &mut Resources<'_>,
 ) -> Result<Conclusion> {
-    let results = load(folder.to_owned(), results::read_manifest(folder)?)?;
-    let mut plan = None;
-    if results.manifest.has_contest {
-        match Study::from_folder(folder, plugins) {
-            Ok(study)
-                if study.manifest.claim == results.manifest.claim
-                    && study.origin == Origin::Folder =>
-            {
-                plan = Some(study.plan)
-            }
-            Ok(_) => tracing::info!("no new fresh runs can be made: {CHANGED}"),
-            Err(error) => tracing::info!("no new fresh runs can be made: {error:#}"),
-        }
-    }
+    let results = load(folder.to_owned(), reranking.read_manifest(folder)?)?;
+    let plan = plan_for_fresh_runs(&results, plugins);
     let reuse = Reuse { reused: results.ledger.runs(), computed: 0 };
     Conclusion::draw(plan.as_ref(), results, reuse, resources)
+}
+
+/// `None` if none are needed, or if the study cannot be run as it was.
+fn plan_for_fresh_runs(results: &Results, plugins: &Registry) -> Option<Plan> {
+    if !results.manifest.has_contest {
+        return None;
+    }
+    match Study::from_folder(&results.folder, plugins) {
+        Ok(Study { plan, manifest, origin: Origin::Folder, .. })
+            if manifest.claim == results.manifest.claim =>
+        {
+            return Some(plan);
+        }
+        Ok(_) => tracing::info!("no new fresh runs can be made: {CHANGED}"),
+        Err(error) => tracing::info!("no new fresh runs can be made: {error:#}"),
+    }
+    None
 }
 
 /// Removes the stored runs that a folder's present scenario does not show.

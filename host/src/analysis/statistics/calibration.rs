@@ -3,9 +3,10 @@
 use std::f64::consts::TAU;
 
 use rand::{RngExt, SeedableRng};
+use statrs::distribution::{ContinuousCDF, Normal};
 use tdlab_plugin_api::Generator;
 
-use super::{Difference, LEVEL, Sample};
+use super::{Difference, LEVEL, NormalisedScores, Sample};
 use crate::metrics::Metric;
 
 const RUNS: usize = 50;
@@ -124,4 +125,39 @@ fn an_entry_that_wins_most_runs_and_loses_a_few_badly_is_rarely_called_better() 
     });
     println!("called better {alarms}");
     assert!(alarms <= LEVEL / 2.0 + TOLERANCE, "{alarms}");
+}
+
+/// By problem and entry: the mean of a normal whose exponential is the loss. The first two entries
+/// are equal overall, and on one problem the third is out of the others' reach.
+const LOG_LOSSES: [[f64; 3]; 3] = [[0.0, 0.6, 1.0], [5.6, 5.0, 6.0], [0.0, 0.0, 9.0]];
+/// The part of a run's deviation that is its stream's, on every problem and for every entry.
+const SHARED_LUCK: f64 = 0.8;
+
+fn overall_scores(generator: &mut Generator, runs: usize) -> NormalisedScores {
+    let luck: Vec<f64> = (0..runs).map(|_| SHARED_LUCK * normal(generator)).collect();
+    let own = (1.0 - SHARED_LUCK * SHARED_LUCK).sqrt();
+    let mut losses = |mean: f64| -> Vec<f64> {
+        luck.iter().map(|luck| (mean + luck + own * normal(generator)).exp()).collect()
+    };
+    NormalisedScores::new(&LOG_LOSSES.map(|means| means.map(&mut losses).to_vec()), 3)
+}
+
+#[test]
+fn overall_intervals_cover_the_true_score_and_equal_entries_are_rarely_called_different() {
+    let chance = |gap: f64| Normal::standard().cdf(gap / 2_f64.sqrt());
+    let chances = LOG_LOSSES.map(|means| means.map(|rival| chance(rival - means[0])));
+    let truth = chances.as_flattened().iter().sum::<f64>() / 9.0;
+    for runs in [5, 30] {
+        let mut alarms = 0;
+        let coverage = rate(|generator| {
+            let scores = overall_scores(generator, runs);
+            alarms += usize::from(scores.difference(0, 1).p_value() <= LEVEL);
+            let interval = scores.estimate(0).interval(LEVEL);
+            (interval.low..=interval.high).contains(&truth)
+        });
+        let alarms = alarms as f64 / REPEATS as f64;
+        println!("overall, {runs} runs: covered {coverage}, called different {alarms}");
+        assert!(coverage >= 1.0 - LEVEL - TOLERANCE && alarms <= LEVEL + TOLERANCE);
+        assert!(runs < 30 || coverage < 0.99, "the interval is needlessly wide");
+    }
 }

@@ -53,6 +53,10 @@ impl MeanEstimate {
         }
     }
 
+    pub fn symmetric(mean: f64, error: f64, freedom: f64) -> Self {
+        Self { mean, error, freedom, skewness: 0.0 }
+    }
+
     /// From runs on overlapping stretches of a recording that has room for only so many apart. More
     /// runs cannot average away the recording's own luck (Nadeau and Bengio, 2003).
     pub fn of_overlapping(values: &[f64], disjoint_runs: f64) -> Self {

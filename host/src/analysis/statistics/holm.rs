@@ -9,8 +9,9 @@ pub struct Corrected {
     pub level: f64,
 }
 
-/// A p-value of NaN is a comparison that was not made.
-pub fn holm(p_values: &[f64]) -> Vec<Corrected> {
+/// A p-value of NaN is a comparison that was not made. `untested` more count as made, and as
+/// never rejected, which can only make the rest harder to reject.
+pub fn holm(p_values: &[f64], untested: usize) -> Vec<Corrected> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.retain(|&test| !p_values[test].is_nan());
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
@@ -18,7 +19,7 @@ pub fn holm(p_values: &[f64]) -> Vec<Corrected> {
     let mut corrected = vec![Corrected { p_value: f64::NAN, level: LEVEL }; p_values.len()];
     let mut latest = Corrected { p_value: 0.0, level: LEVEL };
     for (done, &test) in order.iter().enumerate() {
-        let remaining = (order.len() - done) as f64;
+        let remaining = (order.len() + untested - done) as f64;
         // Testing stops at the first that is not rejected, and the rest keep its level.
         if latest.p_value <= LEVEL {
             latest.level = LEVEL / remaining;

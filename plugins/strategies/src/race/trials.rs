@@ -27,6 +27,8 @@ pub struct Trials {
     leader: usize,
     /// The most that can be left running for a gap between them to be halved.
     most_level: usize,
+    /// Whether the learners act. On shared experience a huge loss is the stream's, and hits them all.
+    fears_disasters: bool,
 }
 
 impl Trials {
@@ -50,6 +52,7 @@ impl Trials {
             halved_at: streams,
             leader,
             most_level,
+            fears_disasters: search.has_own_experience,
         }
     }
 
@@ -90,7 +93,9 @@ impl Trials {
     }
 
     pub fn estimate(&self) -> usize {
-        disasters::cautious_choice(&self.heats, self.leader).unwrap_or_else(|| self.interpolate())
+        let cautious =
+            self.fears_disasters.then(|| disasters::cautious_choice(&self.heats, self.leader));
+        cautious.flatten().unwrap_or_else(|| self.interpolate())
     }
 
     /// The lowest point of the parabola through the leader and its neighbours, which uses their

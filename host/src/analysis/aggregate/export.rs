@@ -1,0 +1,66 @@
+//! `overall.csv`: each entry's overall score, and then its mean on each problem.
+
+use anyhow::Result;
+use itertools::{Itertools, chain};
+
+use super::{Row, Score};
+use crate::analysis::comparison::Comparison;
+use crate::analysis::leaderboard::Standing;
+use crate::results::Csv;
+use crate::text::exact;
+
+#[rustfmt::skip]
+const HEADER: [&str; 14] = [
+    "label", "rank", "score", "low", "high", "verdict",
+    "shared_rank", "shared_score", "shared_low", "shared_high", "shared_verdict", "shared_settings",
+    "metric", "normalisation",
+];
+
+/// `None` if there is only one problem.
+pub fn to_csv(comparison: &Comparison) -> Result<Option<String>> {
+    let of_strategies = comparison.overall.iter().flat_map(|board| &board.standings);
+    let of_strategies = of_strategies.map(strategy_row).collect_vec();
+    let (rows, normalisation) = match &comparison.aggregate {
+        Some(aggregate) => (&aggregate.rows, "share of runs beaten"),
+        None if of_strategies.is_empty() => return Ok(None),
+        None => (&of_strategies, "mean weighted by 1/best"),
+    };
+    let metric = comparison.ranking.metric;
+    let boards = &comparison.problems;
+    let by_label = boards.iter().map(|board| board.by_label()).collect_vec();
+
+    let mut bytes = Vec::new();
+    let mut csv = Csv::new(&mut bytes);
+    let problems = boards.iter().map(|board| format!("on {}", board.problem));
+    csv.text_row(&HEADER.map(str::to_owned).into_iter().chain(problems).collect_vec())?;
+    for row in rows {
+        let standings = by_label.iter().map(|standings| standings.get(row.label.as_str()));
+        let means = standings.map(|it| exact(it.map_or(f64::NAN, |it| metric.for_table(it.mean))));
+        let cells = chain!(
+            [row.label.clone()],
+            score_cells(row.tuned),
+            score_cells(row.shared),
+            [row.shared_settings.clone(), comparison.ranking.to_string(), normalisation.to_owned()],
+            means,
+        );
+        csv.text_row(&cells.collect_vec())?;
+    }
+    csv.finish()?;
+    Ok(Some(String::from_utf8(bytes)?))
+}
+
+fn strategy_row(standing: &Standing) -> Row {
+    let &Standing { rank, mean, interval, verdict, ref contender, .. } = standing;
+    let mean = if rank.is_some() { mean } else { f64::NAN };
+    Row {
+        label: contender.label.clone(),
+        tuned: Score { rank, mean, interval, verdict },
+        shared_settings: String::new(),
+        shared: Score::NOT_RUN,
+    }
+}
+
+fn score_cells(Score { rank, mean, interval, verdict }: Score) -> [String; 5] {
+    let rank = rank.map(|rank| rank.to_string()).unwrap_or_default();
+    [rank, exact(mean), exact(interval.low), exact(interval.high), verdict.to_string()]
+}
