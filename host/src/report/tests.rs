@@ -72,6 +72,7 @@ fn manifest(all: &[Planted], studied: usize, selection: Json) -> Manifest {
     }))
     .unwrap();
     manifest.protocol.metrics = vec![Metric(&Profit)];
+    manifest.protocol.ranking.metric = Metric(&Profit);
     manifest
 }
 
