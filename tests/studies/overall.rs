@@ -86,3 +86,13 @@ fn many_problems_give_a_short_answer_first() {
     assert!(study.stdout.lines().count() < 60, "{}", study.stdout);
     assert_eq!(study.table("comparison.csv").0.len(), 400);
 }
+
+#[test]
+fn nothing_wins_overall_if_everything_blows_up() {
+    let study = Lab::new().run(
+        "{runs: 5, steps: 2000, environment: baird, gamma: [0.98, 0.99], learner: [{use: td-lambda, alpha: 0.1}, {use: td-lambda, alpha: 0.2}]}",
+    );
+    assert!(study.summary().numbers("mean").iter().all(|mean| mean.is_finite()));
+    assert_eq!(study.table("overall.csv").texts("rank"), [""; 2]);
+    assert_mentions(&study.stdout, &["Over 2 problems, by rmsve, nothing wins"]);
+}

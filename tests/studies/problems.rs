@@ -34,6 +34,8 @@ fn each_problem_has_its_own_keys_with_the_top_level_as_the_default() {
         assert_eq!(study.table("comparison.csv").with("problem", label).0.len(), 1);
     }
     assert_mentions(&lab.tdlab(&format!("run {}", study.name)).ok(), &["computed 0 runs"]);
+    lab.tdlab("run s.yaml --set gamma=null --set problems.3.environment=two-loop")
+        .fails(2, &["average-reward", "(on two-loop)"]);
     lab.tdlab("solve s.yaml").fails(2, &["several problems"]);
     lab.refuses(
         &format!(

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use tdlab_plugin_api::abi;
 
 use super::{Plan, Situation};
-use crate::error::{Refusal, refuse};
+use crate::error::{Refusal, refusal, refuse};
 use crate::experience::{Arena, Counting};
+use crate::format::{Column, Role};
 use crate::limits;
 use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
@@ -18,7 +19,8 @@ impl Plan {
     pub(super) fn check(&self) -> Result<()> {
         let metrics = self.protocol.all_metrics();
         for situation in &self.situations {
-            self.check_situation(situation, &metrics)?;
+            let checked = self.check_situation(situation, &metrics);
+            checked.map_err(|error| self.name_problem(situation, error))?;
         }
         self.check_own_features()?;
         let is_plain = |&index: &usize| self.configurations[index].strategy.is_none();
@@ -45,6 +47,17 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// With several problems, a refusal must say which one it is about.
+    fn name_problem(&self, situation: &Situation, error: anyhow::Error) -> anyhow::Error {
+        let mut settings = situation.settings_of(Role::Scenario);
+        match settings.find(|named| named.name == Column::PROBLEM) {
+            Some(label) if self.scenario.lists_problems() && error.is::<Refusal>() => {
+                refusal(format_args!("{error:#} (on {})", label.setting))
+            }
+            _ => error,
+        }
     }
 
     fn check_own_features(&self) -> Result<()> {

@@ -9,6 +9,8 @@ use crate::results::{Outputs, Results, Upkeep, keep_old_tables};
 use crate::{report, text};
 
 const RANKED_ROWS: usize = 10;
+/// With many problems the overall answer comes first, and a longer table would bury it.
+const MOST_ROWS_AFTER: usize = 60;
 
 /// What a study found. Its files are written.
 pub struct Conclusion {
@@ -46,17 +48,19 @@ impl Conclusion {
     /// The verdict, as tables for a terminal.
     pub fn to_terminal(&self) -> Result<String> {
         let Analysis { comparison, strategies } = &self.analysis;
-        let mut parts = Vec::new();
-        match strategies {
-            _ if comparison.has_many_problems() => {}
-            Some(strategies) => parts.push(strategies.table(&self.results).to_terminal()),
-            None if comparison.has_sweep() => {
-                parts
-                    .push(analysis::ranking(&self.results, comparison, RANKED_ROWS)?.to_terminal());
+        let details = match strategies {
+            Some(strategies) => Some(strategies.table(&self.results)),
+            None if comparison.has_sweep() && !comparison.has_many_problems() => {
+                Some(analysis::ranking(&self.results, comparison, RANKED_ROWS)?)
             }
-            None => {}
+            None => None,
+        };
+        let mut parts = vec![comparison.render(Format::Table)?];
+        match details {
+            Some(table) if !comparison.has_many_problems() => parts.insert(0, table.to_terminal()),
+            Some(table) if table.rows.len() <= MOST_ROWS_AFTER => parts.push(table.to_terminal()),
+            _ => {}
         }
-        parts.push(comparison.render(Format::Table)?);
         let report = self.results.folder.join("report.html");
         Ok(format!("{}\n{}\nReport: {}\n", parts.join("\n"), self.reuse, report.display()))
     }

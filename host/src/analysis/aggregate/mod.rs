@@ -122,7 +122,12 @@ impl LossReader {
             if scores.is_empty() {
                 return Some(vec![f64::INFINITY; self.runs]);
             }
-            let loss = |&score: &f64| (!score.is_nan()).then(|| self.ranking.metric.loss(score));
+            let loss = |&score: &f64| {
+                let loss = self.ranking.metric.loss(score);
+                // To blow up less than a rival is no win.
+                let has_blown_up = loss > standing.contender.blow_up_limit;
+                (!loss.is_nan()).then_some(if has_blown_up { f64::INFINITY } else { loss })
+            };
             scores.get(..self.runs)?.iter().map(loss).collect()
         };
         standings.iter().map(losses).collect::<Losses>().filter(|all| all.len() == self.problems)

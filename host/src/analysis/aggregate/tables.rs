@@ -33,7 +33,7 @@ impl Aggregate {
     fn answer(&self, way: Way, title: fn(&Row) -> String) -> String {
         let leaders = self.rows.iter().filter(|row| way(row).rank == Some(1)).collect_vec();
         let Some(best) = leaders.first() else {
-            return "nothing wins: each entry diverged, failed or has not run.".to_owned();
+            return "nothing wins: each entry diverged, blew up, failed or has not run.".to_owned();
         };
         let titles = leaders.iter().map(|row| title(row)).collect_vec();
         let verb = if leaders.len() > 1 { "tie for" } else { "has" };
@@ -73,8 +73,8 @@ impl Aggregate {
         }
         let mut notes = vec![
             "An overall score is from 0 to 1: the share of the tuned entries' runs on a problem \
-             that a run beats, averaged over runs and problems. A diverged run beats none. It says \
-             how often an entry wins, and not by how much."
+             that a run beats, averaged over runs and problems. One that diverged or blew up beats \
+             none. It says how often an entry wins, and not by how much."
                 .to_owned(),
         ];
         if self.rows.iter().any(|row| !row.tuned.interval.low.is_nan()) {
