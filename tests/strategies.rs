@@ -6,12 +6,22 @@ use rand::{RngExt, SeedableRng};
 use statrs::distribution::{ContinuousCDF, Normal};
 use tdlab::plugins::loader::{SearchSetup, Strategy};
 use tdlab::plugins::{Registry, Setting};
-use tdlab_plugin_api::abi::{Observation, Request, TRIALS};
+use tdlab_plugin_api::abi::{OWN_EXPERIENCE, Observation, Request, TRIALS};
 use tdlab_plugin_api::{Generator, GridAxis, SearchGrid};
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::load(&[]).unwrap());
 
 fn start(name: &str, given: &[(&str, Setting)], candidates: u32, budget: u64) -> Strategy {
+    start_with_flags(name, given, candidates, budget, 0)
+}
+
+fn start_with_flags(
+    name: &str,
+    given: &[(&str, Setting)],
+    candidates: u32,
+    budget: u64,
+    flags: u32,
+) -> Strategy {
     let plugin = REGISTRY.find(None, name).unwrap();
     let setting = |it: &tdlab_plugin_api::Parameter| {
         given
@@ -21,7 +31,7 @@ fn start(name: &str, given: &[(&str, Setting)], candidates: u32, budget: u64) ->
     };
     let values = Vec::from_iter((1..=candidates).map(f64::from));
     let grid = SearchGrid { axes: vec![GridAxis { name: "n".to_owned(), values }] };
-    let search = SearchSetup { mode: TRIALS, grid: &grid, budget, seed: 3, flags: 0 };
+    let search = SearchSetup { mode: TRIALS, grid: &grid, budget, seed: 3, flags };
     Strategy::new(plugin, &Vec::from_iter(plugin.parameters.iter().map(setting)), &search).unwrap()
 }
 
@@ -169,7 +179,8 @@ fn race_steps_back_from_a_candidate_beside_rare_disasters() {
             100.0 - f64::from(it.candidate) + generator.random::<f64>() + disaster
         }
     };
-    let choices = (0..100).map(|seed| play(start("race", &[], 6, 200), losses(seed)).1);
+    let for_control = || start_with_flags("race", &[], 6, 200, OWN_EXPERIENCE);
+    let choices = (0..100).map(|seed| play(for_control(), losses(seed)).1);
     let risky = choices.filter(|&choice| choice > 2).count();
     assert!(risky <= 25, "{risky}");
 }
