@@ -67,6 +67,11 @@ impl Protocol {
         (0..self.points()).map(|point| self.time_of(point))
     }
 
+    /// The ranking, unless it is the default: the first metric, over the whole run.
+    pub fn chosen_ranking(&self) -> Option<Ranking> {
+        (self.ranking != Ranking::whole(self.metrics[0])).then_some(self.ranking)
+    }
+
     /// The position of the metric that ranks the results.
     pub fn ranked_position(&self) -> usize {
         self.metrics.iter().position(|&metric| metric == self.ranking.metric).unwrap_or(0)

@@ -16,10 +16,6 @@ impl Ranking {
         Self { metric, last: 1.0 }
     }
 
-    pub fn allows_last(last: f64) -> bool {
-        last > 0.0 && last <= 1.0
-    }
-
     pub fn is_whole(self) -> bool {
         self.last == 1.0
     }

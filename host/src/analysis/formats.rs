@@ -63,15 +63,15 @@ impl Comparison {
         self.problems.len() > MOST_PROBLEM_TABLES
     }
 
-    fn shown_aggregate(&self) -> Option<&Aggregate> {
-        self.aggregate.as_ref().filter(|it| it.is_telling() || self.has_many_problems())
+    fn telling_aggregate(&self) -> Option<&Aggregate> {
+        self.aggregate.as_ref().filter(|aggregate| aggregate.is_telling())
     }
 
     /// The answer overall, if there is one, and then on each of the first few problems.
     pub fn headlines(&self, problems: usize) -> Vec<String> {
         let boards = self.leaderboards().take(self.overall.len() + problems);
-        let aggregate = self.aggregate.iter().filter(|it| it.is_telling()).map(Aggregate::headline);
-        aggregate.chain(boards.map(|board| headline(board, self.ranking))).collect()
+        let aggregate = self.telling_aggregate().map(Aggregate::headline);
+        aggregate.into_iter().chain(boards.map(|board| headline(board, self.ranking))).collect()
     }
 
     fn overall_answer(&self) -> String {
@@ -85,8 +85,9 @@ impl Comparison {
     /// The overall tables, and no more of each problem than a row.
     fn brief_tables(&self) -> String {
         let mut tables = self.overall_tables();
-        tables
-            .retain(|table| table.header[0] != "problem" || table.rows.len() <= MOST_PROBLEM_ROWS);
+        if self.problems.len() <= MOST_PROBLEM_ROWS {
+            tables.extend(self.means_by_problem());
+        }
         let problems = text::count(self.problems.len() as u64, "problem");
         let rest = format!("comparison.csv and overall.csv have each of the {problems}.\n");
         tables.iter().map(Table::to_terminal).chain([rest]).join("\n")
@@ -94,18 +95,20 @@ impl Comparison {
 
     fn overall_tables(&self) -> Vec<Table> {
         let mut tables = self.board_tables(&self.overall);
-        if let Some(aggregate) = self.shown_aggregate() {
-            if aggregate.is_telling() {
-                tables.extend(aggregate.score_tables());
-            }
-            tables.push(aggregate.means_table(&self.problems));
-        }
+        tables.extend(self.telling_aggregate().into_iter().flat_map(Aggregate::score_tables));
         tables
+    }
+
+    fn means_by_problem(&self) -> Option<Table> {
+        let aggregate = self.aggregate.as_ref()?;
+        let is_shown = aggregate.is_telling() || self.has_many_problems();
+        is_shown.then(|| aggregate.means_table(&self.problems))
     }
 
     /// Those of the overall answer, and then each problem's.
     pub fn tables(&self) -> Vec<Table> {
-        self.overall_tables().into_iter().chain(self.board_tables(&self.problems)).collect()
+        let of_problems = self.board_tables(&self.problems);
+        itertools::chain!(self.overall_tables(), self.means_by_problem(), of_problems).collect()
     }
 
     fn board_tables(&self, boards: &[Leaderboard]) -> Vec<Table> {

@@ -13,6 +13,13 @@ use crate::text::{self, rounded};
 /// The most rivals that a sentence names. The leaders are all named.
 const MOST_NAMES: usize = 12;
 
+/// How the best entry stands to a rival with each verdict.
+pub(super) const RELATIONS: [(Verdict, &str); 3] = [
+    (Verdict::NotDistinguished, "not distinguished from"),
+    (Verdict::Worse, "better than"),
+    (Verdict::Untested, "untested against"),
+];
+
 /// For a leaderboard whose baseline is its best entry.
 pub fn headline(board: &Leaderboard, ranking: Ranking) -> String {
     let metric = ranking.metric;
@@ -77,13 +84,8 @@ fn rivals(board: &Leaderboard, metric: Metric) -> Vec<String> {
             label.clone()
         }
     };
-    let relations = [
-        (Verdict::NotDistinguished, "not distinguished from"),
-        (Verdict::Worse, "better than"),
-        (Verdict::Untested, "untested against"),
-    ];
     let mut sentences = Vec::new();
-    for (verdict, relation) in relations {
+    for (verdict, relation) in RELATIONS {
         let names =
             board.standings.iter().filter(|rival| rival.verdict == verdict).map(name).collect_vec();
         if !names.is_empty() {

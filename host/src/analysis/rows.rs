@@ -86,16 +86,15 @@ fn rows(comparison: &Comparison) -> impl Iterator<Item = Row<'_>> {
 }
 
 pub(super) fn to_csv(comparison: &Comparison) -> Result<String> {
-    let mut bytes = Vec::new();
-    let mut csv = Csv::new(&mut bytes);
-    for (position, row) in rows(comparison).enumerate() {
-        if position == 0 {
-            csv.text_row(&row.iter().map(|(name, _)| name).collect_vec())?;
+    Csv::to_text(|csv| {
+        for (position, row) in rows(comparison).enumerate() {
+            if position == 0 {
+                csv.text_row(&row.iter().map(|(name, _)| name).collect_vec())?;
+            }
+            csv.text_row(&row.iter().map(|(_, field)| field.to_csv()).collect_vec())?;
         }
-        csv.text_row(&row.iter().map(|(_, field)| field.to_csv()).collect_vec())?;
-    }
-    csv.finish()?;
-    Ok(String::from_utf8(bytes)?)
+        Ok(())
+    })
 }
 
 pub(super) fn to_json(comparison: &Comparison) -> String {

@@ -79,12 +79,12 @@ fn print_values(
     if problem.gamma.is_none() {
         writeln!(std::io::stderr(), "reward rate: {}", exact(truth.reward_rate()?))?;
     }
-    let mut bytes = Vec::new();
-    let mut csv = Csv::new(&mut bytes);
-    csv.text_row(&["state", "value", column])?;
-    for (&state, &value, cell) in itertools::izip!(&truth.states, truth.values()?, cells) {
-        csv.text_row(&[problem.description().state_name(state), exact(value), cell])?;
-    }
-    csv.finish()?;
-    print(bytes)
+    let text = Csv::to_text(|csv| {
+        csv.text_row(&["state", "value", column])?;
+        for (&state, &value, cell) in itertools::izip!(&truth.states, truth.values()?, cells) {
+            csv.text_row(&[problem.description().state_name(state), exact(value), cell])?;
+        }
+        Ok(())
+    })?;
+    print(text)
 }

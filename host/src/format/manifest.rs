@@ -13,7 +13,7 @@ use super::column::{Column, Role};
 use crate::error::{refusal, refuse};
 use crate::problem::Grid;
 use crate::protocol::Protocol;
-use crate::ranking::Ranking;
+use crate::scenario::is_share_of_run;
 use crate::{files, limits, text};
 
 #[derive(Serialize, Deserialize)]
@@ -155,7 +155,7 @@ impl Manifest {
         let runs = (0..count).map(|index| self.runs(index) as f64).sum();
         protocol.every > 0
             && protocol.metrics.contains(&protocol.ranking.metric)
-            && Ranking::allows_last(protocol.ranking.last)
+            && is_share_of_run(protocol.ranking.last)
             && limits::RUNS.check(runs).is_ok()
             && (1..=count).contains(&self.studied)
             && self.configurations.iter().all(is_sound)

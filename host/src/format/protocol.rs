@@ -70,15 +70,15 @@ pub(super) fn serialize<S: Serializer>(protocol: &Protocol, out: S) -> Result<S:
         reference_runs: selection.reference_runs,
     });
     let Length { unit, count } = protocol.length;
-    let ranking = protocol.ranking;
-    let rank = StoredRanking { metric: ranking.metric.to_string(), last: ranking.last };
+    let stored_ranking =
+        |Ranking { metric, last }| StoredRanking { metric: metric.to_string(), last };
     let stored = StoredProtocol {
         seed: protocol.seed,
         runs: protocol.runs,
         length: StoredLength { unit: unit.to_string(), count },
         every: protocol.every,
         metrics: protocol.metrics.iter().map(|metric| metric.stored_name()).collect(),
-        rank: (ranking != Ranking::whole(protocol.metrics[0])).then_some(rank),
+        rank: protocol.chosen_ranking().map(stored_ranking),
         horizon: protocol.horizon,
         sinks: protocol.outputs.iter().map(Output::to_string).collect(),
         selection,

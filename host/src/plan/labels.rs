@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain, iproduct};
 
+use super::or_none;
 use crate::plugins::{Plugin, Setting};
 use crate::scenario::{Axis, Declared, Entry, FeatureKind, Form, ProblemEntry, Scenario};
 
@@ -18,8 +19,7 @@ struct Draft {
 
 /// By learner, then by strategy.
 pub(super) fn methods(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
-    let strategies =
-        scenario.strategies.iter().map(Some).chain(scenario.strategies.is_empty().then_some(None));
+    let strategies = or_none(&scenario.strategies);
     let draft =
         |(learner, strategy): (&Entry<&'static Plugin>, Option<&Entry<&'static Plugin>>)| {
             let Some(strategy) = strategy else { return draft(learner) };

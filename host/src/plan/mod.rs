@@ -170,6 +170,11 @@ fn goal(scenario: &Scenario) -> Result<Goal> {
     }
 }
 
+/// Each value, or `None` once if there are none.
+fn or_none<T>(values: &[T]) -> impl Iterator<Item = Option<&T>> + Clone {
+    values.iter().map(Some).chain(values.is_empty().then_some(None))
+}
+
 /// An entry's configurations on one problem.
 fn size(entry: &Entry<&'static Plugin>) -> f64 {
     entry.size() * count_features(&entry.features).max(1.0)

@@ -52,9 +52,7 @@ impl Plan {
         let Self { scenario, protocol, .. } = self;
         let mut problems = scenario.problems.iter().map(resolved_problem).collect_vec();
         let top = if scenario.lists_problems() { Json::Null } else { problems.remove(0) };
-        let ranking = protocol.ranking;
-        let rank = (ranking != Ranking::whole(protocol.metrics[0]))
-            .then(|| json!({"metric": ranking.metric.name(), "last": ranking.last}));
+        let written = |Ranking { metric, last }| json!({"metric": metric.name(), "last": last});
         let metrics = protocol.metrics.iter().map(|metric| metric.name()).collect_vec();
         without_blanks(json!({
             "name": scenario.name,
@@ -69,7 +67,7 @@ impl Plan {
             "problems": problems,
             "learner": scenario.learners.iter().map(|entry| entry.to_json(|name| scenario.selects(name))).collect_vec(),
             "measure": {"metrics": metrics, "every": protocol.every, "horizon": protocol.horizon},
-            "rank": rank,
+            "rank": protocol.chosen_ranking().map(written),
             "select": protocol.selection.as_ref().map(resolved_selection),
             "strategy": scenario.strategies.iter().map(|entry| entry.to_json(|_| false)).collect_vec(),
             "sinks": protocol.outputs.iter().map(ToString::to_string).collect_vec(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::{Itertools, chain, iproduct};
 
-use super::labels;
+use super::{labels, or_none};
 use crate::error::refuse;
 use crate::format::{Column, Role};
 use crate::limits;
@@ -190,11 +190,6 @@ impl Unfinished {
             settings,
         })
     }
-}
-
-/// Each value, or `None` once if there are none.
-fn or_none<T>(values: &[T]) -> impl Iterator<Item = Option<&T>> + Clone {
-    values.iter().map(Some).chain(values.is_empty().then_some(None))
 }
 
 fn scenario_settings(setup: &ProblemSetup<'_>, label: &str) -> Vec<NamedSetting> {

@@ -8,6 +8,15 @@ use crate::text::escape_formula;
 
 pub struct Csv<W: Write>(csv::Writer<W>);
 
+impl Csv<Vec<u8>> {
+    /// The rows that `fill` writes, as text.
+    pub fn to_text(fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
+        let mut csv = Self::new(Vec::new());
+        fill(&mut csv)?;
+        Ok(String::from_utf8(csv.0.into_inner()?)?)
+    }
+}
+
 impl<W: Write> Csv<W> {
     pub fn new(out: W) -> Self {
         Self(csv::Writer::from_writer(out))

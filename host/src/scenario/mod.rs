@@ -21,7 +21,7 @@ pub use document::Document;
 pub use entry::{Entry, count_features, features_to_json};
 pub use place::Place;
 pub use problems::{Policy, PolicyFile, ProblemEntry};
-pub use read::{SHARE_OF_RUN, read_entry, read_features};
+pub use read::{SHARE_OF_RUN, is_share_of_run, read_entry, read_features};
 use strum::{Display, EnumString, VariantArray};
 pub use sweep::allowed;
 use tdlab_plugin_api::SearchGrid;

@@ -144,7 +144,11 @@ pub(super) fn numbers(value: &Cursor<'_>, parameter: &Parameter) -> Result<Vec<f
     Ok(sweep::values(value, parameter)?.iter().filter_map(Setting::number).collect())
 }
 
+pub fn is_share_of_run(share: f64) -> bool {
+    share > 0.0 && share <= 1.0
+}
+
 fn share_of_run(value: &Cursor<'_>) -> Result<f64> {
-    let share = value.number().filter(|&share| share > 0.0 && share <= 1.0);
+    let share = value.number().filter(|&share| is_share_of_run(share));
     share.ok_or_else(|| value.invalid(SHARE_OF_RUN))
 }

@@ -11,9 +11,8 @@ use crate::error::refuse;
 use crate::format::Manifest;
 use crate::metrics::Metric;
 use crate::plugins::Registry;
-use crate::ranking::Ranking;
 use crate::results::{self, Results};
-use crate::scenario::SHARE_OF_RUN;
+use crate::scenario::{SHARE_OF_RUN, is_share_of_run};
 
 /// What to change of a folder's own ranking, for one command. The default changes nothing.
 #[derive(Clone, Default)]
@@ -41,7 +40,7 @@ impl Reranking {
             protocol.ranking.metric = metric;
         }
         if let Some(last) = self.last {
-            if !Ranking::allows_last(last) {
+            if !is_share_of_run(last) {
                 refuse!("--last: expected {SHARE_OF_RUN}, found {last}");
             }
             protocol.ranking.last = last;

@@ -29,24 +29,29 @@ pub fn to_csv(comparison: &Comparison) -> Result<Option<String>> {
     let boards = &comparison.problems;
     let by_label = boards.iter().map(|board| board.by_label()).collect_vec();
 
-    let mut bytes = Vec::new();
-    let mut csv = Csv::new(&mut bytes);
-    let problems = boards.iter().map(|board| format!("on {}", board.problem));
-    csv.text_row(&HEADER.map(str::to_owned).into_iter().chain(problems).collect_vec())?;
-    for row in rows {
-        let standings = by_label.iter().map(|standings| standings.get(row.label.as_str()));
-        let means = standings.map(|it| exact(it.map_or(f64::NAN, |it| metric.for_table(it.mean))));
-        let cells = chain!(
-            [row.label.clone()],
-            score_cells(row.tuned),
-            score_cells(row.shared),
-            [row.shared_settings.clone(), comparison.ranking.to_string(), normalisation.to_owned()],
-            means,
-        );
-        csv.text_row(&cells.collect_vec())?;
-    }
-    csv.finish()?;
-    Ok(Some(String::from_utf8(bytes)?))
+    let text = Csv::to_text(|csv| {
+        let problems = boards.iter().map(|board| format!("on {}", board.problem));
+        csv.text_row(&HEADER.map(str::to_owned).into_iter().chain(problems).collect_vec())?;
+        for row in rows {
+            let standings = by_label.iter().map(|standings| standings.get(row.label.as_str()));
+            let means =
+                standings.map(|it| exact(it.map_or(f64::NAN, |it| metric.for_table(it.mean))));
+            let cells = chain!(
+                [row.label.clone()],
+                score_cells(row.tuned),
+                score_cells(row.shared),
+                [
+                    row.shared_settings.clone(),
+                    comparison.ranking.to_string(),
+                    normalisation.to_owned()
+                ],
+                means,
+            );
+            csv.text_row(&cells.collect_vec())?;
+        }
+        Ok(())
+    })?;
+    Ok(Some(text))
 }
 
 fn strategy_row(standing: &Standing) -> Row {

@@ -23,7 +23,8 @@ pub struct Aggregate {
     rows: Vec<Row>,
     /// Whether any entry has settings to choose from, so that the two answers can differ.
     has_shared_settings: bool,
-    baseline: Option<String>,
+    /// Whether the verdicts are against the best entry, and not a named baseline.
+    is_against_best: bool,
 }
 
 struct Row {
@@ -80,8 +81,8 @@ impl Aggregate {
             };
         let mut rows = izip!(&entries, tuned, shared).map(row).collect_vec();
         rows.sort_by_key(|row| row.tuned.rank.unwrap_or(usize::MAX));
-        let baseline = baseline.map(str::to_owned);
-        Self { ranking, problems: counted.len(), rows, has_shared_settings, baseline }
+        let is_against_best = baseline.is_none();
+        Self { ranking, problems: counted.len(), rows, has_shared_settings, is_against_best }
     }
 
     /// With one entry the score is 0.5, whatever it did.

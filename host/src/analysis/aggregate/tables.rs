@@ -3,7 +3,8 @@
 use itertools::{Itertools, chain};
 
 use super::{Aggregate, Row, Score};
-use crate::analysis::leaderboard::{Leaderboard, Standing, Verdict};
+use crate::analysis::headline::RELATIONS;
+use crate::analysis::leaderboard::{Leaderboard, Standing};
 use crate::analysis::table::Table;
 use crate::analysis::wording::{self, SCORE_DIGITS};
 use crate::text::{self, rounded};
@@ -40,12 +41,7 @@ impl Aggregate {
         let score = rounded(way(best).mean, SHARE_DIGITS);
         let mut answer =
             format!("{} {verb} the highest score, {score}", wording::list(&titles, MOST_NAMES));
-        let relations = [
-            (Verdict::NotDistinguished, "not distinguished from"),
-            (Verdict::Worse, "better than"),
-            (Verdict::Untested, "untested against"),
-        ];
-        for (verdict, relation) in relations.into_iter().filter(|_| self.baseline.is_none()) {
+        for (verdict, relation) in RELATIONS.into_iter().filter(|_| self.is_against_best) {
             let rivals = self.in_order(way).filter(|row| way(row).verdict == verdict);
             let labels = rivals.map(|row| row.label.clone()).collect_vec();
             if !labels.is_empty() {
