@@ -96,3 +96,13 @@ fn nothing_wins_overall_if_everything_blows_up() {
     assert_eq!(study.table("overall.csv").texts("rank"), [""; 2]);
     assert_mentions(&study.stdout, &["Over 2 problems, by rmsve, nothing wins"]);
 }
+
+#[test]
+fn a_swept_strategy_has_no_shared_setting_and_is_not_said_to_diverge() {
+    let study = Lab::new().run(
+        "{runs: 4, steps: 100, environment: [random-walk, boyan-chain], learner: n-step-td, rank: {last: 0.5}, \
+         select: {parameter: n, among: [1, 2, 4], budget: 30}, strategy: {use: race, field: [2, 3]}}",
+    );
+    assert_eq!(study.table("overall.csv").texts("shared_verdict"), ["not run"]);
+    assert_mentions(&study.read("figures/error-against-n.svg"), &["mean rmsve over the last 50%"]);
+}

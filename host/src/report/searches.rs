@@ -164,7 +164,7 @@ fn reference_figure(
             "Every {parameter} held fixed{others}: the sweep that regret is measured against. Bars are one standard error."
         ),
         x: XAxis::for_values(parameter, values),
-        y: format!("mean {metric}"),
+        y: format!("mean {}", protocol.ranking),
         kind: Plot::Sweep(metric.better()),
         family: None,
         series,

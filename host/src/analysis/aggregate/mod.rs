@@ -96,11 +96,13 @@ fn tuned_scores(contender: &Contender) -> Option<&[f64]> {
     Some(&contender.sample.scores)
 }
 
-/// The same, and `None` if it still needs its fresh runs.
+/// The same, and `None` if no setting is shared, or if it still needs its fresh runs.
 fn shared_scores(contender: &Contender) -> Option<&[f64]> {
     let tuning = &contender.tuning;
     match tuning.shared {
-        _ if !tuning.is_sweep() || tuning.shared == tuning.winner => tuned_scores(contender),
+        _ if !tuning.is_sweep() => tuned_scores(contender),
+        _ if tuning.shared_settings.is_empty() => None,
+        shared if shared == tuning.winner => tuned_scores(contender),
         None => Some(&[]),
         Some(_) => contender.shared_scores.as_deref(),
     }
