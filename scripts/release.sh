@@ -9,7 +9,7 @@ name=$(target/release/tdlab --version | tr ' ' -)-$(rustc --print host-tuple)
 stage=$(mktemp -d)
 trap 'rm -r "$stage"' EXIT
 mkdir "$stage/$name"
-cp -R target/release/tdlab README.md CHANGELOG.md LICENSE-* docs plugin-api plugins scenarios scripts \
+cp -R target/release/tdlab README.md CHANGELOG.md LICENSE-* docs examples plugin-api plugins scenarios scripts \
   "$stage/$name"
 tar -C "$stage" -czf "target/$name.tar.gz" "$name"
 echo "target/$name.tar.gz"

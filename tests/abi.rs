@@ -4,8 +4,9 @@ use std::fs;
 
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Curves, ProbabilitiesTable, RecordedProbabilitiesTable,
-    Requires, SearchTable, StateNotesTable, SteeringTable, Supported,
+    Citation, ControlTable, CopiesTable, Curves, EnvironmentDetailsTable, PluginContext,
+    ProbabilitiesTable, RecordedProbabilitiesTable, Requires, SearchTable, StateNotesTable,
+    SteeringTable, Supported,
 };
 
 use crate::support::*;
@@ -40,6 +41,8 @@ fn the_c_header_is_current() {
         "ProbabilitiesTable",
         "RecordedProbabilitiesTable",
         "Curves",
+        "PluginContext",
+        "EnvironmentDetailsTable",
     ]
     .map(String::from)
     .into();
@@ -56,6 +59,8 @@ fn the_c_header_is_current() {
         ("PROBABILITIES", ProbabilitiesTable::NAME),
         ("RECORDED_PROBABILITIES", RecordedProbabilitiesTable::NAME),
         ("CURVES", Curves::NAME),
+        ("CONTEXT", PluginContext::NAME),
+        ("ENVIRONMENT_DETAILS", EnvironmentDetailsTable::NAME),
     ];
     let defines = names.map(|(constant, name)| format!("\n#define TDLAB_{constant} {name:?}"));
     config.after_includes = Some(format!("\n// The names of the extensions.{}", defines.concat()));

@@ -50,9 +50,9 @@ fn every_bundled_scenario_runs() {
 fn every_scenario_in_the_docs_runs() {
     let lab = Lab::new();
     lab.write("lake.csv", data("frozen-lake.csv")).write("log.csv", data("walk-episodes.csv"));
-    // The tutorial's scenario needs its plugins: see authoring.rs.
-    let pages =
-        pages().into_iter().filter(|page| !page.0.ends_with("writing-plugins.md")).collect_vec();
+    // Their scenarios need plugins or Python: see authoring.rs and python/test_manual.py.
+    let is_apart = |path: &str| path.ends_with("writing-plugins.md") || path.ends_with("python.md");
+    let pages = pages().into_iter().filter(|page| !is_apart(&page.0)).collect_vec();
     let scenarios = pages.iter().flat_map(|page| blocks(&page.1, "yaml")).collect_vec();
     assert!(scenarios.len() > 25);
     scenarios.into_iter().for_each(|scenario| runs(&lab, scenario));

@@ -11,9 +11,11 @@ use tempfile::TempPath;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::refusal;
-use crate::limits::Limit;
-use crate::parquet_text;
+use crate::limits::{self, Limit};
+use crate::{parquet_text, text};
 
+/// The part of a results folder that keeps the tables that were never files.
+const HELD_INPUTS: &str = "inputs";
 const BUFFER_BYTES: usize = 1 << 16;
 /// How long to wait before each new try at a file whose handle has gone stale.
 const STALE_WAITS: [Duration; 3] =
@@ -36,6 +38,21 @@ impl Input {
         let mut bytes = Vec::new();
         // A pipe or a device has no length to check first.
         file.take(limit.most + 1).read_to_end(&mut bytes)?;
+        Self::of_bytes(name, std::path::absolute(path)?, bytes, limit)
+    }
+
+    /// A table that a program holds. Its path is relative, as it is to be kept in the results folder.
+    pub fn held(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        let input = Self::of_bytes(name, PathBuf::new(), bytes, &limits::TABLE_BYTES)?;
+        let file = format!("{}.csv", text::file_name(name));
+        Ok(Self { path: Path::new(HELD_INPUTS).join(&input.hash).join(file), ..input })
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.path.is_relative()
+    }
+
+    fn of_bytes(name: &str, path: PathBuf, bytes: Vec<u8>, limit: &Limit) -> Result<Self> {
         limit.check(bytes.len() as f64)?;
         let text = if parquet_text::is_parquet(&bytes) {
             let text = parquet_text::to_csv(bytes, limit);
@@ -49,7 +66,6 @@ impl Input {
                 ))
             })?
         };
-        let path = std::path::absolute(path)?;
         Ok(Self { name: name.to_owned(), path, hash: hash(text.as_bytes()), text })
     }
 }

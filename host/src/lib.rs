@@ -39,12 +39,14 @@ pub use engine::{Event, SearchPoint, Shard, Sink};
 pub use error::Refusal;
 pub use format::Manifest;
 pub use record::{Record, RunId, Stage};
+pub use report::SavedFigure;
 pub use results::{Pruned, Results};
 pub use revision::REVISION;
 pub use scenario::Document;
+pub use sinks::Progress;
 pub use study::{
-    Backlog, Conclusion, Estimate, Reranking, Resources, Reuse, Study, prune, report,
-    report_together,
+    Backlog, Conclusion, Estimate, Reranking, Resources, Reuse, Solution, Study, Verdict, compare,
+    prune, report, report_together,
 };
 
 /// The bundled plugins, the example scenarios and the SDK's source: see `build.rs`.

@@ -21,6 +21,8 @@
 #define TDLAB_PROBABILITIES "tdlab/probabilities/1"
 #define TDLAB_RECORDED_PROBABILITIES "tdlab/recorded-probabilities/1"
 #define TDLAB_CURVES "tdlab/curves/1"
+#define TDLAB_CONTEXT "tdlab/context/1"
+#define TDLAB_ENVIRONMENT_DETAILS "tdlab/environment-details/1"
 
 // The ABI that these definitions describe.
 #define TDLAB_ABI_VERSION 1
@@ -628,15 +630,13 @@ typedef struct TDLAB_Space {
   struct TDLAB_Slice_f64 low;
   // The greatest, likewise.
   struct TDLAB_Slice_f64 high;
-  // The steps after which the host truncates an episode, unless the scenario says; 0 for never.
-  uint64_t max_episode_steps;
 } TDLAB_Space;
 
 // The host's arrays for one step of all the copies. Each has the lanes of a row side by side.
 typedef struct TDLAB_Moves {
   // Read and written. A copy that was `STARTING` or `CONTINUING` takes its action, and becomes
-  // `CONTINUING` or `TERMINATED`. One that was `TERMINATED` or `TRUNCATED` starts an episode,
-  // and becomes `STARTING` with a reward of 0. Nothing is written for one that is `IDLE`.
+  // an `Ending`. One that was `TERMINATED` or `TRUNCATED` starts an episode, and becomes
+  // `STARTING` with a reward of 0. Nothing is written for one that is `IDLE`.
   TDLAB_Phase *phases;
   // The actions.
   const uint32_t *actions;
@@ -775,6 +775,28 @@ typedef struct TDLAB_Curves {
   // What a scenario writes under `measure.metrics`. Lower-case letters, digits and hyphens.
   struct TDLAB_Slice_Text names;
 } TDLAB_Curves;
+
+// `tdlab/context/1`, on a plugin that shares its functions with others, as those of an interpreter do.
+typedef struct TDLAB_PluginContext {
+  // Before it calls any `create` of this plugin, the host puts this in the place for the handle.
+  const struct TDLAB_Opaque *pointer;
+} TDLAB_PluginContext;
+
+// What the host needs to run an environment, and to know its stored runs again.
+typedef struct TDLAB_EnvironmentDetails {
+  // The steps after which the host truncates an episode, unless the scenario says; 0 for never.
+  uint64_t max_episode_steps;
+  // Empty, or text that changes whenever the environment does for a reason other than its
+  // parameters and its library. Stored runs are used only while it is the same.
+  struct TDLAB_Text fingerprint;
+} TDLAB_EnvironmentDetails;
+
+// `tdlab/environment-details/1`, on an environment.
+typedef struct TDLAB_EnvironmentDetailsTable {
+  // Writes the details. The environment keeps their text unchanged until `destroy`.
+  TDLAB_Status (*details)(const struct TDLAB_Opaque *environment,
+                          struct TDLAB_EnvironmentDetails *out);
+} TDLAB_EnvironmentDetailsTable;
 
 // The call did its work.
 #define TDLAB_OK 0

@@ -13,12 +13,19 @@ thread_local! {
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// Remembers the host, and has panics reported to it.
-pub(crate) fn connect(host: &'static Host) {
+/// What a call unwinds with, to fail with this message and no word of a panic.
+pub(crate) struct Failure(pub String);
+
+pub(crate) fn remember(host: &'static Host) {
     // A host of another ABI reads only the library's version, and cannot be called.
     if host.abi_version == abi::ABI_VERSION {
         HOST.get_or_init(|| host);
     }
+}
+
+/// Remembers the host, and has panics reported to it.
+pub(crate) fn connect(host: &'static Host) {
+    remember(host);
     // Each library has its own copy of `std`, so this hook sees only its own panics.
     panic::set_hook(Box::new(|info| {
         let place = info.location().map(|place| format!(" at {place}")).unwrap_or_default();
@@ -61,7 +68,10 @@ pub(crate) fn guard(call: impl FnOnce() -> Result<()>) -> Status {
     match panic::catch_unwind(AssertUnwindSafe(call)) {
         Ok(Ok(())) => abi::OK,
         Ok(Err(reason)) => fail(abi::REFUSED, &reason),
-        Err(_) => fail(abi::FAILED, &LAST_PANIC.take()),
+        Err(payload) => match payload.downcast_ref() {
+            Some(Failure(reason)) => fail(abi::FAILED, reason),
+            None => fail(abi::FAILED, &LAST_PANIC.take()),
+        },
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a library says of one plugin.
 
-use crate::abi::{Extension, Parameter, Plugin, Requires, Slice, Text};
+use crate::abi::{Curves, Extension, Parameter, Plugin, Requires, Slice, Text};
 use crate::{ExtensionType, Parameters};
 
 /// One plugin in [`export!`](crate::export!), where these methods can follow its name.
@@ -48,6 +48,15 @@ impl Declaration {
         self.required.push(Text::new(T::NAME));
         self.extensions.push(Extension::expecting::<T>());
         self
+    }
+
+    /// Names a learner's own curves, if it has any.
+    pub(crate) fn with_curves(self, curves: &[&'static str]) -> Self {
+        if curves.is_empty() {
+            return self;
+        }
+        let names = Vec::from_iter(curves.iter().map(|name| Text::new(name)));
+        self.offers(Curves { names: Slice::new(names.leak()) })
     }
 
     /// Whether a host that reads no extensions would misuse it, or refuse its whole library.

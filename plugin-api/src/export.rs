@@ -10,7 +10,7 @@ pub use crate::environment::glue::declare as environment;
 pub use crate::lanes::AnyShape;
 pub use crate::learner::glue::declare as learner;
 pub use crate::learner::{BlockFactory, LearnerFamily, LearnerInfo, family_constants};
-pub use crate::strategy::declare as strategy;
+pub use crate::strategy::glue::declare as strategy;
 use crate::{Declaration, HasLayout, boundary};
 
 /// Makes the crate a plugin library. Use it once, with every plugin that the crate holds:

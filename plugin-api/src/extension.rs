@@ -4,9 +4,9 @@ use std::ptr;
 
 use crate::Result;
 use crate::abi::{
-    Citation, ControlTable, CopiesTable, Curves, Envelope, Extension, ProbabilitiesTable,
-    RecordedProbabilitiesTable, Requires, SearchTable, StateNotesTable, SteeringTable, Supported,
-    Text,
+    Citation, ControlTable, CopiesTable, Curves, Envelope, EnvironmentDetailsTable, Extension,
+    PluginContext, ProbabilitiesTable, RecordedProbabilitiesTable, Requires, SearchTable,
+    StateNotesTable, SteeringTable, Supported, Text,
 };
 
 use crate::layout::HasLayout;
@@ -44,6 +44,18 @@ impl ExtensionType for Citation {
 
     fn check(&self) -> Result<()> {
         if self.text.get().is_empty() { Err("has no text".into()) } else { Ok(()) }
+    }
+}
+
+impl ExtensionType for PluginContext {
+    const NAME: &str = "tdlab/context/1";
+}
+
+impl ExtensionType for EnvironmentDetailsTable {
+    const NAME: &str = "tdlab/environment-details/1";
+
+    fn check(&self) -> Result<()> {
+        all_set!(self: details)
     }
 }
 

@@ -6,6 +6,8 @@
 
 pub mod abi;
 mod boundary;
+#[cfg(feature = "bridge")]
+pub mod bridge;
 mod control;
 mod declaration;
 mod environment;

@@ -11,7 +11,7 @@
 static void release(TDLAB_Opaque *handle) { free(handle); }
 
 static const double low = 0, high = 1;
-static const TDLAB_Space coin_space = {{&low, 1}, {&high, 1}, 0};
+static const TDLAB_Space coin_space = {{&low, 1}, {&high, 1}};
 static const TDLAB_Description description = {.actions = 2, .flags = TDLAB_EPISODIC, .gamma = 1};
 
 static TDLAB_Status create(TDLAB_Slice_Value values, TDLAB_Opaque **out) {

@@ -10,7 +10,7 @@ use tdlab_plugin_api::abi::{self, Parameter};
 use super::catalogue::checks;
 use super::definition::Finding;
 use super::subject::Subject;
-use crate::plugins::{Kind, Plugin, Registry, loader};
+use crate::plugins::{Kind, Plugin, Registry};
 use crate::scenario::read_entry;
 
 /// The check of a whole library, which also lists its plugins.
@@ -57,7 +57,7 @@ fn load_and_check(
     name: &str,
     assignments: &[String],
 ) -> Result<Answer> {
-    let registry = Registry::of(loader::load(library)?);
+    let registry = Registry::of_file(library)?;
     if check == LOADING {
         return summarise(&registry).map(Answer::Loaded);
     }

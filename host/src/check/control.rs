@@ -18,11 +18,11 @@ pub(super) const CHECKS: &[Check] = &[
     Check {
         name: "actions",
         rule: "it takes only actions that the state offers",
-        likely_cause: "an action made by `Action::new`, and not drawn from the state's own values",
+        likely_cause: "an action that is made up, and not drawn from the state's own values",
         run: actions,
     },
     Check {
-        likely_cause: "a field that `memory` leaves out, or randomness that is not from `step.draw`",
+        likely_cause: "state that outlives a run, such as a field that `memory` leaves out; or randomness that is not from `step.draw`",
         ..Check::repeatability(|subject| each_variant(subject, repeatability))
     },
     Check::instances(|subject| each_variant(subject, instances)),
@@ -35,7 +35,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check {
         name: "endings",
         rule: "termination does not bootstrap, truncation does, and nothing is learned across episodes",
-        likely_cause: "`gamma` in place of `discount`; or a step size or a trace of its own that ignores `pace` or `is_starting`",
+        likely_cause: "`gamma` in place of `discount`; or a step size or a trace of its own that also acts in lanes that have taken no step",
         run: endings,
     },
     Check::speed(speed),

@@ -74,6 +74,8 @@ impl Check {
 
 /// Times `work`, which returns the number of units that it did.
 pub(super) fn nanoseconds_per_unit(mut work: impl FnMut() -> Result<usize>) -> Result<f64> {
+    // The first call may compile or import something.
+    work()?;
     let began = Instant::now();
     let mut units = 0;
     while began.elapsed() < TIMING_SPAN {

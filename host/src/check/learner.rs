@@ -48,7 +48,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check {
         name: "curves",
         rule: "each curve that it names has a value",
-        likely_cause: "`CURVES` names one that `fn curve` does not give",
+        likely_cause: "it names one that it does not give",
         run: |subject| on_any_task(subject, curves),
     },
     Check::speed(|subject| on_any_task(subject, speed)),

@@ -110,8 +110,8 @@ impl Checker<'_> {
                 self.failures += 1;
                 writeln!(out, "  FAILED  {name:14} {error}")?;
                 writeln!(out, "          Rule: {rule}.")?;
-                // A panic's own message says more than a guess would.
-                if error.contains("panicked") {
+                // A panic's or an exception's own message says more than a guess would.
+                if error.contains("panicked") || error.contains("Traceback") {
                     return Ok(());
                 }
                 writeln!(out, "          Likely cause: {cause}.")

@@ -45,7 +45,8 @@ pub(super) fn status(folder: &Path) -> Result<()> {
     let row = |&index: &usize| {
         let RunCounts { done, missing, diverged, failed } = results.counts([index]);
         let counts = [done, missing, diverged, failed].map(|count| count.to_string());
-        let reason = ledger.tallies[index].failure.clone().unwrap_or_default();
+        let reason = ledger.tallies[index].failure.as_deref().unwrap_or_default();
+        let reason = reason.lines().next().unwrap_or_default().to_owned();
         itertools::chain!([manifest.title(index)], counts, [reason]).collect()
     };
     let mut listed = text::count(unfinished.len() as u64, "unfinished configuration");

@@ -24,7 +24,8 @@ pub(super) fn start(verbosity: u8) {
         .without_time()
         .with_target(false)
         .with_writer(|| AboveBars);
-    tracing_subscriber::registry().with(lines).with(filter).init();
+    // A program that calls this may have a log of its own already.
+    let _ = tracing_subscriber::registry().with(lines).with(filter).try_init();
 }
 
 struct AboveBars;

@@ -15,7 +15,6 @@ mod submit;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::PossibleValue;
@@ -24,7 +23,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use crate::analysis::Format;
 use crate::error::Refusal;
 use crate::metrics::Metric;
-use crate::plugins::{Kind, Registry};
+use crate::plugins::{self, Kind, Registry};
 use crate::scenario::{Document, schema};
 
 const EXAMPLES: &str = "Examples:
@@ -41,8 +40,8 @@ Exit status: 0 done, 1 something failed, 2 bad usage or a bad scenario.";
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Also load the plugins in this folder, as with TDLAB_PLUGINS
-    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    /// Also load the plugins in this folder, library or Python file, as with TDLAB_PLUGINS
+    #[arg(long, global = true, value_name = "PATH", display_order = 100)]
     plugins: Vec<PathBuf>,
     /// Log more; repeat for still more. RUST_LOG overrides this
     #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 100)]
@@ -135,38 +134,32 @@ impl ValueEnum for Kind {
     }
 }
 
-/// The exit status of a failure, and that of bad usage or a bad scenario.
+/// The exit status of success, of a failure, and of bad usage or a bad scenario.
+const DONE: u8 = 0;
 const FAILED: u8 = 1;
 const REFUSED: u8 = 2;
 
 /// Carries out a command line. `program` is an executable that does the same: cluster jobs and
-/// `plugin check` start it. This sets up the process's log and its handling of Ctrl-C.
-pub fn execute(program: &Path, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// `plugin check` start it. This sets up the process's log and its handling of Ctrl-C, and
+/// returns the exit status.
+pub fn execute(program: &Path, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // With nowhere to print, the status alone must tell.
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
-            return if usage.use_stderr() { REFUSED.into() } else { ExitCode::SUCCESS };
+            return if usage.use_stderr() { REFUSED } else { DONE };
         }
     };
     logging::start(cli.verbose);
-    let Err(error) = dispatch(program, cli) else { return ExitCode::SUCCESS };
+    let Err(error) = dispatch(program, cli) else { return DONE };
     let _ = writeln!(std::io::stderr(), "error: {error:#}");
-    ExitCode::from(if error.is::<Refusal>() { REFUSED } else { FAILED })
+    if error.is::<Refusal>() { REFUSED } else { FAILED }
 }
 
 fn dispatch(program: &Path, Cli { command, plugins: mut places, .. }: Cli) -> Result<()> {
     signals::watch()?;
-    let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
-    // An empty entry would mean the current folder, whose code must never run unasked.
-    for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {
-        if place.exists() {
-            places.push(place);
-        } else {
-            tracing::warn!("TDLAB_PLUGINS names {}, which does not exist", place.display());
-        }
-    }
+    places.extend(plugins::listed_places());
     match command {
         Command::Run(run) => run.execute(&places),
         Command::Compare { folders, baseline, format, ranking } => {

@@ -33,7 +33,7 @@ pub(super) enum Command {
         after_help = "Examples:\n  tdlab plugin check target/release/libmy_td.so\n  tdlab plugin check finite-mdp --set file=lake.csv"
     )]
     Check {
-        /// A library, a folder of them, or the name of a plugin that is found already
+        /// A library, a folder of them, a Python file, or the name of a plugin that is found already
         path: PathBuf,
         /// A parameter's value to check with, for the plugins that have it
         #[arg(long = "set", value_name = "KEY=VALUE")]

@@ -1,13 +1,11 @@
 //! The progress bar, shown only on a terminal.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use anyhow::Result;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::engine::{Event, Sink};
-use crate::format::Manifest;
-use crate::record::Stage;
+use crate::engine::Sink;
+use crate::sinks::Progress;
 
 /// Log lines are written through this, so that they do not tear the bar.
 pub(super) static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -15,33 +13,19 @@ pub(super) static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::n
 /// The bar counts in whole numbers, and runs come in fractions.
 const BAR_LENGTH: u64 = 1_000_000;
 
-#[derive(Default)]
-pub(super) struct Progress {
-    bar: Option<ProgressBar>,
-    done: f64,
-    runs: f64,
+pub(super) fn bar() -> impl Sink {
+    let mut bar = None;
+    Progress::new(move |progress| match progress {
+        Some((title, share)) => {
+            let bar = bar.get_or_insert_with(|| new_bar(title));
+            bar.set_position((BAR_LENGTH as f64 * share) as u64);
+        }
+        None => bar.take().iter().for_each(ProgressBar::finish_and_clear),
+    })
 }
 
-impl Sink for Progress {
-    fn open(&mut self, _manifest: &Manifest, stage: Stage, runs: u64) -> Result<()> {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")?;
-        let bar = ProgressBar::new(BAR_LENGTH).with_style(style).with_message(stage.title());
-        *self = Self { bar: Some(BARS.add(bar)), done: 0.0, runs: runs as f64 };
-        Ok(())
-    }
-
-    fn take(&mut self, batch: &Arc<Vec<Event>>) -> Result<()> {
-        if let (Some(Event::Progress(runs)), Some(bar)) = (batch.last(), &self.bar) {
-            self.done += runs;
-            bar.set_position((BAR_LENGTH as f64 * self.done / self.runs) as u64);
-        }
-        Ok(())
-    }
-
-    fn close(&mut self) -> Result<()> {
-        if let Some(bar) = self.bar.take() {
-            bar.finish_and_clear();
-        }
-        Ok(())
-    }
+fn new_bar(title: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    let style = style.expect("the template is sound");
+    BARS.add(ProgressBar::new(BAR_LENGTH).with_style(style).with_message(title))
 }

@@ -8,16 +8,13 @@ use clap::Args;
 use indicatif::HumanBytes;
 use itertools::Itertools;
 
-use super::progress::Progress;
-use super::{ScenarioArgs, dry_run, print, signals};
+use super::{ScenarioArgs, dry_run, print, progress, signals};
 use crate::engine::Shard;
 use crate::error::{refusal, refuse};
 use crate::plugins::Registry;
 use crate::results::{Pruned, Results};
 use crate::study::{self, Conclusion, Reranking, Resources, Study};
 use crate::text;
-
-const MOST_THREADS: usize = 1024;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -81,21 +78,13 @@ impl StudyArgs {
 impl ResourceArgs {
     fn lend<R>(&self, work: impl FnOnce(&mut Resources<'_>) -> Result<R>) -> Result<R> {
         let stop = signals::stop_flag();
-        let mut progress = Progress::default();
-        let mut resources = Resources { threads: self.threads(), stop, sinks: Vec::new() };
+        let mut progress = progress::bar();
+        let mut resources =
+            Resources { threads: Resources::threads_for(self.threads), stop, sinks: Vec::new() };
         if !self.quiet {
             resources.sinks.push(&mut progress);
         }
         work(&mut resources)
-    }
-
-    fn threads(&self) -> usize {
-        // Slurm may grant fewer CPUs than it lets the job see.
-        let granted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"]
-            .iter()
-            .find_map(|name| std::env::var(name).ok()?.parse().ok());
-        let available = std::thread::available_parallelism().ok().into_iter().chain(granted).min();
-        self.threads.or(available).map_or(1, NonZeroUsize::get).min(MOST_THREADS)
     }
 }
 
@@ -154,7 +143,7 @@ impl RankArgs {
 
     pub fn open(&self, folders: &[PathBuf], places: &[PathBuf]) -> Result<Vec<Results>> {
         let folders = folders.iter().unique();
-        if self.metric.is_none() && self.last.is_none() {
+        if self.reranking().changes_nothing() {
             return folders.map(|folder| Results::open(folder)).collect();
         }
         let plugins = plugins_at_hand(places);

@@ -9,12 +9,12 @@ use clap::{Args, ValueEnum};
 use super::print;
 use crate::embedded::SDK;
 use crate::error::refuse;
-use crate::plugins::Registry;
+use crate::plugins::{Registry, python};
 use crate::{files, text};
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  tdlab plugin new learner my-td\n  tdlab plugin new control my-sarsa\n  tdlab plugin new learner my-td --lang c"
+    after_help = "Examples:\n  tdlab plugin new learner my-td\n  tdlab plugin new control my-sarsa\n  tdlab plugin new learner my-td --lang python"
 )]
 pub(super) struct New {
     kind: Template,
@@ -44,102 +44,166 @@ enum Template {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Language {
     Rust,
+    Python,
     C,
 }
 
 /// A template is working code for a plugin called `my-plugin`, whose type is `MyPlugin`.
 macro_rules! template {
-    ($file:literal) => {
-        include_str!(concat!("../../templates/", $file))
+    ($($part:literal),+) => {
+        include_str!(concat!("../../templates/", $($part),+))
     };
+}
+
+/// What a new plugin's folder holds, and what to do with it.
+struct Project {
+    /// They are renamed, path and text.
+    templates: Vec<(&'static str, &'static str)>,
+    /// They are written as they are.
+    fixtures: Vec<(String, String)>,
+    build: Option<&'static str>,
+    /// What `plugin check` takes, and what `--plugins` does.
+    library: String,
+    place: &'static str,
+    note: String,
+}
+
+impl Template {
+    /// In Rust, in Python, and its scenario.
+    fn texts(self) -> [&'static str; 3] {
+        macro_rules! texts {
+            ($kind:literal) => {
+                [
+                    template!($kind, ".rs"),
+                    template!("python/", $kind, ".py"),
+                    template!($kind, ".yaml"),
+                ]
+            };
+        }
+        match self {
+            Self::Learner => texts!("learner"),
+            Self::Control => texts!("control"),
+            Self::Environment => texts!("environment"),
+            Self::Continuous => texts!("continuous"),
+            Self::Strategy => texts!("strategy"),
+        }
+    }
+}
+
+impl Project {
+    fn in_rust(code: &'static str, program: &Path) -> Self {
+        // The SDK is on no registry, so each plugin gets a copy.
+        let sources = SDK.iter().filter(|(file, _)| !file.starts_with("include/"));
+        let sdk = sources.map(|&(file, text)| (format!("sdk/{file}"), text.to_owned()));
+        let program = serde_json::json!(program.to_string_lossy());
+        let settings = format!(
+            "[env]\n# The tdlab that the test runs, unless TDLAB is set already.\nTDLAB = {program}\n"
+        );
+        Self {
+            templates: vec![
+                ("src/lib.rs", code),
+                ("Cargo.toml", template!("manifest.toml")),
+                ("tests/check.rs", template!("test.rs")),
+            ],
+            fixtures: sdk.chain([(".cargo/config.toml".to_owned(), settings)]).collect(),
+            build: Some("cargo build --no-default-features"),
+            library: format!("target/debug/{DLL_PREFIX}my_plugin{DLL_SUFFIX}"),
+            place: "target/debug",
+            note:
+                "\nThat build is quick to make. For long studies, `cargo build --release` puts a \
+                   faster one in\ntarget/release.\n"
+                    .to_owned(),
+        }
+    }
+
+    fn in_c() -> Self {
+        let header = |&(file, text): &(&str, &str)| {
+            Some((file.strip_prefix("include/")?.to_owned(), text.to_owned()))
+        };
+        Self {
+            templates: vec![
+                ("plugin.c", template!("learner.c")),
+                ("Makefile", template!("Makefile")),
+            ],
+            fixtures: SDK.iter().filter_map(header).collect(),
+            build: Some("make"),
+            library: format!("build/{DLL_PREFIX}my_plugin{DLL_SUFFIX}"),
+            place: "build",
+            note: String::new(),
+        }
+    }
+
+    fn in_python(code: &'static str) -> Self {
+        const FILE: &str = "my_plugin.py";
+        let note =
+            (!python::is_installed()).then(|| format!("\nThese need {}.\n", python::HOW_TO_GET));
+        Self {
+            templates: vec![(FILE, code)],
+            fixtures: Vec::new(),
+            build: None,
+            library: FILE.to_owned(),
+            place: FILE,
+            note: note.unwrap_or_default(),
+        }
+    }
 }
 
 impl New {
     pub fn execute(&self, program: &Path, places: &[PathBuf]) -> Result<()> {
         let name = text::hyphenated(&self.name);
         let folder = Path::new(&self.name);
-        if !text::is_name(&name, '-') {
+        self.check(&name, places)?;
+        let [rust, python, scenario] = self.kind.texts();
+        let Project { mut templates, fixtures, build, library, place, note } = match self.lang {
+            Language::Rust => Project::in_rust(rust, program),
+            Language::Python => Project::in_python(python),
+            Language::C => Project::in_c(),
+        };
+        templates.push(("scenario.yaml", scenario));
+        templates.push((".gitignore", "/target\n/build\n/results\n__pycache__\n"));
+        for (file, text) in templates {
+            files::write_bytes(&folder.join(renamed(file, &name)), renamed(text, &name))?;
+        }
+        for (file, text) in fixtures {
+            files::write_bytes(&folder.join(file), text)?;
+        }
+        let folder = text::quoted(folder);
+        let build = build.map(|command| format!("  {command}\n")).unwrap_or_default();
+        let (library, place) = (renamed(&library, &name), renamed(place, &name));
+        print(format!(
+            "Wrote {folder}. Next:\n\n  cd {folder}\n{build}  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {place}\n{note}"
+        ))
+    }
+
+    fn check(&self, name: &str, places: &[PathBuf]) -> Result<()> {
+        if !text::is_name(name, '-') {
             refuse!(
                 "`{}` will not do: a name starts with a letter, and has only letters, digits and hyphens",
                 self.name
             );
-        } else if let Ok(other) = Registry::load(places)?.find(None, &name) {
+        } else if let Ok(other) = Registry::load(places)?.find(None, name) {
             refuse!("there is a plugin called `{name}` already, in {}", other.file.display());
-        } else if folder.exists() {
-            refuse!("{} exists already", folder.display());
+        } else if Path::new(&self.name).exists() {
+            refuse!("{} exists already", self.name);
+        } else if self.lang == Language::C && self.kind != Template::Learner {
+            refuse!("the example in C is a learner; its tdlab.h describes the other kinds too");
         }
-        let (code, scenario) = match (self.kind, self.lang) {
-            (Template::Learner, Language::C) => (template!("learner.c"), template!("learner.yaml")),
-            (_, Language::C) => {
-                refuse!("the example in C is a learner; its tdlab.h describes the other kinds too")
-            }
-            (Template::Learner, _) => (template!("learner.rs"), template!("learner.yaml")),
-            (Template::Control, _) => (template!("control.rs"), template!("control.yaml")),
-            (Template::Continuous, _) => (template!("continuous.rs"), template!("continuous.yaml")),
-            (Template::Strategy, _) => (template!("strategy.rs"), template!("strategy.yaml")),
-            (Template::Environment, _) => {
-                (template!("environment.rs"), template!("environment.yaml"))
-            }
-        };
-        let program = serde_json::json!(program.to_string_lossy());
-        let settings = format!(
-            "[env]\n# The tdlab that the test runs, unless TDLAB is set already.\nTDLAB = {program}\n"
-        );
-        let (own, build, built) = match self.lang {
-            Language::C => {
-                (vec![("plugin.c", code), ("Makefile", template!("Makefile"))], "make", "build")
-            }
-            Language::Rust => {
-                let own = [
-                    ("src/lib.rs", code),
-                    ("Cargo.toml", template!("manifest.toml")),
-                    ("tests/check.rs", template!("test.rs")),
-                ];
-                (own.to_vec(), "cargo build --no-default-features", "target/debug")
-            }
-        };
-        let capitalised = |word: &str| {
-            word.chars()
-                .take(1)
-                .flat_map(char::to_uppercase)
-                .chain(word.chars().skip(1))
-                .collect::<String>()
-        };
-        let type_name: String = name.split('-').map(capitalised).collect();
-        let crate_name = name.replace('-', "_");
-        // A type called `Step` or `World` would hide the SDK's.
-        let type_name = if name.contains('-') { type_name } else { type_name + "Plugin" };
-        for (file, text) in own
-            .into_iter()
-            .chain([("scenario.yaml", scenario), (".gitignore", "/target\n/build\n/results\n")])
-        {
-            let text = text
-                .replace("my_plugin", &crate_name)
-                .replace("MyPlugin", &type_name)
-                .replace("my-plugin", &name);
-            files::write_bytes(&folder.join(file), text)?;
-        }
-        // The SDK is on no registry, so each plugin gets a copy.
-        for (file, text) in SDK {
-            match (self.lang, file.strip_prefix("include/")) {
-                (Language::C, Some(header)) => files::write_bytes(&folder.join(header), text)?,
-                (Language::Rust, None) => files::write_bytes(&folder.join("sdk").join(file), text)?,
-                _ => {}
-            }
-        }
-        if self.lang == Language::Rust {
-            files::write_bytes(&folder.join(".cargo/config.toml"), settings)?;
-        }
-        let folder = text::quoted(folder);
-        let library = format!("{built}/{DLL_PREFIX}{crate_name}{DLL_SUFFIX}");
-        let later = match self.lang {
-            Language::C => "",
-            Language::Rust => {
-                "\nThat build is quick to make. For long studies, `cargo build --release` puts a faster one in\ntarget/release.\n"
-            }
-        };
-        print(format!(
-            "Wrote {folder}. Next:\n\n  cd {folder}\n  {build}\n  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {built}\n{later}"
-        ))
+        Ok(())
     }
+}
+
+/// A template's text, for the plugin with this name.
+fn renamed(text: &str, name: &str) -> String {
+    let capitalised = |word: &str| {
+        let mut letters = word.chars();
+        String::from_iter(
+            letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters),
+        )
+    };
+    let type_name: String = name.split('-').map(capitalised).collect();
+    // A type called `Step` or `World` would hide the SDK's.
+    let type_name = if name.contains('-') { type_name } else { type_name + "Plugin" };
+    text.replace("my_plugin", &name.replace('-', "_"))
+        .replace("MyPlugin", &type_name)
+        .replace("my-plugin", name)
 }

@@ -12,6 +12,7 @@ use super::jobs::{Queue, Work};
 use super::outbox::{Outbox, Unsent};
 use super::worker::Worker;
 use crate::plugins::loader::crash;
+use crate::plugins::python;
 
 /// The longest that sinks go without a [`Sink::tick`].
 const TICK: Duration = Duration::from_millis(100);
@@ -24,21 +25,31 @@ const BATCHES_AHEAD: usize = 16;
 pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
     let queue = Queue::new(work);
     let is_detailed = sinks.iter().any(|sink| sink.wants_detail());
-    let workers = work.threads.min(queue.len() as usize);
+    let Queue { parallel, serial, .. } = &queue;
+    let serial_runs = queue.remaining(serial);
+    let useful_workers = queue.len(parallel) as usize + usize::from(serial_runs > 0);
+    let workers = work.threads.min(useful_workers);
     let has_spare_thread = work.threads >= 2 * workers;
-    let share = queue.remaining().div_ceil(workers.max(1) as u64);
+    let share = queue.remaining(parallel).div_ceil(workers.max(1) as u64);
     let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD * workers.max(1));
     let unsent: Vec<Unsent> = (0..workers).map(|_| Unsent::default()).collect();
     std::thread::scope(|scope| {
         // Held from before the first worker starts, which may crash at once.
         let _rescue = crash::Rescue::begin();
-        for unsent in &unsent {
-            let sender = sender.clone();
-            scope.spawn(|| {
-                let outbox =
-                    Outbox::new(sender, work.stop, is_detailed).gathering_in(unsent.clone());
-                Worker::new(work, outbox, has_spare_thread).work(queue.jobs(), share);
-            });
+        for (position, unsent) in unsent.iter().enumerate() {
+            let (queue, sender) = (&queue, sender.clone());
+            let outbox = move || {
+                Outbox::new(sender.clone(), work.stop, is_detailed).gathering_in(unsent.clone())
+            };
+            let take_jobs = move || {
+                if position == 0 && serial_runs > 0 {
+                    Worker::new(work, outbox(), false).work(queue.jobs(serial), serial_runs);
+                }
+                if !work.stop.load(Relaxed) {
+                    Worker::new(work, outbox(), has_spare_thread).work(queue.jobs(parallel), share);
+                }
+            };
+            python::spawn(scope, take_jobs);
         }
         drop(sender);
         let delivered = deliver(receiver, &unsent, sinks, work.stop);

@@ -4,25 +4,33 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::events::Event;
-use super::jobs::{Job, Queue, Work};
+use super::jobs::{Job, Line, Queue, Work};
 use super::outbox::Outbox;
 use super::worker::Worker;
+use crate::plugins::python;
 
 const SAMPLED_JOBS: usize = 16;
 const SAMPLE_TIME: Duration = Duration::from_millis(40);
 
-/// The seconds of one core that the remaining runs need. Nothing is kept of the sample.
+/// The seconds that the remaining runs need, on the work's threads. Nothing is kept of the sample.
 pub fn seconds_for(work: &Work<'_>) -> f64 {
     let queue = Queue::new(work);
-    let remaining = queue.remaining();
+    let serial = seconds_for_a_line(work, &queue, &queue.serial, 1);
+    let parallel = seconds_for_a_line(work, &queue, &queue.parallel, work.threads);
+    serial.max((serial + parallel) / work.threads as f64)
+}
+
+/// Those of one core.
+fn seconds_for_a_line(work: &Work<'_>, queue: &Queue<'_>, line: &Line, threads: usize) -> f64 {
+    let remaining = queue.remaining(line);
     if remaining == 0 {
         return 0.0;
     }
     let mut seconds = 0.0;
     let mut runs = 0.0;
-    for job in queue.sample(SAMPLED_JOBS) {
+    for job in queue.sample(line, SAMPLED_JOBS) {
         let lanes = job.lanes() as f64;
-        seconds += lanes * seconds_for_a_run(work, job, remaining.div_ceil(work.threads as u64));
+        seconds += lanes * seconds_for_a_run(work, job, remaining.div_ceil(threads as u64));
         runs += lanes;
     }
     remaining as f64 * seconds / runs
@@ -34,7 +42,7 @@ fn seconds_for_a_run(work: &Work<'_>, job: Job, share: u64) -> f64 {
     let began = Instant::now();
     let (sender, receiver) = crossbeam_channel::bounded(1);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
+        python::spawn(scope, || {
             let jobs = (0..).map(|run| Job { run, banks: job.banks.clone() });
             Worker::new(work, Outbox::new(sender, &stop, false), false).work(jobs, share);
         });

@@ -53,13 +53,14 @@ pub struct Work<'a> {
 impl Work<'_> {
     /// The number of runs that are this shard's and not yet done.
     pub fn remaining(&self) -> u64 {
-        Queue::new(self).remaining()
+        let queue = Queue::new(self);
+        queue.remaining(&queue.parallel) + queue.remaining(&queue.serial)
     }
 
     /// Marks the shards, out of `unfinished.len()`, that have some of these runs left to do.
     pub fn mark_shards(&self, unfinished: &mut [bool]) {
         let queue = Queue::new(self);
-        for (bank, run) in queue.bank_runs() {
+        for (bank, run) in itertools::iproduct!(0..queue.banks.len(), 0..queue.runs) {
             let shard = queue.shard_of(bank, run, unfinished.len() as u64);
             unfinished[shard as usize] |= queue.wanted(bank, run).next().is_some();
         }
@@ -100,9 +101,17 @@ impl Job {
 pub(super) struct Queue<'a> {
     work: &'a Work<'a>,
     banks: Vec<Vec<usize>>,
-    /// The ranges of `banks` that share a job.
-    groups: Vec<Range<usize>>,
     runs: u64,
+    /// The jobs for any thread, and those that must all be on one.
+    pub parallel: Line,
+    pub serial: Line,
+}
+
+/// Jobs that wait to be taken: each run of each group.
+#[derive(Default)]
+pub(super) struct Line {
+    /// The ranges of a queue's banks that share a job.
+    groups: Vec<Range<usize>>,
     next_job: AtomicU64,
 }
 
@@ -127,28 +136,35 @@ impl<'a> Queue<'a> {
                 _ => groups.push(bank..bank + 1),
             }
         }
-        Self { work, banks, groups, runs, next_job: AtomicU64::new(0) }
+        let mut queue =
+            Self { work, banks, runs, parallel: Line::default(), serial: Line::default() };
+        for group in groups {
+            let is_serial = plan.is_serial(queue.banks[group.start][0]);
+            let line = if is_serial { &mut queue.serial } else { &mut queue.parallel };
+            line.groups.push(group);
+        }
+        queue
     }
 
-    /// The number of jobs, done or not.
-    pub fn len(&self) -> u64 {
-        self.groups.len() as u64 * self.runs
+    /// The number of jobs in a line, done or not.
+    pub fn len(&self, line: &Line) -> u64 {
+        line.groups.len() as u64 * self.runs
     }
 
-    /// The jobs that no other thread takes first.
-    pub fn jobs(&self) -> impl Iterator<Item = Job> {
-        std::iter::from_fn(|| self.take())
+    /// The jobs of a line that no other thread takes first.
+    pub fn jobs(&self, line: &Line) -> impl Iterator<Item = Job> {
+        std::iter::from_fn(|| self.take(line))
     }
 
     /// The next job that has anything left to do.
-    fn take(&self) -> Option<Job> {
+    fn take(&self, line: &Line) -> Option<Job> {
         loop {
-            let index = self.next_job.fetch_add(1, Relaxed);
-            if index >= self.len() {
+            let index = line.next_job.fetch_add(1, Relaxed);
+            if index >= self.len(line) {
                 return None;
             }
             let run = index % self.runs;
-            let group = self.groups[(index / self.runs) as usize].clone();
+            let group = line.groups[(index / self.runs) as usize].clone();
             let banks = group.map(|bank| Vec::from_iter(self.wanted(bank, run)));
             let banks = Vec::from_iter(banks.filter(|lanes| !lanes.is_empty()));
             if !banks.is_empty() {
@@ -157,18 +173,17 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The first run of at most `count` groups, evenly spread.
-    pub fn sample(&self, count: usize) -> impl Iterator<Item = Job> {
-        let groups = self.groups.iter().step_by(self.groups.len().div_ceil(count));
+    /// The first run of at most `count` of a line's groups, evenly spread.
+    pub fn sample(&self, line: &Line, count: usize) -> impl Iterator<Item = Job> {
+        let groups = line.groups.iter().step_by(line.groups.len().div_ceil(count));
         groups.map(|group| Job { run: 0, banks: self.banks[group.clone()].to_vec() })
     }
 
-    pub fn remaining(&self) -> u64 {
-        self.bank_runs().map(|(bank, run)| self.wanted(bank, run).count() as u64).sum()
-    }
-
-    fn bank_runs(&self) -> impl Iterator<Item = (usize, u64)> {
-        itertools::iproduct!(0..self.banks.len(), 0..self.runs)
+    /// The runs of a line that this shard has yet to do.
+    pub fn remaining(&self, line: &Line) -> u64 {
+        let banks = line.groups.iter().cloned().flatten();
+        let bank_runs = itertools::iproduct!(banks, 0..self.runs);
+        bank_runs.map(|(bank, run)| self.wanted(bank, run).count() as u64).sum()
     }
 
     /// Whole runs where they divide evenly enough, which keeps banks together on their stream.
@@ -198,5 +213,9 @@ fn can_share_a_job(plan: &Plan, banks: &[Vec<usize>]) -> bool {
     let lane_bytes = size_of::<f64>() * (features + plan.protocol.points());
     let lanes: usize = banks.iter().map(Vec::len).sum();
     let shares_experience = last.strategy.is_none() && !plan.is_control();
-    shares_experience && last.situation == first.situation && lanes * lane_bytes <= JOB_BYTES
+    let is_alike = plan.is_serial(banks[0][0]) == plan.is_serial(banks[banks.len() - 1][0]);
+    shares_experience
+        && is_alike
+        && last.situation == first.situation
+        && lanes * lane_bytes <= JOB_BYTES
 }

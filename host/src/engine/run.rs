@@ -69,7 +69,7 @@ impl<'a> Run<'a> {
         let start = setup.start()?;
         let origin = Origin {
             task,
-            stream: start.stream,
+            stream: start.stream.clone(),
             length: protocol.length,
             has_spare_thread,
             is_steered: setup.objective.is_some(),

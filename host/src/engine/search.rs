@@ -23,7 +23,7 @@ pub(super) struct Search<'a> {
     pub record: SearchRecord,
     /// Whether living learners can be lanes of one bank, and take over one another's weights.
     pub can_hand_over: bool,
-    learner: &'a Method,
+    pub learner: &'a Method,
     problem: abi::Problem,
     began: Instant,
 }

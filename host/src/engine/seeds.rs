@@ -45,7 +45,7 @@ impl Seeds {
         let seed = self.seed(Purpose::Experience);
         let recording = problem.recording.as_ref().filter(|_| !self.is_first());
         let first_step = recording.map_or(0, |recording| recording.random_start(length, seed));
-        StreamId { seed, first_step }
+        StreamId { seed, first_step, tape: None }
     }
 
     /// Hashed and not added, so that run 1 of seed 0 is not run 0 of seed 1.

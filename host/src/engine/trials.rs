@@ -64,7 +64,7 @@ struct BankCache {
 
 impl BankCache {
     fn new(search: &Search<'_>, setup: &RunSetup<'_>) -> Self {
-        let most = most_lanes(setup.task, setup.protocol);
+        let most = most_lanes(search.learner.plugin, setup.task, setup.protocol);
         let lanes_in_a_bank = if search.is_per_lane() { most } else { 1 };
         Self { banks: HashMap::new(), lanes_in_a_bank, banks_in_a_run: most / lanes_in_a_bank }
     }
@@ -192,7 +192,7 @@ fn run_in_lockstep(
 ) -> Result<()> {
     let own = context.setups.of(search.id);
     let runs = if search.is_per_lane() { trials.len() } else { 1 };
-    let width = arena_width(own.task, own.protocol, runs as u64);
+    let width = arena_width(search.learner.plugin, own.task, own.protocol, runs as u64);
     results.resize(trials.len(), TrialResult::default());
     for (trials, results) in trials.chunks(runs).zip(results.chunks_mut(runs)) {
         let entrant = |trial: &Trial| {

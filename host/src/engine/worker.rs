@@ -45,7 +45,9 @@ impl<'a> Worker<'a> {
                         plan.can_share_an_arena(first.configuration, next.first_id().configuration)
                     };
                     let later = jobs.peeking_take_while(can_join).map(|job| job.first_id());
-                    let width = arena_width(plan.task(first.configuration), &plan.protocol, share);
+                    let learner = plan.configurations[first.configuration].learner.plugin;
+                    let width =
+                        arena_width(learner, plan.task(first.configuration), &plan.protocol, share);
                     self.attempt_together(std::iter::once(first).chain(later), width)
                 } else {
                     self.attempt(&job)
@@ -73,7 +75,7 @@ impl<'a> Worker<'a> {
                 // They are stored together or not at all, so a resumed study forms the same banks.
                 self.context.outbox.push_together(records.into_iter().map(Event::Finished));
             }
-            Err(error) if error.is::<Stopped>() => return Err(Stopped),
+            Err(error) if self.is_stopped(&error) => return Err(Stopped),
             Err(error) if job.lanes() == 1 => self.report_failure(job.first_id(), &error),
             Err(error) => {
                 job.halves().iter().try_for_each(|half| self.attempt(half))?;
@@ -94,7 +96,7 @@ impl<'a> Worker<'a> {
         else {
             return Ok(());
         };
-        if error.is::<Stopped>() {
+        if self.is_stopped(&error) {
             return Err(Stopped);
         }
         let Some(&first) = unfinished.first() else { return Ok(()) };
@@ -125,6 +127,11 @@ impl<'a> Worker<'a> {
             Mode::Online { segment } => online::run(context, search, segment)?,
         };
         Ok(vec![record])
+    }
+
+    /// A request to stop may break off a plugin's call, which is no fault of the plugin's.
+    fn is_stopped(&mut self, error: &Error) -> bool {
+        error.is::<Stopped>() || self.context.outbox.checkpoint(0).is_err()
     }
 
     fn report_failure(&mut self, id: RunId, error: &Error) {

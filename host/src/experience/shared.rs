@@ -44,9 +44,9 @@ impl<'a> SharedStream<'a> {
     pub fn new(origin: &Origin<'a>, buffer: RefMut<'a, Vec<Transition>>) -> Result<Self> {
         let problem = &origin.task.problem;
         let sampling = if origin.has_spare_thread {
-            Sampling::Ahead(SamplingThread::start(problem.clone(), origin.stream))
+            Sampling::Ahead(SamplingThread::start(problem.clone(), origin.stream.clone()))
         } else {
-            Sampling::Here(problem.open(origin.stream)?)
+            Sampling::Here(problem.open(origin.stream.clone())?)
         };
         let may_never_end = origin.length.unit == Unit::Episodes && problem.truth.is_none();
         Ok(Self {
@@ -57,7 +57,7 @@ impl<'a> SharedStream<'a> {
             remaining: origin.length,
             episode_steps: may_never_end.then_some(0),
             problem,
-            stream: origin.stream,
+            stream: origin.stream.clone(),
             probabilities: None,
             behaviour: Vec::new(),
         })
@@ -126,10 +126,10 @@ impl Experience for SharedStream<'_> {
         if self.probabilities.is_none()
             && banks.iter().any(|bank| bank.learners.need_probabilities())
         {
-            self.probabilities = Some(Probabilities::new(self.problem, self.stream)?);
+            self.probabilities = Some(Probabilities::new(self.problem, &self.stream));
         }
         if let Some(probabilities) = &mut self.probabilities {
-            probabilities.fill(transitions, &mut self.behaviour)?;
+            probabilities.fill(transitions, &mut self.behaviour);
         }
         for RunBank { learners, .. } in active(banks) {
             learners.bank()?.learn(transitions, &self.behaviour)?;

@@ -17,6 +17,16 @@ impl Manifest {
         }
     }
 
+    /// Has it name, in place of the input at `held`, the file that keeps that input in `folder`.
+    pub fn keep_input(&mut self, held: &Path, folder: &Path) {
+        let old = held.display().to_string();
+        let new = folder.join(held).display().to_string();
+        replace_text(&mut self.scenario, &old, &new);
+        for input in self.inputs.iter_mut().filter(|input| input.path == old) {
+            input.path.clone_from(&new);
+        }
+    }
+
     /// Its scenario, with each input file where it now is.
     pub fn relocated_scenario(&self, folder: &Path) -> Json {
         let mut scenario = self.scenario.clone();

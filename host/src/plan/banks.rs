@@ -8,13 +8,15 @@ use itertools::izip;
 use tdlab_plugin_api::abi;
 
 use super::{Method, Plan};
-use crate::plugins::Setting;
 use crate::plugins::loader::Bank;
+use crate::plugins::{Execution, Plugin, Setting};
 use crate::problem::Task;
 use crate::protocol::Protocol;
 use crate::vectors::VECTOR_LANES;
 
 const MOST_LANES: usize = 160;
+/// An interpreter spends about as long on starting an operation as on a thousand numbers.
+const MOST_INTERPRETED_LANES: usize = 1024;
 /// Roughly what one bank, with its measurements, may take.
 const BANK_BYTES: usize = 256 << 20;
 /// More lanes in an arena spread the cost of a step's calls no further.
@@ -25,16 +27,17 @@ const ARENA_ENTRIES: usize = 256;
 const BYTES_FOR_FOUR_ACTIONS: usize = 2 * 4 * size_of::<f64>();
 
 /// The widest bank that is worth making: whole vectors, or else one lane.
-pub fn most_lanes(task: &Task, protocol: &Protocol) -> usize {
+pub fn most_lanes(learner: &Plugin, task: &Task, protocol: &Protocol) -> usize {
     let numbers = 3 * task.shape.features as usize
         + task.shape.states as usize
         + 2 * protocol.points() * protocol.metrics.len();
     let vectors = BANK_BYTES / (size_of::<f64>() * numbers) / VECTOR_LANES;
-    (vectors * VECTOR_LANES).clamp(1, MOST_LANES)
+    let is_compiled = learner.execution == Execution::Compiled;
+    (vectors * VECTOR_LANES).clamp(1, if is_compiled { MOST_LANES } else { MOST_INTERPRETED_LANES })
 }
 
 /// The runs of control to play at once, for a thread that has so many to do.
-pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
+pub fn arena_width(learner: &Plugin, task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let shape = task.control_shape();
     let weight_bytes = BYTES_FOR_FOUR_ACTIONS
         * shape.problem.features as usize
@@ -42,8 +45,11 @@ pub fn arena_width(task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let lane_bytes =
         weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
     let cached = (ARENA_ENTRIES / shape.entries as usize).next_power_of_two();
-    let lanes = cached.clamp(2 * VECTOR_LANES, MOST_ARENA_LANES).min(BANK_BYTES / lane_bytes);
-    let vectors = lanes / VECTOR_LANES;
+    let fastest = match learner.execution {
+        Execution::Compiled => cached.clamp(2 * VECTOR_LANES, MOST_ARENA_LANES),
+        _ => MOST_INTERPRETED_LANES,
+    };
+    let vectors = fastest.min(BANK_BYTES / lane_bytes) / VECTOR_LANES;
     let most = (vectors * VECTOR_LANES).max(1) as u64;
     // In rounds of equal size, so that the last is not left half empty.
     let rounds = runs.div_ceil(most).max(1);
@@ -55,6 +61,16 @@ impl Plan {
     /// Whether a configuration's runs each take a lane of an arena.
     pub fn plays_in_lockstep(&self, configuration: usize) -> bool {
         self.is_control() && self.configurations[configuration].strategy.is_none()
+    }
+
+    /// Whether a configuration's runs spend their time under an interpreter's lock.
+    pub fn is_serial(&self, configuration: usize) -> bool {
+        let environment = &self.task(configuration).problem.environment;
+        // A model alone is sampled by the host.
+        let stepped = environment.space().map(|_| environment.plugin);
+        let mut plugins =
+            stepped.into_iter().chain([self.configurations[configuration].learner.plugin]);
+        plugins.any(|plugin| plugin.execution == Execution::InterpretedSerially)
     }
 
     /// Whether the runs of `other` can join those of a configuration that plays in lockstep.
@@ -91,10 +107,12 @@ impl Plan {
                     parameter.has(abi::GROUPED)
                 })
             };
-            let most = if self.is_control() { 1 } else { most_lanes(task, &self.protocol) };
+            let learner = self.configurations[family[0]].learner.plugin;
+            let most =
+                if self.is_control() { 1 } else { most_lanes(learner, task, &self.protocol) };
             // A lone run needs two banks to use two threads. Groups stay whole where they fit.
-            let width =
-                if self.runs(family[0]) > 1 { most } else { most.min(family.len().div_ceil(2)) };
+            let is_split = self.runs(family[0]) == 1 && !self.is_serial(family[0]);
+            let width = if is_split { most.min(family.len().div_ceil(2)) } else { most };
             let first = banks.len();
             for lanes in groups(family, grouped).iter().flat_map(|group| group.chunks(width)) {
                 match banks[first..].last_mut() {

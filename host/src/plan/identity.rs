@@ -55,9 +55,10 @@ impl Plan {
         };
         let plugin = problem.environment.plugin;
         let environment = situation.settings_of(Role::Environment).map(|it| it.setting.identity());
+        let code = [plugin.name, &plugin.identity].into_iter();
         let parts = json!([
             crate::REVISION,
-            [plugin.name, &plugin.identity],
+            code.chain(problem.environment.fingerprint()).collect_vec(),
             environment.collect_vec(),
             [problem.gamma],
             situation.policies.each_ref().map(policy),

@@ -1,6 +1,7 @@
 //! Rough sizes of a plan, in bytes.
 
 use super::{Plan, arena_width, most_lanes};
+use crate::plugins::Kind;
 use crate::scenario::Output;
 
 /// The program, and runs on their way to a file.
@@ -36,17 +37,23 @@ impl Plan {
             per_thread: 0,
             per_run: 0,
         };
+        let mut learners = self.plugins();
+        learners.retain(|plugin| plugin.kind == Kind::Learner);
         for task in self.situations.iter().map(|situation| &situation.task) {
             let outcomes = task.problem.description().model.outcomes.get().len() as u64;
             let entries = task.features.example().features.table().values.get().len() as u64;
             let states = u64::from(task.shape.states);
             let features = task.weight_count() as u64;
             size.shared += OUTCOME * outcomes + FEATURE_ENTRY * entries + STATE * states;
-            let lanes = if self.is_control() {
-                arena_width(task, protocol, protocol.runs * self.configurations.len() as u64)
-            } else {
-                (2 * most_lanes(task, protocol)).min(self.configurations.len())
-            } as u64;
+            let lanes_of = |learner| {
+                if self.is_control() {
+                    let runs = protocol.runs * self.configurations.len() as u64;
+                    arena_width(learner, task, protocol, runs)
+                } else {
+                    (2 * most_lanes(learner, task, protocol)).min(self.configurations.len())
+                }
+            };
+            let lanes = learners.iter().copied().map(lanes_of).max().unwrap_or(0) as u64;
             size.per_thread =
                 size.per_thread.max(NUMBER * lanes * (2 * features + states + 2 * measurements));
             let bytes =

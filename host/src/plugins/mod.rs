@@ -3,15 +3,16 @@
 mod bundle;
 mod cache;
 pub mod loader;
+pub mod python;
 mod setting;
 
 use std::collections::BTreeSet;
 use std::env::consts::DLL_EXTENSION;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use loader::{Execution, Interpreted, Kind, Plugin};
 use loader::{Fault, Loaded};
-pub use loader::{Kind, Plugin};
 pub use setting::Setting;
 pub(crate) use setting::mapping_to_json;
 
@@ -28,12 +29,13 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// Loads the bundle, `places` (folders or libraries), and the user's data folder.
-    /// A file or plugin that will not load gets a warning, and stops only the scenarios that need it.
+    /// Loads the bundle, `places` (folders, libraries or Python files), and the user's data folder.
+    /// A library or its plugin that will not load gets a warning, and stops only the scenarios that need it.
     pub fn load(places: &[PathBuf]) -> Result<Self> {
         let folders = project_folders();
         let bundle = bundle::load(folders.as_ref().map(|folders| folders.cache_dir()))?;
         let mut registry = Self { _unpacked: bundle.temporary_folder, ..Self::of(bundle.plugins) };
+        registry.plugins.extend(python::own_plugins()?);
         let mut libraries = BTreeSet::new();
         let own = user_folder().filter(|folder| folder.is_dir());
         for place in places.iter().chain(&own) {
@@ -42,17 +44,38 @@ impl Registry {
             }
             let found = if place.is_dir() { files::libraries(place)? } else { vec![place.clone()] };
             if found.is_empty() && Some(place) != own.as_ref() {
-                tracing::warn!("{} holds no .{DLL_EXTENSION} library", place.display());
+                tracing::warn!(
+                    "{} holds no .{DLL_EXTENSION} library; a Python file must be named itself",
+                    place.display()
+                );
             }
             libraries.extend(found.into_iter().map(|path| path.canonicalize().unwrap_or(path)));
         }
         for path in libraries {
+            if python::is_script(&path) {
+                python::load(&path)?.into_iter().try_for_each(|plugin| registry.add(plugin))?;
+                continue;
+            }
             match loader::load_file(&path) {
                 Ok(loaded) => registry.add_library(loaded)?,
                 Err(error) => tracing::warn!("skipped {}: {error:#}", path.display()),
             }
         }
         Ok(registry)
+    }
+
+    /// Only the plugins of one file. A fault in any of them is an error.
+    pub fn of_file(path: &Path) -> Result<Self> {
+        Ok(Self::of(if python::is_script(path) {
+            python::load(path)?
+        } else {
+            loader::load_file(path)?.without_faults()?
+        }))
+    }
+
+    /// Adds a plugin that no file holds.
+    pub fn adopt(&mut self, interpreted: Interpreted) -> Result<()> {
+        self.add(loader::adopt(interpreted)?)
     }
 
     /// Only these plugins.
@@ -98,6 +121,9 @@ impl Registry {
                 if let Some(fault) = self.skipped.iter().find(|fault| fault.plugin == wanted) {
                     refuse!("cannot use {fault}");
                 }
+                if wanted == python::GYMNASIUM {
+                    refuse!("`{name}` needs {}", python::HOW_TO_GET);
+                }
                 let known =
                     self.plugins.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
                 let hint = text::suggestion(name, known.map(|plugin| plugin.name));
@@ -108,6 +134,21 @@ impl Registry {
             }
         }
     }
+}
+
+/// The places that `TDLAB_PLUGINS` lists.
+pub fn listed_places() -> Vec<PathBuf> {
+    let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
+    let mut places = Vec::new();
+    // An empty entry would mean the current folder, whose code must never run unasked.
+    for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {
+        if place.exists() {
+            places.push(place);
+        } else {
+            tracing::warn!("TDLAB_PLUGINS names {}, which does not exist", place.display());
+        }
+    }
+    places
 }
 
 fn project_folders() -> Option<directories::ProjectDirs> {

@@ -26,8 +26,8 @@ pub use encoding::Encoding;
 pub use features::{FeatureSet, FeatureSource};
 pub use grid::Grid;
 use memo::Memo;
-use observed::ObservedStream;
 pub use observed::to_unit_cube;
+use observed::{ObservedStream, Tape};
 use policy::Policies;
 pub use probabilities::Probabilities;
 pub use recording::Recording;
@@ -105,8 +105,7 @@ impl Problem {
             None => can_terminate(description),
         };
         let gamma = resolve_gamma(description, terminates, setup)?;
-        let own_limit = environment.space().map(|space| space.max_episode_steps);
-        let own_limit = own_limit.filter(|&steps| steps > 0 && gamma.is_some());
+        let own_limit = environment.time_limit().filter(|_| gamma.is_some());
         let mut problem = Self {
             environment,
             goal,
@@ -206,10 +205,13 @@ impl Problem {
     }
 
     pub fn open(&self, id: StreamId) -> Result<Stream<'_>> {
-        if self.environment.is_continuous() {
-            return Ok(Stream::Observed(Box::new(ObservedStream::new(self, id)?)));
+        if let Some(tape) = id.tape {
+            return Ok(Stream::Taped { tape, position: 0 });
         }
-        let StreamId { seed, first_step } = id;
+        if self.environment.is_continuous() {
+            return Ok(Stream::Observed(Box::new(ObservedStream::new(self, &id)?)));
+        }
+        let StreamId { seed, first_step, .. } = id;
         if let Some(recording) = self.recording.as_ref().filter(|_| first_step > 0) {
             let transitions = recording.transitions(&self.environment)?;
             return Ok(Stream::Recorded(&transitions[first_step as usize..]));
@@ -283,16 +285,18 @@ fn check_policies(
 }
 
 /// Which of a problem's streams to open.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct StreamId {
     pub seed: u64,
     /// Where in a recording to start or, with continuous observations, the number of the first.
     pub first_step: u64,
+    /// The stream's steps, if they have been made already.
+    pub tape: Option<Arc<Tape>>,
 }
 
 impl StreamId {
     pub fn seeded(seed: u64) -> Self {
-        Self { seed, first_step: 0 }
+        Self { seed, ..Self::default() }
     }
 }
 
@@ -301,6 +305,10 @@ pub enum Stream<'a> {
     Model(ModelStream<'a>),
     Plugin(PluginStream<'a>),
     Observed(Box<ObservedStream<'a>>),
+    Taped {
+        tape: Arc<Tape>,
+        position: usize,
+    },
     /// What is left of a recording.
     Recorded(&'a [Transition]),
 }
@@ -312,6 +320,11 @@ impl Stream<'_> {
             Self::Model(stream) => Ok(stream.fill(out, episodes)),
             Self::Plugin(stream) => stream.fill(out, episodes),
             Self::Observed(stream) => stream.fill(out, episodes),
+            Self::Taped { tape, position } => {
+                let written = recording::fill(&mut &tape.transitions[*position..], out, episodes);
+                *position += written;
+                Ok(written)
+            }
             Self::Recorded(remaining) => Ok(recording::fill(remaining, out, episodes)),
         }
     }

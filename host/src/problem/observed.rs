@@ -27,6 +27,14 @@ pub fn to_unit_cube(space: &Space<'_>, rows: &[f64], out: &mut Vec<f64>) {
     });
 }
 
+/// The steps from which a run's table of observations was made, kept to be learned from.
+#[derive(Default)]
+pub struct Tape {
+    pub(super) transitions: Vec<Transition>,
+    /// Each action's probability under the behaviour policy.
+    pub(super) behaviour: Vec<f64>,
+}
+
 pub struct ObservedStream<'a> {
     problem: &'a Problem,
     copy: Copies,
@@ -44,7 +52,7 @@ pub struct ObservedStream<'a> {
 }
 
 impl<'a> ObservedStream<'a> {
-    pub(super) fn new(problem: &'a Problem, id: StreamId) -> Result<Self> {
+    pub(super) fn new(problem: &'a Problem, id: &StreamId) -> Result<Self> {
         let mut generator = Generator::seed_from_u64(id.seed);
         let mut copy = problem.copies(1)?;
         let mut moves = Moves::new(&problem.environment, 1);

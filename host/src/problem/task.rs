@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tdlab_plugin_api::abi::{self, ControlProblem};
 
 use super::features::{FeatureSet, FeatureSource};
-use super::observed::ObservedStream;
+use super::observed::{ObservedStream, Tape};
 use super::{Problem, StreamId};
 use crate::limits;
 use crate::scenario::{Length, Unit};
@@ -81,16 +81,16 @@ impl Task {
     }
 
     /// For prediction from continuous observations: a table with a row for each observation in
-    /// these streams. It sets where each stream's states start in it.
+    /// these streams. It gives each stream its steps, whose states are those rows.
     pub fn table_of(&self, streams: &mut [(&mut StreamId, Stretch)]) -> Result<Arc<FeatureSet>> {
         let encoding = self.features.encoding().context("the states are numbered")?;
         let dimensions = self.problem.environment.dimensions();
         let mut points = Vec::new();
         for (id, stretch) in streams {
             id.first_step = (points.len() / dimensions) as u64;
-            let mut stream = ObservedStream::new(&self.problem, **id)?;
+            let mut stream = ObservedStream::new(&self.problem, id)?;
             stream.points = Some(points);
-            stretch.walk(&mut stream, encoding.entries())?;
+            id.tape = Some(Arc::new(stretch.walk(&mut stream, encoding.entries())?));
             points = stream.points.unwrap_or_default();
         }
         FeatureSet::new(encoding.table(&points)?)
@@ -98,12 +98,16 @@ impl Task {
 }
 
 impl Stretch {
-    fn walk(self, stream: &mut ObservedStream<'_>, entries: usize) -> Result<()> {
+    fn walk(self, stream: &mut ObservedStream<'_>, entries: usize) -> Result<Tape> {
+        let mut tape = Tape::default();
         let mut left = self.length.count;
         let mut steps_ahead = self.steps_ahead;
         for steps in 1..=self.most_steps {
             limits::check_observations(steps, entries)?;
-            let has_ended = stream.next()?.ending != abi::CONTINUING;
+            let transition = stream.next()?;
+            tape.transitions.push(transition);
+            tape.behaviour.push(stream.behaviour_probability);
+            let has_ended = transition.ending != abi::CONTINUING;
             if left > 0 {
                 left -= u64::from(has_ended || self.length.unit == Unit::Steps);
             } else {
@@ -113,6 +117,6 @@ impl Stretch {
                 break;
             }
         }
-        Ok(())
+        Ok(tape)
     }
 }

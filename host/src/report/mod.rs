@@ -27,8 +27,29 @@ use svg::Drawing;
 const MOST_ROWS: usize = 5000;
 const MOST_PROBLEMS: usize = 6;
 
+/// A figure whose files are written.
+#[derive(Clone, serde::Serialize)]
+pub struct SavedFigure {
+    /// Its files are `figures/NAME.svg` and `figures/NAME.csv`.
+    pub name: String,
+    pub caption: String,
+    pub svg: String,
+    hints: Json,
+    size: Json,
+}
+
+#[derive(serde::Serialize)]
+struct Section {
+    title: &'static str,
+    figures: Vec<SavedFigure>,
+}
+
 /// `analysis` is of these folders, in this order.
-pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -> Result<()> {
+pub fn write(
+    folders: &[&Results],
+    analysis: &Analysis,
+    outputs: &mut Outputs,
+) -> Result<Vec<SavedFigure>> {
     let comparison = &analysis.comparison;
     let problems =
         comparison.problems.iter().take(MOST_PROBLEMS).map(DrawnProblem::of).collect_vec();
@@ -41,6 +62,7 @@ pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -
     }
 
     let studies: Vec<Json> = folders.iter().map(|results| study_context(results)).try_collect()?;
+    let sections = draw_sections(folders, &problems, outputs)?;
     let context = json!({
         "title": folders.iter().map(|results| &results.manifest.name).unique().join(" and "),
         "studies": studies,
@@ -50,13 +72,14 @@ pub fn write(folders: &[&Results], analysis: &Analysis, outputs: &mut Outputs) -
         "warnings": comparison.remarks.warnings,
         "undrawn": comparison.problems.len() - problems.len(),
         "drawn_entries": is_crowded.then_some(MOST_ENTRIES),
-        "sections": draw_sections(folders, &problems, outputs)?,
+        "sections": sections,
         "ranking": ranking.as_ref().map(table_context),
     });
     let mut templates = minijinja::Environment::new();
     templates.add_template("report.html", include_str!("report.html"))?;
     let page = templates.get_template("report.html")?.render(Serde(context))?;
-    outputs.write_text("report.html", &page)
+    outputs.write_text("report.html", &page)?;
+    Ok(sections.into_iter().flat_map(|section| section.figures).collect())
 }
 
 /// Writes every figure's files, and returns what the page needs of them.
@@ -64,7 +87,7 @@ fn draw_sections(
     folders: &[&Results],
     problems: &[DrawnProblem<'_>],
     outputs: &mut Outputs,
-) -> Result<Vec<Json>> {
+) -> Result<Vec<Section>> {
     let learning = problems.iter().flat_map(|problem| curves::learning(folders, problem));
     let values = problems.iter().filter_map(|problem| curves::values(folders, problem));
     let maps = problems.iter().flat_map(|problem| policies::maps(folders, problem));
@@ -77,13 +100,13 @@ fn draw_sections(
         ("Searches", save_figures(searches, outputs)?),
     ];
     let drawn = sections.into_iter().filter(|(_, figures)| !figures.is_empty());
-    Ok(drawn.map(|(title, figures)| json!({"title": title, "figures": figures})).collect())
+    Ok(drawn.map(|(title, figures)| Section { title, figures }).collect())
 }
 
 fn save_figures(
     figures: impl IntoIterator<Item = Figure>,
     outputs: &mut Outputs,
-) -> Result<Vec<Json>> {
+) -> Result<Vec<SavedFigure>> {
     let mut saved = Vec::new();
     for figure in figures.into_iter().filter(|figure| !figure.is_empty()) {
         let path = outputs.name_figure(&figure.name)?;
@@ -93,21 +116,21 @@ fn save_figures(
     Ok(saved)
 }
 
-fn save_map(map: &PolicyMap<'_>, outputs: &mut Outputs) -> Result<Json> {
+fn save_map(map: &PolicyMap<'_>, outputs: &mut Outputs) -> Result<SavedFigure> {
     let path = outputs.name_figure("policy")?;
     map.write_csv(outputs, &format!("{path}.csv"))?;
     save(&path, &map.caption, map.draw()?, outputs)
 }
 
-fn save(path: &str, caption: &str, drawing: Drawing, outputs: &mut Outputs) -> Result<Json> {
+fn save(path: &str, caption: &str, drawing: Drawing, outputs: &mut Outputs) -> Result<SavedFigure> {
     outputs.write_text(&format!("{path}.svg"), &drawing.svg)?;
-    Ok(json!({
-        "name": path.rsplit('/').next(),
-        "caption": caption,
-        "svg": drawing.svg,
-        "hints": drawing.hints,
-        "size": svg::SIZE,
-    }))
+    Ok(SavedFigure {
+        name: path.rsplit('/').next().unwrap_or(path).to_owned(),
+        caption: caption.to_owned(),
+        svg: drawing.svg,
+        hints: json!(drawing.hints),
+        size: json!(svg::SIZE),
+    })
 }
 
 fn study_context(Results { folder, manifest, .. }: &Results) -> Result<Json> {

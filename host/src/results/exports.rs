@@ -12,12 +12,17 @@ use crate::scenario::Output;
 use crate::text::{escape_formula, exact};
 
 impl Results {
-    pub fn export(&self, outputs: &mut Outputs) -> Result<()> {
-        let protocol = &self.manifest.protocol;
+    pub fn export_summaries(&self, outputs: &mut Outputs) -> Result<()> {
         self.write_summary(outputs)?;
-        if let Some(selection) = &protocol.selection {
+        if let Some(selection) = &self.manifest.protocol.selection {
             self.write_selections(outputs, selection)?;
         }
+        Ok(())
+    }
+
+    /// The tables that a scenario must ask for, as they have many rows for each run.
+    pub fn export_details(&self, outputs: &mut Outputs) -> Result<()> {
+        let protocol = &self.manifest.protocol;
         if protocol.outputs.contains(&Output::Weights) {
             self.write_weights(outputs)?;
         }

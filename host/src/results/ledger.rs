@@ -125,6 +125,7 @@ pub struct Ledger {
     pub files: HashSet<PathBuf>,
     /// Those among them that are an earlier scenario's.
     pub(super) stale: Vec<PathBuf>,
+    damaged: Vec<PathBuf>,
     /// Whether a file repeats a run, or is damaged.
     pub is_untidy: bool,
 }
@@ -140,6 +141,7 @@ impl Ledger {
             tallies,
             files: HashSet::new(),
             stale: Vec::new(),
+            damaged: Vec::new(),
             is_untidy: false,
         }
     }
@@ -176,6 +178,7 @@ impl Ledger {
                 Found::Stale => self.stale.push(path.to_owned()),
                 Found::Damaged(error) => {
                     store.warn_of_damage(path, &error);
+                    self.damaged.push(path.to_owned());
                     self.is_untidy = true;
                 }
             }
@@ -183,6 +186,11 @@ impl Ledger {
         })?;
         self.files = seen;
         Ok(())
+    }
+
+    /// Whether the runs of this file are among those done.
+    pub(super) fn counts_file(&self, path: &PathBuf) -> bool {
+        self.files.contains(path) && !self.stale.contains(path) && !self.damaged.contains(path)
     }
 
     pub fn runs(&self) -> u64 {

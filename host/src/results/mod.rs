@@ -106,6 +106,21 @@ impl Results {
         Ok(self.manifest.warnings.iter().cloned().chain(of_runs).unique().collect())
     }
 
+    /// The first configuration that failed, and why.
+    pub fn first_failure(&self) -> Option<String> {
+        let mut tallies = self.ledger.tallies.iter().enumerate();
+        let (index, reason) =
+            tallies.find_map(|(index, it)| Some((index, it.failure.as_ref()?)))?;
+        Some(format!("{} failed: {reason}", self.manifest.title(index)))
+    }
+
+    /// The sound files of the study's own runs. Two may hold the same run.
+    pub fn run_files(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = layout::run_files(&layout::stage_folder(&self.folder, Stage::Study))?;
+        paths.retain(|path| self.ledger.counts_file(path));
+        Ok(paths)
+    }
+
     /// Whether every run has been tried.
     pub fn is_complete(&self) -> bool {
         self.all_counts().missing == 0

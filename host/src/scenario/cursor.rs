@@ -160,6 +160,9 @@ impl<'a> Cursor<'a> {
 
     pub fn file(&self) -> Result<Arc<Input>> {
         let name = self.text()?;
+        if let Some(table) = self.place.table(&name) {
+            return Ok(table);
+        }
         let path: PathBuf = self.place.folder().join(&name);
         let input = Input::read(&name, &path, &limits::TABLE_BYTES);
         input.map(Arc::new).map_err(|error| self.place.refusal(error))

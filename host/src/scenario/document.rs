@@ -32,22 +32,42 @@ impl Document {
     pub fn parse(name: String, text: String, assignments: &[String]) -> Result<Self> {
         // Text pasted from a page has spaces that YAML does not take for spaces.
         let text = text.replace('\u{a0}', " ");
-        let mut root = yaml::parse(&text).map_err(|error| syntax_error(&name, &text, &error))?;
-        let mut overrides = Vec::new();
+        let root = yaml::parse(&text).map_err(|error| syntax_error(&name, &text, &error))?;
+        let given = Arc::new(ScenarioText { name, text, ..ScenarioText::default() });
+        Self { root, given }.assigning(assignments)
+    }
+
+    /// With changes such as `learner.alpha=0.1`.
+    pub fn assigning(mut self, assignments: &[String]) -> Result<Self> {
         for assignment in assignments {
             let context = |error| refusal(format_args!("--set {assignment}: {error}"));
             let (keys, value) = parse_assignment(assignment).map_err(context)?;
-            let mut written = Vec::new();
-            assign(&mut root, &keys, &value, Vec::new(), &mut written).map_err(context)?;
-            overrides.push(Override { assignment: assignment.clone(), paths: written });
+            let mut paths = Vec::new();
+            assign(&mut self.root, &keys, &value, Vec::new(), &mut paths).map_err(context)?;
+            let applied = Override { assignment: assignment.clone(), paths };
+            Arc::make_mut(&mut self.given).overrides.push(applied);
         }
-        Ok(Self { root, given: Arc::new(ScenarioText { name, text, overrides }) })
+        Ok(self)
     }
 
-    /// A scenario that a manifest holds.
+    /// A scenario that a manifest or a program holds.
     pub fn from_json(name: String, scenario: &serde_json::Value) -> Result<Self> {
-        let given = Arc::new(ScenarioText { name, text: String::new(), overrides: Vec::new() });
+        let given = Arc::new(ScenarioText { name, ..ScenarioText::default() });
         Ok(Self { root: yaml::build(scenario)?, given })
+    }
+
+    /// Has a table, as CSV or Parquet, stand in for the file of this name.
+    pub fn add_table(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
+        let table = Input::held(name, bytes).map_err(refusal)?;
+        Arc::make_mut(&mut self.given).tables.push(Arc::new(table));
+        Ok(())
+    }
+
+    /// Removes a key of the top level, in any spelling.
+    pub(crate) fn remove(&mut self, key: &str) {
+        if let Node::Map(pairs) = &mut self.root {
+            pairs.retain(|(other, _)| other.usual != key);
+        }
     }
 
     pub(super) fn root(&self) -> Cursor<'_> {

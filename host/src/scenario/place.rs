@@ -6,15 +6,20 @@ use std::sync::Arc;
 
 use super::locate::{PathSegment, locate};
 use crate::error::{Refusal, refusal};
+use crate::files::Input;
 
 /// A scenario as the user gave it.
+#[derive(Clone, Default)]
 pub(super) struct ScenarioText {
     pub name: String,
     pub text: String,
     pub overrides: Vec<Override>,
+    /// Tables that stand in for the files of their names.
+    pub tables: Vec<Arc<Input>>,
 }
 
 /// One `--set`, and the paths that it wrote to.
+#[derive(Clone)]
 pub(super) struct Override {
     pub assignment: String,
     pub paths: Vec<Vec<PathSegment>>,
@@ -60,6 +65,9 @@ impl Place {
             return format!("--set {}", set.assignment);
         }
         let ScenarioText { name, text, .. } = &*self.scenario;
+        if text.is_empty() {
+            return name.clone();
+        }
         // A key that is not in the file takes the line of the nearest one around it.
         for depth in (1..=self.path.len()).rev() {
             if let Some(location) = locate(text, &self.path[..depth]) {
@@ -103,6 +111,10 @@ impl Place {
     /// Whether the value came from a `--set` that went to every entry of a list.
     pub(super) fn is_broadcast(&self) -> bool {
         self.last_override().is_some_and(|set| set.paths.len() > 1)
+    }
+
+    pub(super) fn table(&self, name: &str) -> Option<Arc<Input>> {
+        self.scenario.tables.iter().find(|table| table.name == name).cloned()
     }
 
     pub(super) fn folder(&self) -> &Path {

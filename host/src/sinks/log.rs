@@ -18,13 +18,14 @@ const FAILURES_SHOWN: usize = 20;
 pub struct Log<'a> {
     manifest: &'a Manifest,
     failed: HashSet<usize>,
+    reasons: HashSet<String>,
     /// Each is shown once, as every run may give the same.
     warnings: HashSet<(&'static str, String)>,
 }
 
 impl<'a> Log<'a> {
     pub fn new(manifest: &'a Manifest) -> Self {
-        Self { manifest, failed: HashSet::new(), warnings: HashSet::new() }
+        Self { manifest, failed: HashSet::new(), reasons: HashSet::new(), warnings: HashSet::new() }
     }
 
     fn show(&mut self, message: &Message) {
@@ -68,7 +69,11 @@ impl Sink for Log<'_> {
                 Event::Failed { run, reason } => {
                     if self.failed.insert(run.configuration) && self.failed.len() <= FAILURES_SHOWN
                     {
-                        tracing::error!("{} failed: {reason}", self.name(*run));
+                        // A traceback is shown once.
+                        let is_new = self.reasons.insert(reason.clone());
+                        let shown =
+                            if is_new { reason } else { reason.lines().next().unwrap_or_default() };
+                        tracing::error!("{} failed: {shown}", self.name(*run));
                     }
                 }
             }

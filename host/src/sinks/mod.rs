@@ -2,8 +2,10 @@
 
 mod jsonl;
 mod log;
+mod progress;
 mod recorder;
 
 pub use jsonl::Jsonl;
 pub use log::Log;
+pub use progress::Progress;
 pub use recorder::Recorder;

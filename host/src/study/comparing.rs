@@ -1,4 +1,4 @@
-//! One report for several folders.
+//! One verdict, and one report, for several folders.
 
 use std::path::Path;
 
@@ -10,6 +10,25 @@ use crate::error::refuse;
 use crate::format::Manifest;
 use crate::report;
 use crate::results::{Outputs, Results};
+
+/// What a comparison found.
+pub struct Verdict {
+    /// As in `comparison.csv`.
+    pub csv: String,
+    /// As tables and sentences for a terminal.
+    pub text: String,
+    pub warnings: Vec<String>,
+}
+
+/// Differences are taken from the entry that `baseline` labels, or else from the best.
+pub fn compare(folders: &[Results], baseline: Option<&str>) -> Result<Verdict> {
+    let comparison = Comparison::new(&folders.iter().collect_vec(), baseline)?;
+    Ok(Verdict {
+        csv: comparison.render(Format::Csv)?,
+        text: comparison.render(Format::Table)?,
+        warnings: comparison.remarks.warnings,
+    })
+}
 
 /// Writes `comparison.csv`, the report and its figures into `out`, and changes nothing in `folders`.
 /// Returns the verdict as tables for a terminal.

@@ -27,11 +27,11 @@ impl Estimate {
         let Resources { threads, stop, .. } = *resources;
         let is_done = &|id| ledger.done.contains(id);
         let mut runs_to_do = 0;
-        let mut core_seconds = 0.0;
+        let mut seconds = 0.0;
         for (stage, configurations) in &shared_stages(plan) {
             let work = Work { plan, stage: *stage, configurations, is_done, shard, threads, stop };
             runs_to_do += work.remaining();
-            core_seconds += engine::seconds_for(&work);
+            seconds += engine::seconds_for(&work);
         }
         let size = plan.size();
         Self {
@@ -40,7 +40,7 @@ impl Estimate {
             reference_runs: plan.references().map(|index| plan.runs(index)).sum(),
             runs_done: ledger.runs(),
             runs_to_do,
-            seconds: core_seconds / threads as f64,
+            seconds,
             memory_bytes: size.shared + threads as u64 * size.per_thread,
             disk_bytes: runs_to_do.saturating_mul(size.per_run),
         }

@@ -6,15 +6,17 @@ mod conclusion;
 mod estimate;
 mod manifest;
 mod reranking;
+mod solution;
 mod stages;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-pub use comparing::report_together;
+pub use comparing::{Verdict, compare, report_together};
 pub use conclusion::Conclusion;
 pub use estimate::Estimate;
 pub use reranking::Reranking;
+pub use solution::Solution;
 pub use stages::{Resources, Reuse};
 
 use crate::engine::Shard;
@@ -23,7 +25,7 @@ use crate::plan::Plan;
 use crate::plugins::Registry;
 use crate::results::{self, Ledger, Pruned, Results, Upkeep};
 use crate::scenario::{Document, Scenario};
-use crate::{text, warnings};
+use crate::{files, text, warnings};
 
 const CHANGED: &str = "a plugin, an input file or tdlab has changed since the study began";
 
@@ -134,9 +136,21 @@ impl Study {
     /// Has the folder show this study, and finds which of its runs are stored.
     fn begin(mut self) -> Result<(Plan, Results)> {
         if self.origin != Origin::Folder {
+            self.keep_held_inputs()?;
             results::claim(&self.folder, &mut self.manifest, self.origin == Origin::Overwriting)?;
         }
         Ok((self.plan, load(self.folder, self.manifest)?))
+    }
+
+    /// Makes files of the tables that the caller holds, so that the folder can go on without it.
+    fn keep_held_inputs(&mut self) -> Result<()> {
+        for input in self.plan.inputs().into_iter().filter(|input| input.is_held()) {
+            results::check_folder(&self.folder, &self.manifest)?;
+            let folder = std::path::absolute(&self.folder)?;
+            files::write_bytes(&folder.join(&input.path), &input.text)?;
+            self.manifest.keep_input(&input.path, &folder);
+        }
+        Ok(())
     }
 }
 

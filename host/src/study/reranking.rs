@@ -48,6 +48,10 @@ impl Reranking {
         Ok(manifest)
     }
 
+    pub fn changes_nothing(&self) -> bool {
+        self.metric.is_none() && self.last.is_none()
+    }
+
     /// Opens a folder, and gives the new winners their fresh runs.
     pub fn open(
         &self,
@@ -55,6 +59,9 @@ impl Reranking {
         plugins: &Registry,
         resources: &mut Resources<'_>,
     ) -> Result<Results> {
+        if self.changes_nothing() {
+            return Results::open(folder);
+        }
         let results = Results::with_manifest(folder, self.read_manifest(folder)?)?;
         if let Some(plan) = plan_for_fresh_runs(&results, plugins) {
             stages::run_winners(Some(&plan), &results, resources, &mut Reuse::default())?;

@@ -1,5 +1,6 @@
 //! Giving the engine each stage's work, and the sinks that store it.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -16,6 +17,8 @@ use crate::scenario::Output;
 use crate::sinks::{Jsonl, Log, Recorder};
 use crate::text;
 
+const MOST_THREADS: usize = 1024;
+
 /// What the caller gives a study to work with.
 pub struct Resources<'a> {
     pub threads: usize,
@@ -23,6 +26,18 @@ pub struct Resources<'a> {
     pub stop: &'a AtomicBool,
     /// They see the same events as the study's own sinks.
     pub sinks: Vec<&'a mut dyn Sink>,
+}
+
+impl Resources<'_> {
+    /// Those that are asked for, or else all that the machine or Slurm grants.
+    pub fn threads_for(asked: Option<NonZeroUsize>) -> usize {
+        // Slurm may grant fewer CPUs than it lets the job see.
+        let granted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok()?.parse().ok());
+        let available = std::thread::available_parallelism().ok().into_iter().chain(granted).min();
+        asked.or(available).map_or(1, NonZeroUsize::get).min(MOST_THREADS)
+    }
 }
 
 /// Where a study's runs came from.

@@ -12,8 +12,6 @@ pub struct Space<'a> {
     pub low: Slice<'a, f64>,
     /// The greatest, likewise.
     pub high: Slice<'a, f64>,
-    /// The steps after which the host truncates an episode, unless the scenario says; 0 for never.
-    pub max_episode_steps: u64,
 }
 
 /// The host's arrays for one step of all the copies. Each has the lanes of a row side by side.
@@ -22,8 +20,8 @@ pub struct Space<'a> {
 #[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Moves {
     /// Read and written. A copy that was `STARTING` or `CONTINUING` takes its action, and becomes
-    /// `CONTINUING` or `TERMINATED`. One that was `TERMINATED` or `TRUNCATED` starts an episode,
-    /// and becomes `STARTING` with a reward of 0. Nothing is written for one that is `IDLE`.
+    /// an `Ending`. One that was `TERMINATED` or `TRUNCATED` starts an episode, and becomes
+    /// `STARTING` with a reward of 0. Nothing is written for one that is `IDLE`.
     pub phases: *mut Phase,
     /// The actions.
     pub actions: *const u32,

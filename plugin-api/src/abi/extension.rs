@@ -38,3 +38,11 @@ pub struct Citation {
     /// The authors, title and year, on one line.
     pub text: Text<'static>,
 }
+
+/// `tdlab/context/1`, on a plugin that shares its functions with others, as those of an interpreter do.
+#[repr(C)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+pub struct PluginContext {
+    /// Before it calls any `create` of this plugin, the host puts this in the place for the handle.
+    pub pointer: *const Opaque,
+}

@@ -7,6 +7,7 @@ mod call;
 mod control;
 mod copies;
 mod curves;
+mod details;
 mod environment;
 mod extension;
 mod learner;
@@ -22,6 +23,7 @@ pub use call::*;
 pub use control::*;
 pub use copies::*;
 pub use curves::*;
+pub use details::*;
 pub use environment::*;
 pub use extension::*;
 pub use learner::*;
@@ -111,6 +113,10 @@ pub struct Plugin {
 unsafe impl Sync for Extension {}
 // SAFETY: as above.
 unsafe impl Send for Extension {}
+// SAFETY: the host only hands the pointer back, and a plugin's `create` may run on any thread.
+unsafe impl Sync for PluginContext {}
+// SAFETY: as above.
+unsafe impl Send for PluginContext {}
 // SAFETY: `layout` points to a constant.
 unsafe impl Sync for Library {}
 // SAFETY: as above.

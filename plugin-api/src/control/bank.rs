@@ -14,7 +14,7 @@ use crate::lanes::vector::{
 use crate::lanes::{Lanes, Mixed, Shape, ShapeOf};
 use crate::learner::{IS_DEVELOPMENT_BUILD, LearnerInfo, read_settings};
 
-pub(super) trait Bank: Send {
+pub(crate) trait Bank: Send {
     fn start(&mut self, lane: usize, seed: u64, values: &[Value<'_>]);
     /// # Safety
     /// Every feature in `steps` is one of the problem's.

@@ -12,7 +12,14 @@ use crate::lanes::AnyShape;
 use crate::learner::LearnerInfo;
 use crate::{Declaration, boundary};
 
-type Handle = Box<dyn Bank>;
+pub(crate) type Handle = Box<dyn Bank>;
+
+type Create = unsafe extern "C" fn(
+    *const ControlProblem<'_>,
+    usize,
+    Slice<'_, Value<'_>>,
+    *mut *mut Opaque,
+) -> Status;
 
 /// What is the same in all its shapes.
 pub fn info<L: ControlLearner<AnyShape>>() -> LearnerInfo {
@@ -22,18 +29,23 @@ pub fn info<L: ControlLearner<AnyShape>>() -> LearnerInfo {
 /// Declares a control learner.
 pub fn declare<F: ControlFamily>() -> Declaration {
     let info = F::info();
-    let table = ControlTable {
-        flags: info.flags & abi::AVERAGE_REWARD,
-        create: Some(create::<F, false>),
+    let table = table(info.flags, create::<F, false>);
+    let steering =
+        SteeringTable { create: None, create_control: Some(create::<F, true>), steer: Some(steer) };
+    info.declaration().requires(table).offers(steering)
+}
+
+/// `create` must make a [`Handle`].
+pub(crate) fn table(flags: u32, create: Create) -> ControlTable {
+    ControlTable {
+        flags: flags & abi::AVERAGE_REWARD,
+        create: Some(create),
         start: Some(start),
         act: Some(act),
         weights: Some(weights),
         statistic: Some(statistic),
         destroy: Some(boundary::destroy::<Handle>),
-    };
-    let steering =
-        SteeringTable { create: None, create_control: Some(create::<F, true>), steer: Some(steer) };
-    info.declaration().requires(table).offers(steering)
+    }
 }
 
 unsafe extern "C" fn create<F: ControlFamily, const IS_STEERED: bool>(

@@ -16,6 +16,8 @@ mod values;
 mod weights;
 mod window;
 
+#[cfg(feature = "bridge")]
+pub(crate) use bank::Bank;
 pub use bank::{BankFactory, ControlFamily};
 pub use direction::{Direction, Pair, Score};
 pub use state::{Action, State};

@@ -28,10 +28,29 @@ pub(super) struct LaneMoves<'a> {
     pub policy: &'a mut [f64],
 }
 
-/// A simulator of either kind.
-trait LaneSimulator: Clone + Send + Sync {
+impl LaneMoves<'_> {
+    /// Writes the observations of the lanes from `first` on.
+    #[inline(always)]
+    pub fn write_observations(
+        &mut self,
+        seen: &[impl AsRef<[f64]>],
+        dimensions: usize,
+        first: usize,
+    ) {
+        let lanes = self.phases.len();
+        for row in 0..dimensions {
+            let out = &mut self.observations[row * lanes + first..][..seen.len()];
+            for (out, observation) in out.iter_mut().zip(seen) {
+                *out = observation.as_ref()[row];
+            }
+        }
+    }
+}
+
+/// A simulator of any kind.
+pub(super) trait LaneSimulator: Clone + Send + Sync {
     /// A state's number, or an observation.
-    type Seen: Copy;
+    type Seen;
     const BLANK: Self::Seen;
 
     fn reset(&mut self, generator: &mut Generator) -> Self::Seen;
@@ -41,11 +60,10 @@ trait LaneSimulator: Clone + Send + Sync {
     fn policy(&self, _chances: &mut [f64]) {}
 }
 
-#[derive(Clone, Copy)]
-struct Move<Seen> {
-    seen: Seen,
-    reward: f64,
-    phase: Phase,
+pub(super) struct Move<Seen> {
+    pub seen: Seen,
+    pub reward: f64,
+    pub phase: Phase,
 }
 
 #[derive(Clone)]
@@ -94,13 +112,7 @@ impl<T: ContinuousSimulator<N>, const N: usize> LaneSimulator for Observed<T, N>
 
     #[inline(always)]
     fn write(observations: &[[f64; N]], first: usize, moves: &mut LaneMoves<'_>) {
-        let lanes = moves.phases.len();
-        for row in 0..N {
-            let out = &mut moves.observations[row * lanes + first..][..observations.len()];
-            for (out, observation) in out.iter_mut().zip(observations) {
-                *out = observation[row];
-            }
-        }
+        moves.write_observations(observations, N, first);
     }
 
     fn policy(&self, chances: &mut [f64]) {

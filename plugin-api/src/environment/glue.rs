@@ -6,40 +6,45 @@ use super::copies::{Copies, LaneMoves};
 use super::stream::Stream;
 use super::{Environment, World};
 use crate::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Model, Moves, Opaque,
-    RecordedProbabilitiesTable, Slice, Space, StateNotes, StateNotesTable, Status, StreamSetup,
-    Text, Transition, Value,
+    self, CopiesTable, Description, EnvironmentDetails, EnvironmentDetailsTable, EnvironmentTable,
+    Model, Moves, Opaque, RecordedProbabilitiesTable, Slice, Space, StateNotes, StateNotesTable,
+    Status, StreamSetup, Text, Transition, Value,
 };
 use crate::{Column, Declaration, Parameters, boundary, lent};
 
+type Create = unsafe extern "C" fn(Slice<'_, Value<'_>>, *mut *mut Opaque) -> Status;
+
 /// Declares an environment.
 pub fn declare<T: Environment>() -> Declaration {
-    let table = const {
-        &EnvironmentTable {
-            create: Some(create::<T>),
-            describe: Some(describe),
-            open: Some(open),
-            fill: Some(fill),
-            close: Some(boundary::destroy::<Box<dyn Stream>>),
-            destroy: Some(boundary::destroy::<Instance>),
-        }
+    add_tables(Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare()), create::<T>)
+}
+
+/// `create` must make an [`Instance`].
+pub(crate) fn add_tables(mut declaration: Declaration, create: Create) -> Declaration {
+    let table = EnvironmentTable {
+        create: Some(create),
+        describe: Some(describe),
+        open: Some(open),
+        fill: Some(fill),
+        close: Some(boundary::destroy::<Box<dyn Stream>>),
+        destroy: Some(boundary::destroy::<Instance>),
     };
-    let mut declaration = Declaration::new(T::NAME, T::SUMMARY, T::Settings::declare());
-    declaration.plugin.environment = Some(table);
-    let probabilities = RecordedProbabilitiesTable { behaviour: Some(recorded_probabilities) };
-    declaration.offers(StateNotesTable { notes: Some(notes) }).offers(probabilities).offers(
-        CopiesTable {
+    declaration.plugin.environment = Some(Box::leak(Box::new(table)));
+    declaration
+        .offers(StateNotesTable { notes: Some(notes) })
+        .offers(RecordedProbabilitiesTable { behaviour: Some(recorded_probabilities) })
+        .offers(EnvironmentDetailsTable { details: Some(details) })
+        .offers(CopiesTable {
             space: Some(space),
             open: Some(open_copies),
             start: Some(start),
             step: Some(step),
             close: Some(boundary::destroy::<OpenCopies>),
-        },
-    )
+        })
 }
 
 /// The description, the space and the notes point into the heap arrays of the other two fields.
-struct Instance {
+pub(crate) struct Instance {
     description: Description<'static>,
     space: Space<'static>,
     notes: Option<StateNotes<'static>>,
@@ -48,7 +53,7 @@ struct Instance {
 }
 
 impl Instance {
-    fn new(world: World) -> Self {
+    pub fn new(world: World) -> Self {
         let names = world.state_names.iter().chain(&world.action_names);
         let names = names.chain(world.state_notes.iter().flat_map(|notes| &notes.terminal_names));
         let names: Vec<Text<'_>> = names.map(|name| Text::new(name)).collect();
@@ -75,11 +80,7 @@ impl Instance {
             state_names: Slice::new(state_names),
             action_names: Slice::new(action_names),
         };
-        let space = Space {
-            low: Slice::new(&world.low),
-            high: Slice::new(&world.high),
-            max_episode_steps: world.max_episode_steps,
-        };
+        let space = Space { low: Slice::new(&world.low), high: Slice::new(&world.high) };
         let notes = world.state_notes.as_ref().map(|notes| StateNotes {
             first_state: notes.first_state,
             terminal_names: Slice::new(terminal_names),
@@ -118,6 +119,19 @@ unsafe extern "C" fn notes(handle: *const Opaque) -> *const StateNotes<'static> 
     // SAFETY: the handle is from `create`, and is only ever read.
     let instance = unsafe { &*handle.cast::<Instance>() };
     instance.notes.as_ref().map_or(std::ptr::null(), std::ptr::from_ref)
+}
+
+unsafe extern "C" fn details(
+    handle: *const Opaque,
+    out: *mut EnvironmentDetails<'static>,
+) -> Status {
+    // SAFETY: the handle is from `create` and is only ever read, and `out` can be written to.
+    unsafe {
+        let World { max_episode_steps, fingerprint, .. } = &(*handle.cast::<Instance>()).world;
+        let fingerprint = Text::new(fingerprint);
+        out.write(EnvironmentDetails { max_episode_steps: *max_episode_steps, fingerprint });
+    }
+    abi::OK
 }
 
 unsafe extern "C" fn recorded_probabilities(

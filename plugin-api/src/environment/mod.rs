@@ -6,6 +6,8 @@ mod description;
 mod features;
 pub(crate) mod glue;
 mod stream;
+#[cfg(feature = "bridge")]
+pub(crate) mod vector;
 
 use std::ops::Range;
 
@@ -46,6 +48,7 @@ pub struct World {
     low: Vec<f64>,
     high: Vec<f64>,
     max_episode_steps: u64,
+    fingerprint: String,
     recorded_steps: u64,
     recorded_episodes: u64,
     recorded_probabilities: Vec<f64>,
@@ -106,12 +109,16 @@ impl World {
         actions: u32,
         simulator: impl ContinuousSimulator<N>,
     ) -> Self {
+        Self::observed(&ranges, actions, Observed(simulator))
+    }
+
+    fn observed(ranges: &[Range<f64>], actions: u32, copies: impl CopiesFactory + 'static) -> Self {
         Self {
             actions,
             flags: abi::EPISODIC,
             low: ranges.iter().map(|range| range.start).collect(),
             high: ranges.iter().map(|range| range.end).collect(),
-            copies: Some(Box::new(Observed(simulator))),
+            copies: Some(Box::new(copies)),
             ..Self::default()
         }
     }
@@ -149,9 +156,15 @@ impl World {
         Self { streams: Some(Box::new(simulator)), copies: Some(copies), ..self }
     }
 
-    /// Has a simulator's episodes truncated after so many steps, unless the scenario says otherwise.
+    /// Has episodes truncated after so many steps, unless the scenario says otherwise.
     pub fn time_limit(self, max_episode_steps: u64) -> Self {
         Self { max_episode_steps, ..self }
+    }
+
+    /// Names what it depends on beyond its settings and its library, such as the version of a
+    /// program that it calls. Stored runs are used only while this text is the same.
+    pub fn fingerprint(self, fingerprint: String) -> Self {
+        Self { fingerprint, ..self }
     }
 
     /// Says that a simulator's episodes never end.

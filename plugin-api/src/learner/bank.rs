@@ -2,6 +2,7 @@
 
 use super::block::{Block, Query};
 use super::chunk::Chunk;
+use super::glue::PredictionBank;
 use super::grouped::GroupedValues;
 use super::history::History;
 use super::partition::BlockPlan;
@@ -15,7 +16,7 @@ use crate::abi::{self, FeatureTable, Problem, Transition, Value};
 const CHUNK_STEPS: usize = 1024;
 
 pub(super) struct Bank {
-    pub lanes: usize,
+    lanes: usize,
     info: LearnerInfo,
     problem: Problem,
     blocks: Vec<PlacedBlock>,
@@ -66,31 +67,6 @@ impl Bank {
         })
     }
 
-    pub fn reset(&mut self, table: FeatureTable<'static>) {
-        self.table = Some(table);
-        self.steps = 0;
-        self.history.clear();
-        self.is_in_episode = false;
-        self.regroup();
-        for PlacedBlock { block, .. } in &mut self.blocks {
-            block.reset(&self.problem, &table);
-        }
-    }
-
-    /// `probabilities` is empty, or has the behaviour policy's for each transition.
-    pub fn learn(&mut self, mut transitions: &[Transition], mut probabilities: &[f64]) {
-        if self.regrouped.is_some()
-            && let Some(&first) = transitions.split_off_first()
-        {
-            // The returns that are waiting end here, so that none is made with two values of n.
-            let ending =
-                if first.ending == abi::CONTINUING { abi::TRUNCATED } else { first.ending };
-            self.learn_all(&[Transition { ending, ..first }], split_off(&mut probabilities, 1));
-            self.regroup();
-        }
-        self.learn_all(transitions, probabilities);
-    }
-
     fn learn_all(&mut self, mut transitions: &[Transition], mut probabilities: &[f64]) {
         if let Some(last) = transitions.last() {
             self.is_in_episode = last.ending == abi::CONTINUING;
@@ -116,43 +92,6 @@ impl Bank {
         let chunk = Chunk { problem, table, transitions, factors, probabilities, history };
         for PlacedBlock { block, grouped, .. } in &mut self.blocks {
             block.learn(grouped, &chunk);
-        }
-    }
-
-    pub fn answer(&mut self, query: Query<'_>, out: &mut [f64]) {
-        let table = self.table.as_ref().expect("reset comes first");
-        for PlacedBlock { block, placement, .. } in &mut self.blocks {
-            block.answer(table, query, out, self.lanes, placement);
-        }
-    }
-
-    pub fn adjust(&mut self, values: &[Value<'_>]) {
-        let parameters = &self.info.parameters;
-        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
-            let values = placement.block_values(values, parameters.len());
-            block.adjust(placement.width(), &values);
-            *grouped = GroupedValues::new(parameters, placement.width(), &values);
-        }
-        self.history.set_depth(greatest_depth(&self.blocks));
-    }
-
-    /// Like `adjust`, but each lane's n may change in its own way. Each lane takes over its source's weights.
-    pub fn steer(&mut self, values: &[Value<'_>], sources: &[u32]) {
-        self.hand_over(sources);
-        let parameters = &self.info.parameters;
-        let mut regrouped = Vec::new();
-        let mut changes_depth = false;
-        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
-            let values = placement.block_values(values, parameters.len());
-            block.adjust(placement.width(), &values);
-            let new = GroupedValues::new(parameters, placement.width(), &values);
-            changes_depth |= new.depths != grouped.depths;
-            grouped.is_traceless = new.is_traceless;
-            regrouped.push(new);
-        }
-        self.regrouped = changes_depth.then_some(regrouped);
-        if !self.is_in_episode {
-            self.regroup();
         }
     }
 
@@ -185,6 +124,72 @@ impl Bank {
                     block.take_over(position, &weights, offsets[source], rates[source]);
                 }
             }
+        }
+    }
+}
+
+impl PredictionBank for Bank {
+    fn lanes(&self) -> usize {
+        self.lanes
+    }
+
+    fn reset(&mut self, table: FeatureTable<'static>) {
+        self.table = Some(table);
+        self.steps = 0;
+        self.history.clear();
+        self.is_in_episode = false;
+        self.regroup();
+        for PlacedBlock { block, .. } in &mut self.blocks {
+            block.reset(&self.problem, &table);
+        }
+    }
+
+    fn learn(&mut self, mut transitions: &[Transition], mut probabilities: &[f64]) {
+        if self.regrouped.is_some()
+            && let Some(&first) = transitions.split_off_first()
+        {
+            // The returns that are waiting end here, so that none is made with two values of n.
+            let ending =
+                if first.ending == abi::CONTINUING { abi::TRUNCATED } else { first.ending };
+            self.learn_all(&[Transition { ending, ..first }], split_off(&mut probabilities, 1));
+            self.regroup();
+        }
+        self.learn_all(transitions, probabilities);
+    }
+
+    fn answer(&mut self, query: Query<'_>, out: &mut [f64]) {
+        let table = self.table.as_ref().expect("reset comes first");
+        for PlacedBlock { block, placement, .. } in &mut self.blocks {
+            block.answer(table, query, out, self.lanes, placement);
+        }
+    }
+
+    fn adjust(&mut self, values: &[Value<'_>]) {
+        let parameters = &self.info.parameters;
+        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
+            let values = placement.block_values(values, parameters.len());
+            block.adjust(placement.width(), &values);
+            *grouped = GroupedValues::new(parameters, placement.width(), &values);
+        }
+        self.history.set_depth(greatest_depth(&self.blocks));
+    }
+
+    fn steer(&mut self, values: &[Value<'_>], sources: &[u32]) {
+        self.hand_over(sources);
+        let parameters = &self.info.parameters;
+        let mut regrouped = Vec::new();
+        let mut changes_depth = false;
+        for PlacedBlock { block, placement, grouped } in &mut self.blocks {
+            let values = placement.block_values(values, parameters.len());
+            block.adjust(placement.width(), &values);
+            let new = GroupedValues::new(parameters, placement.width(), &values);
+            changes_depth |= new.depths != grouped.depths;
+            grouped.is_traceless = new.is_traceless;
+            regrouped.push(new);
+        }
+        self.regrouped = changes_depth.then_some(regrouped);
+        if !self.is_in_episode {
+            self.regroup();
         }
     }
 }

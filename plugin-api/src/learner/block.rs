@@ -22,7 +22,7 @@ const STARTED: &str = "a bank is reset first, and not used after a panic";
 
 /// What a bank can be asked for, a row of lanes for each item.
 #[derive(Clone, Copy)]
-pub(super) enum Query<'a> {
+pub(crate) enum Query<'a> {
     Values(&'a [u32]),
     Weights { first: usize },
     Statistic(abi::Statistic),

@@ -5,7 +5,7 @@
 //! the same `chunk` of transitions, and `steps` or `returns` feeds it to [`Learner::update`].
 
 mod bank;
-mod block;
+pub(crate) mod block;
 mod chunk;
 mod depth;
 mod errors;
@@ -18,8 +18,8 @@ mod partition;
 mod placement;
 mod returns;
 mod rows;
-mod schedule;
-mod settings;
+pub(crate) mod schedule;
+pub(crate) mod settings;
 mod setup;
 mod shapes;
 mod steps;

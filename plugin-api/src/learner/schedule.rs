@@ -46,6 +46,11 @@ impl<S: Shape> Schedule<S> {
         *self = Self { decayed: self.decayed, ..Self::new(settings) };
     }
 
+    #[cfg(feature = "bridge")]
+    pub fn restart(&mut self) {
+        self.decayed = Lanes::splat(1.0);
+    }
+
     /// That of the latest step.
     pub fn latest(&self) -> Lanes<S> {
         self.current
@@ -97,11 +102,13 @@ pub struct RobbinsMonro {
 impl RobbinsMonro {
     /// Makes `factors` the factor at each of `times`.
     pub fn fill(self, times: Range<u64>, factors: &mut Vec<f64>) {
-        let Self { offset, power } = self;
         factors.clear();
-        factors.extend(times.map(|time| offset / (offset + time as f64)));
-        if power != 1.0 {
-            factors.iter_mut().for_each(|factor| *factor = factor.powf(power));
-        }
+        factors.extend(times.map(|time| self.at(time)));
+    }
+
+    #[inline(always)]
+    pub fn at(self, time: u64) -> f64 {
+        let factor = self.offset / (self.offset + time as f64);
+        if self.power == 1.0 { factor } else { factor.powf(self.power) }
     }
 }

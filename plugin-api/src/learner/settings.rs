@@ -4,7 +4,7 @@ use super::grouped::unmarked;
 use super::schedule::StepSize;
 use super::traits::{Abilities, Experience, Learner};
 use super::weights::Linear;
-use crate::abi::{Curves, FIRST_CURVE, Parameter, Slice, Statistic, Text, Value};
+use crate::abi::{FIRST_CURVE, Parameter, Statistic, Value};
 use crate::lanes::{AnyShape, Lanes, Shape};
 use crate::{Column, Declaration, Parameters};
 
@@ -27,12 +27,22 @@ pub(crate) fn read_settings<S: Shape, Own: Parameters>(
     lanes: usize,
     values: &[Value<'_>],
 ) -> (Own, SdkSettings<S>) {
+    read_settings_with(has_step_size, lanes, values, |columns| Own::read(columns))
+}
+
+/// The same, where `read_own` takes a column for each of the learner's own.
+pub(crate) fn read_settings_with<'a, S: Shape, Own>(
+    has_step_size: bool,
+    lanes: usize,
+    values: &'a [Value<'a>],
+    read_own: impl FnOnce(&mut dyn Iterator<Item = Column<'a>>) -> Own,
+) -> (Own, SdkSettings<S>) {
     let columns = &mut Column::split(values, lanes);
     if !has_step_size {
-        return (Own::read(columns), SdkSettings { step_size: None, initial: None });
+        return (read_own(columns), SdkSettings { step_size: None, initial: None });
     }
     let alpha = columns.next();
-    let own = Own::read(columns);
+    let own = read_own(columns);
     let step_size = StepSize::read(&mut alpha.into_iter().chain(&mut *columns));
     let initial = InitialWeights::read(columns).initial;
     (own, SdkSettings { step_size: Some(step_size), initial })
@@ -58,7 +68,7 @@ impl LearnerInfo {
             name: L::NAME,
             summary: L::SUMMARY,
             flags: L::ABILITIES.flags,
-            parameters: declare::<L::Settings>(L::ABILITIES.has_step_size),
+            parameters: declare(L::Settings::declare(), L::ABILITIES.has_step_size),
             needs_history: E::NEEDS_HISTORY,
             needs_probabilities: L::ABILITIES.needs_probabilities,
             // Weights that are solved for cannot be taken over.
@@ -74,7 +84,7 @@ impl LearnerInfo {
         abilities: Abilities,
         curves: &'static [&'static str],
     ) -> Self {
-        let parameters = declare::<Own>(true);
+        let parameters = declare(Own::declare(), true);
         Self {
             name,
             summary,
@@ -90,12 +100,7 @@ impl LearnerInfo {
     /// Still without a table.
     pub(crate) fn declaration(self) -> Declaration {
         let parameters = self.parameters.into_iter().map(unmarked).collect();
-        let declaration = Declaration::new(self.name, self.summary, parameters);
-        if self.curves.is_empty() {
-            return declaration;
-        }
-        let names = Vec::from_iter(self.curves.iter().map(|name| Text::new(name)));
-        declaration.offers(Curves { names: Slice::new(names.leak()) })
+        Declaration::new(self.name, self.summary, parameters).with_curves(self.curves)
     }
 }
 
@@ -109,8 +114,8 @@ pub(crate) fn curve_name(curves: &[&'static str], which: Statistic) -> Option<&'
     curves.get(which.checked_sub(FIRST_CURVE)? as usize).copied()
 }
 
-fn declare<Own: Parameters>(has_step_size: bool) -> Vec<Parameter> {
-    let mut parameters = Own::declare();
+/// Adds the SDK's parameters to a learner's own.
+pub(crate) fn declare(mut parameters: Vec<Parameter>, has_step_size: bool) -> Vec<Parameter> {
     if has_step_size {
         // The learner's own come straight after alpha, where users look first.
         let mut step_size = StepSize::<AnyShape>::declare();

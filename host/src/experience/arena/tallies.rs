@@ -108,10 +108,9 @@ impl Tallies {
     }
 }
 
-/// A copy itself never truncates.
 #[inline(always)]
 fn has_stepped<S: Simd>(phase: f64x8<S>) -> mask64x8<S> {
-    phase.simd_le(f64::from(abi::TERMINATED))
+    phase.simd_le(f64::from(abi::TRUNCATED))
 }
 
 impl Block {
@@ -145,16 +144,16 @@ impl Block {
         let zero = f64x8::splat(simd, 0.0);
         let steps = has_stepped(phase).select(self.get(simd, Tally::EpisodeSteps) + 1.0, zero);
         let so_far = self.get(simd, Tally::EpisodeReturn) + reward;
-        let has_terminated = phase.simd_eq(f64::from(abi::TERMINATED));
+        let goes_on = phase.simd_eq(f64::from(abi::CONTINUING));
         let is_too_long = steps.simd_ge(most_steps);
-        let has_ended = has_terminated | is_too_long;
+        let has_ended = (has_stepped(phase) & !goes_on) | is_too_long;
         self.set(Tally::EpisodeSteps, has_ended.select(zero, steps));
         self.set(Tally::EpisodeReturn, has_ended.select(zero, so_far));
         self.add_where(has_ended, Tally::Episodes, f64x8::splat(simd, 1.0));
         self.add_where(has_ended, Tally::Returns, so_far);
         if is_too_long.any_true() {
             cold_path();
-            for lane in set_bits((is_too_long & !has_terminated).to_bitmask()) {
+            for lane in set_bits((is_too_long & goes_on).to_bitmask()) {
                 phases[lane] = abi::TRUNCATED;
                 self.0[Tally::Truncations as usize][lane] += 1.0;
             }

@@ -70,7 +70,7 @@ impl Definition for HeldOutError {
         let problem = &conditions.task.problem;
         let is_centred = problem.gamma.is_none();
         let Some(recording) = &problem.recording else {
-            let sample = simulate(problem, run.held_out, conditions.length, u64::MAX)?;
+            let sample = simulate(problem, run.held_out.clone(), conditions.length, u64::MAX)?;
             let mut meter = SecondStream {
                 target: sample.whole_target(),
                 steps: sample.steps,

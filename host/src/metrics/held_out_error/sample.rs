@@ -74,7 +74,7 @@ impl Sample {
             trust_in_returns: 0.0,
             steps: 0,
         };
-        let mut reader = Reader::new(problem, id, most_steps)?;
+        let mut reader = Reader::new(problem, id.clone(), most_steps)?;
         let mut counts = Vec::new();
         for &length in parts {
             let mut touched = Vec::new();

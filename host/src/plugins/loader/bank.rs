@@ -72,7 +72,7 @@ impl Bank {
         let table = plugin.raw.learner.context("not a learner that predicts")?;
         assert!(lanes > 0 && settings.len() == lanes * plugin.parameters.len());
         let create = steering.map_or(table.create, |steering| steering.create);
-        let mut handle = std::ptr::null_mut();
+        let mut handle = plugin.context();
         Setting::lend(settings, plugin.parameters, |values| {
             // SAFETY: there is a value for each lane and parameter, and all outlive the call.
             plugin.call(create, |create| unsafe { create(problem, lanes, values, &mut handle) })

@@ -66,7 +66,7 @@ impl ControlBank {
         let lanes = states.indices.len() / problem.entries as usize;
         assert!(lanes > 0 && settings.len() == plugin.parameters.len());
         assert_eq!(problem.initial_weights.get().len(), problem.problem.features as usize);
-        let mut handle = std::ptr::null_mut();
+        let mut handle = plugin.context();
         Setting::lend(settings, plugin.parameters, |values| {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(create, |create| unsafe { create(problem, lanes, values, &mut handle) })

@@ -99,7 +99,7 @@ impl PluginCopies {
         let states = self.environment.description().states;
         let follows = |(&before, &after): (&Phase, &Phase)| {
             let otherwise = if before == abi::IDLE { abi::IDLE } else { abi::STARTING };
-            if abi::takes_action(before) { after <= abi::TERMINATED } else { after == otherwise }
+            if abi::takes_action(before) { after <= abi::TRUNCATED } else { after == otherwise }
         };
         let phases = self.earlier.iter().zip(moves.phases.iter());
         if !phases.fold(true, |all, pair| all & follows(pair)) {

@@ -4,8 +4,9 @@ use std::ptr::null;
 
 use anyhow::{Context, Result, bail, ensure};
 use tdlab_plugin_api::abi::{
-    self, CopiesTable, Description, EnvironmentTable, Opaque, RecordedProbabilitiesTable, Slice,
-    Space, StateNotes, StateNotesTable, StreamSetup, Transition,
+    self, CopiesTable, Description, EnvironmentDetails, EnvironmentDetailsTable, EnvironmentTable,
+    Opaque, RecordedProbabilitiesTable, Slice, Space, StateNotes, StateNotesTable, StreamSetup,
+    Text, Transition,
 };
 
 use super::{Plugin, description};
@@ -21,6 +22,7 @@ pub struct Environment {
     /// Null unless its states come from a user's table.
     state_notes: *const StateNotes<'static>,
     recorded_probabilities: Slice<'static, f64>,
+    details: EnvironmentDetails<'static>,
 }
 
 // SAFETY: the ABI lets many threads read an environment at once, and any of them destroy it.
@@ -32,7 +34,7 @@ impl Environment {
     pub fn new(plugin: &'static Plugin, settings: &[Setting]) -> Result<Self> {
         let table = plugin.raw.environment.context("not an environment")?;
         assert_eq!(settings.len(), plugin.parameters.len());
-        let mut handle = std::ptr::null_mut();
+        let mut handle = plugin.context();
         Setting::lend(settings, plugin.parameters, |values| {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             plugin.call(table.create, |create| unsafe { create(values, &mut handle) })
@@ -45,6 +47,7 @@ impl Environment {
             space: null(),
             state_notes: null(),
             recorded_probabilities: Slice::new(&[]),
+            details: EnvironmentDetails { max_episode_steps: 0, fingerprint: Text::new("") },
         };
         plugin.call(table.describe, |describe| {
             // SAFETY: the handle is live.
@@ -70,6 +73,11 @@ impl Environment {
             let out = &mut environment.recorded_probabilities;
             // SAFETY: the handle is live, and `out` can be written to.
             plugin.call(table.behaviour, |behaviour| unsafe { behaviour(handle, out) })?;
+        }
+        if let Some(table) = plugin.extension::<EnvironmentDetailsTable>() {
+            let out = &mut environment.details;
+            // SAFETY: the handle is live, and `out` can be written to.
+            plugin.call(table.details, |details| unsafe { details(handle, out) })?;
         }
         environment.check_probabilities()?;
         let first_state = environment.first_state();
@@ -101,6 +109,16 @@ impl Environment {
     pub fn description(&self) -> &Description<'_> {
         // SAFETY: it is not null, and the plugin keeps it unchanged until `destroy`.
         unsafe { &*self.description }
+    }
+
+    /// The steps after which its episodes are truncated, unless the scenario says.
+    pub fn time_limit(&self) -> Option<u64> {
+        Some(self.details.max_episode_steps).filter(|&steps| steps > 0)
+    }
+
+    /// What it depends on beyond its settings and its plugin's code.
+    pub fn fingerprint(&self) -> Option<&str> {
+        Some(self.details.fingerprint.get()).filter(|text| !text.is_empty())
     }
 
     /// `None` if it has no copies.

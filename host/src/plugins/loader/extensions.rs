@@ -4,9 +4,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    Citation, ControlTable, CopiesTable, Curves, Extension, ProbabilitiesTable,
-    RecordedProbabilitiesTable, Requires, SearchTable, Slice, StateNotesTable, SteeringTable,
-    Supported, Text,
+    Citation, ControlTable, CopiesTable, Curves, EnvironmentDetailsTable, Extension, PluginContext,
+    ProbabilitiesTable, RecordedProbabilitiesTable, Requires, SearchTable, Slice, StateNotesTable,
+    SteeringTable, Supported, Text,
 };
 
 use super::plugin::{AnyExtension, Kind};
@@ -23,6 +23,8 @@ pub(super) const KNOWN: &[Known] = &[
     Known::of::<ProbabilitiesTable>(Owner::Plugin { kind: None }),
     Known::of::<RecordedProbabilitiesTable>(Owner::Plugin { kind: None }),
     Known::of::<Curves>(Owner::Plugin { kind: None }),
+    Known::of::<PluginContext>(Owner::Plugin { kind: None }),
+    Known::of::<EnvironmentDetailsTable>(Owner::Plugin { kind: None }),
     Known::of::<Supported>(Owner::Host { make: supported }),
 ];
 

@@ -35,12 +35,24 @@ pub use environment::{Environment, PluginStream};
 pub use features::CheckedFeatures;
 use itertools::Itertools;
 use object::{Object, ObjectSegment};
-pub use plugin::{Kind, Plugin};
+pub use plugin::{Execution, Kind, Plugin};
 pub use strategy::{SearchSetup, Strategy};
 use tdlab_plugin_api::abi::{self, Library};
-use tdlab_plugin_api::compare_layouts;
+use tdlab_plugin_api::{Declaration, bridge, compare_layouts};
 
+use crate::error::refusal;
 use crate::{files, text};
+
+/// A plugin that an interpreter has declared.
+pub struct Interpreted {
+    pub declaration: Declaration,
+    pub version: &'static str,
+    /// Where its code is, for messages.
+    pub file: PathBuf,
+    /// See [`Plugin::identity`].
+    pub identity: String,
+    pub execution: Execution,
+}
 
 /// What came of loading a library.
 #[derive(Default)]
@@ -76,9 +88,18 @@ impl Loaded {
     }
 }
 
-/// Loads every plugin of a file that may be anything. A fault in any of them is an error.
-pub fn load(path: &Path) -> Result<Vec<&'static Plugin>> {
-    load_file(path)?.without_faults()
+/// Takes a plugin that is declared in this program, with the checks that a library's would get.
+pub(super) fn adopt(interpreted: Interpreted) -> Result<&'static Plugin> {
+    let Interpreted { declaration, version, file, identity, execution } = interpreted;
+    let raw = bridge::connect(&calls::HOST, declaration, version);
+    let mut faults = Vec::new();
+    match load_plugin(raw, &file, identity, &mut faults) {
+        Ok(plugin) if faults.is_empty() => {
+            return Ok(Box::leak(Box::new(Plugin { execution, ..plugin })));
+        }
+        loaded => faults.extend(loaded.err().map(|error| format!("{error:#}"))),
+    }
+    Err(refusal(Fault { plugin: raw.name.get(), file, cause: faults.join("; ") }))
 }
 
 /// Loads the plugins that the host can serve, from a file that may be anything.
@@ -149,6 +170,7 @@ fn load_plugin(
         parameters: raw.parameters.get(),
         file: path.to_owned(),
         identity,
+        execution: Execution::Compiled,
         culprit: Culprit(format!("the plugin `{name}` in {}", path.display())),
         raw,
         extensions: accepted.contents,

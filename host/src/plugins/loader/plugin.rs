@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use tdlab_plugin_api::ExtensionType;
 use tdlab_plugin_api::abi::{
-    self, ControlTable, Curves, Parameter, ProbabilitiesTable, SearchTable, SteeringTable,
+    self, ControlTable, Curves, Opaque, Parameter, PluginContext, ProbabilitiesTable, SearchTable,
+    SteeringTable,
 };
 
 use super::crash::Culprit;
@@ -34,6 +35,16 @@ pub enum Kind {
     Strategy,
 }
 
+/// How a plugin's code runs, and so how it is best given its work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Execution {
+    Compiled,
+    /// A call costs so much that it should have many lanes.
+    Interpreted,
+    /// The same, and it holds its interpreter's lock, so a second thread would only slow it.
+    InterpretedSerially,
+}
+
 pub struct Plugin {
     pub name: &'static str,
     pub version: &'static str,
@@ -41,8 +52,9 @@ pub struct Plugin {
     pub kind: Kind,
     pub parameters: &'static [Parameter],
     pub file: PathBuf,
-    /// What its runs are keyed by: `revision N` if it is bundled, or else its library's hash.
+    /// What its runs are keyed by: `revision N` if it is bundled, or else a hash of its code.
     pub identity: String,
+    pub execution: Execution,
     pub(super) culprit: Culprit,
     pub(super) raw: &'static abi::Plugin,
     pub(super) extensions: Vec<AnyExtension>,
@@ -82,6 +94,12 @@ impl Plugin {
             .into_iter()
             .flat_map(|curves| curves.names.get())
             .map(|name| name.get())
+    }
+
+    /// What the place for a handle must hold when any `create` is called.
+    pub(super) fn context(&self) -> *mut Opaque {
+        let context = self.extension::<PluginContext>();
+        context.map_or(std::ptr::null_mut(), |context| context.pointer.cast_mut())
     }
 
     /// Its extension of this type, if it offers one and the host supports it.

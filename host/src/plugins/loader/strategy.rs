@@ -67,7 +67,7 @@ impl Strategy {
         });
         let axes = axes.collect_vec();
         let details = SearchDetails { axes: Slice::new(&axes), flags };
-        let mut handle = std::ptr::null_mut();
+        let mut handle = plugin.context();
         Setting::lend(settings, plugin.parameters, |values| match extension {
             // SAFETY: there is a value for each parameter, and all outlive the call.
             Some(table) => plugin.call(table.create, |create| unsafe {
