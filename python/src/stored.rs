@@ -34,7 +34,7 @@ impl Stored {
             Some(failure) => format!("{error:#}\n{failure}"),
             None => format!("{error:#}"),
         });
-        let figure = |SavedFigure { name, caption, svg, .. }| (name, caption, svg);
+        let figure = |SavedFigure { name, caption, svg }| (name, caption, svg);
         Ok(Self {
             folder: std::path::absolute(&results.folder)?,
             claim: manifest.claim.clone(),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tdlab.errors import Error
 from tdlab.lanes import Array, Indices, Mask
 
 # The numbers that each lane draws ahead, so that a step need not call every generator.
@@ -30,6 +31,8 @@ class Dice:
         return self.rows[self.next_row - 1].copy()
 
     def sample(self, chances: Array | Mask) -> Indices:
+        if chances.dtype != np.bool_ and (chances < 0).any():
+            raise Error("`step.sample` was given a chance below 0")
         totals = chances.cumsum(axis=0)
         self.had_no_choice |= ~(totals[-1] > 0)
         return (totals > self.draw() * totals[-1]).argmax(axis=0)

@@ -17,11 +17,12 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType,
 from typing import Any
 
 SCALARS = (type(None), bool, int, float, complex, str)
-# Python's own notes on a class or a module, some of which change as it runs.
+# Python's and tdlab's own notes on a class or a module, some of which change as it runs.
 BOOKKEEPING = {
     *("__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"),
     *("__annotations__", "__annotations_cache__", "__name__", "__package__", "__loader__", "__spec__"),
     *("__file__", "__path__", "__cached__", "__builtins__", "__warningregistry__"),
+    *("_parameters", "_traces"),
 }
 # Code that calls these can read any global.
 BACK_DOORS = {"globals", "eval", "exec"}
@@ -119,8 +120,8 @@ class Walk:
             with suppress(ValueError):
                 enclosed.append(cell.cell_contents)
         if library := self.as_library(function.__globals__.get("__name__", ""), function.__qualname__):
-            # A library's decorator may hold a user's function.
-            return [*library, getattr(function, "__wrapped__", enclosed)]
+            # A library's decorator may hold a user's function or, like `singledispatch`, several.
+            return [*library, getattr(function, "__wrapped__", enclosed), getattr(function, "registry", None)]
         defaults = (function.__defaults__, function.__kwdefaults__)
         return [function.__code__, defaults, enclosed, vars(function), *used(function.__code__, function.__globals__)]
 

@@ -16,6 +16,7 @@ PROBING_STEPS = 5000
 # Some environments write the greatest float in place of infinity.
 UNBOUNDED = 1e30
 SEEDS = 2**63
+HARMLESS_WRAPPERS = ("OrderEnforcing", "PassiveEnvChecker")
 
 
 class Gymnasium(Environment):
@@ -34,7 +35,9 @@ class Gymnasium(Environment):
     game: Any = None
 
     def build(self) -> None:
-        with closing(self.make(self.find_spec())) as game:
+        spec = self.find_spec()
+        with closing(self.make(spec)) as game:
+            refuse_sweeps(spec, self.options or {})
             self.read_actions(game.action_space)
             self.read_observations(game)
             if self.states and has_faithful_table(game, self.time_limit):
@@ -178,6 +181,7 @@ def random_steps(game: Any, time_limit: int | None) -> Iterator[tuple[Any, Any, 
 
 def has_faithful_table(game: Any, time_limit: int | None) -> bool:
     """Whether it has a table as the toy-text environments do, and random play keeps to that."""
+    import gymnasium
     from gymnasium import spaces
 
     core = game.unwrapped
@@ -186,8 +190,11 @@ def has_faithful_table(game: Any, time_limit: int | None) -> bool:
     )
     if not (counts_from_zero and hasattr(core, "P") and hasattr(core, "initial_state_distrib")):
         return False
-    # A wrapper may change the chances. Taxi's fickle passenger does too, and random play seldom meets one.
-    if game.spec.additional_wrappers or getattr(core, "fickle_passenger", False):
+    # These may change what random play seldom meets: a wrapper, a subclass's own step, and Taxi's fickle passenger.
+    is_wrapped = any(type(layer).__name__ not in HARMLESS_WRAPPERS for layer in layers_of(game)[1:])
+    bases = [base for base in type(core).__mro__ if base is not gymnasium.Env]
+    is_overridden = any(sum(method in vars(base) for base in bases) > 1 for method in ("step", "reset"))
+    if is_wrapped or is_overridden or getattr(core, "fickle_passenger", False):
         return False
     for state, action, reached, reward, terminated, truncated in random_steps(game, time_limit):
         allowed = [tuple(outcome) for chance, *outcome in core.P[state][action] if chance > 0]
@@ -196,17 +203,34 @@ def has_faithful_table(game: Any, time_limit: int | None) -> bool:
     return True
 
 
+def refuse_sweeps(spec: Any, options: dict[str, Any]) -> None:
+    """Elsewhere a list is a sweep, and Python would take this one for true."""
+    import inspect
+
+    parameters = inspect.signature(maker_of(spec)).parameters
+    usual = {name: parameter.default for name, parameter in parameters.items()} | spec.kwargs
+    for name, value in options.items():
+        if isinstance(value, list) and isinstance(usual.get(name), bool | int | float | str):
+            raise Refusal(f"the option `{name}` takes one value; to sweep it, list an environment for each")
+
+
+def layers_of(game: Any) -> list[Any]:
+    """The environment itself, and then each wrapper round it."""
+    return [game] if game is game.unwrapped else [*layers_of(game.env), game]
+
+
 def code_of(game: Any) -> str:
     """A hash of what makes it: Gymnasium's version, the arguments and, if it is not Gymnasium's own, its code."""
+    import gymnasium
+
     from tdlab._fingerprint import fingerprint
 
-    layers = [game]
-    while layers[-1] is not game.unwrapped:
-        layers.append(layers[-1].env)
-    classes = [type(layer) for layer in reversed(layers)]
     spec = game.spec
+    # One that is not Gymnasium's own may make any other.
+    is_own = str(spec.entry_point).startswith("gymnasium.")
+    others = [] if is_own else [(other.id, other.entry_point, other.kwargs) for other in gymnasium.registry.values()]
     wrapper_options = [wrapper.kwargs for wrapper in spec.additional_wrappers]
-    return fingerprint(*classes, maker_of(spec), spec.kwargs, wrapper_options)
+    return fingerprint(*map(type, layers_of(game)), maker_of(spec), spec.kwargs, wrapper_options, others)
 
 
 def maker_of(spec: Any) -> Any:

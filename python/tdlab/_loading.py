@@ -20,6 +20,7 @@ _imported_by: dict[Path, list[str]] = {}
 
 class Description:
     def __init__(self, plugin: type[Plugin], file: str, identity: str) -> None:
+        plugin._declare()
         self.kind = plugin._kind
         self.name = plugin.name
         self.summary = (plugin.__doc__ or plugin.__name__).strip().partition("\n")[0].removesuffix(".")

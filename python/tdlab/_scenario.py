@@ -47,7 +47,7 @@ class Source:
         if key in POLICY_KEYS and dimensions == 2 and not _tables.is_frame(value):
             return self.hold(_tables.policy_frame(value), path)
         if key == "features" and "columns" not in path and (_tables.is_frame(value) or dimensions == 2):
-            return {"use": "file", "file": self.hold(value, path)}
+            return self.features(value, path)
         if _tables.is_frame(value) or (key == "file" and dimensions):
             return self.hold(value, path)
         if key == "start" and dimensions == 1 and hasattr(value, "to_dict"):
@@ -68,7 +68,16 @@ class Source:
         if isinstance(value, Iterable):
             return [self.plain(item, (*path, position)) for position, item in enumerate(value)]
         hint = "; give the class itself, and not an instance" if isinstance(value, Plugin) else ""
+        if hasattr(value, "unwrapped"):
+            hint = '; register it with Gymnasium, and write {"use": "gymnasium", "id": its id}'
         raise Refusal(f"{dotted(path)}: a scenario cannot hold a {type(value).__name__}{hint}")
+
+    def features(self, table: Any, path: tuple[str | int, ...]) -> dict[str, Any]:
+        entry: dict[str, Any] = {"use": "file", "file": self.hold(table, path)}
+        if not _tables.is_frame(table):
+            # No column of an array says which state its row is for, even if it counts 0, 1, 2.
+            entry["columns"] = {"features": [_tables.column_name(number) for number in range(table.shape[1])]}
+        return entry
 
     def hold(self, table: Any, path: tuple[str | int, ...]) -> str:
         name = dotted(path)

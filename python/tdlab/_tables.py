@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ def to_parquet(table: Any) -> bytes:
     return out.getvalue()
 
 
+def column_name(number: Any) -> str:
+    return f"column_{number}"
+
+
 def from_pandas(frame: pandas.DataFrame) -> Any:
     import pandas
     import pyarrow
@@ -43,16 +48,24 @@ def from_pandas(frame: pandas.DataFrame) -> Any:
     elif not frame.index.equals(pandas.RangeIndex(len(frame))):
         # It may name the states. Under this name, the host judges it as it does in a saved frame.
         frame = frame.reset_index(names=[f"__index_level_{level}__" for level in range(frame.index.nlevels)])
-    columns = []
-    for position in range(frame.shape[1]):
-        column = frame.iloc[:, position]
-        try:
-            columns.append(pyarrow.array(column))
-        except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError):
-            # Arrow has no column for both numbers and names, as in 0, 1, "goal".
-            columns.append(pyarrow.array(column.map(str, na_action="ignore")))
-    names = [name if isinstance(name, str) else f"column_{name}" for name in frame.columns]
+    columns = [to_arrow(frame.iloc[:, position]) for position in range(frame.shape[1])]
+    names = [name if isinstance(name, str) else column_name(name) for name in frame.columns]
     return pyarrow.table(columns, names=names)
+
+
+def to_arrow(column: pandas.Series) -> Any:
+    """What Parquet has no column for, such as 0, 1 and "goal" together, becomes text as it would in CSV."""
+    import pandas
+    import pyarrow
+
+    if isinstance(column.dtype, pandas.CategoricalDtype | pandas.SparseDtype | pandas.IntervalDtype):
+        column = column.astype(object)
+    with suppress(pyarrow.ArrowException):
+        array = pyarrow.array(column)
+        # Arrow takes a dict for a structure, and Parquet has none without fields.
+        if "struct<>" not in str(array.type):
+            return array
+    return pyarrow.array(column.map(str, na_action="ignore"))
 
 
 def policy_frame(chances: Any) -> pandas.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tdlab import _witness
 from tdlab._dice import Dice
 from tdlab._fingerprint import fingerprint
 from tdlab.errors import Error
@@ -104,7 +105,7 @@ class ControlLearner(AnyLearner):
 
     @classmethod
     def _create(cls, *arguments: Any) -> object:
-        return Bank(cls, *arguments)
+        return WatchedBank(cls, *arguments)
 
 
 def in_order(terms: Array) -> Array:
@@ -210,3 +211,32 @@ class Bank:
     def number(self, attribute: str, lane: int) -> float:
         with np.errstate(all="ignore"):
             return float(self.learner._read(attribute, (self.lanes,))[lane])
+
+
+class WatchedBank(Bank):
+    """For its first steps, its second lane is also run alone: see `_witness`."""
+
+    LANE = 1
+    witness: Bank | None = None
+    steps_to_watch = _witness.STEPS
+
+    def start(self, lane: int, seed: int, values: Sequence[Any], weights: Array) -> None:
+        super().start(lane, seed, values, weights)
+        if lane == self.LANE and self.steps_to_watch > 0:
+            self.witness = Bank(self.kind, values, vars(self.problem), 1)
+            self.witness.start(0, seed, values, weights)
+
+    def act(self, *arrays: Any) -> tuple[Indices, Mask]:
+        if self.witness is None or self.steps_to_watch <= 0:
+            return super().act(*arrays)
+        self.witness.act(*map(self.part, arrays))
+        answer = super().act(*arrays)
+        _witness.compare(self.weights(self.LANE), self.witness.weights(0))
+        self.steps_to_watch -= 1
+        return answer
+
+    def part(self, rows: Any) -> Any:
+        """The watched lane's, of an array of rows or of each in a state."""
+        if isinstance(rows, tuple):
+            return tuple(map(self.part, rows))
+        return None if rows is None else rows[self.LANE :: self.lanes].copy()

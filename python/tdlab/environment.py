@@ -111,7 +111,12 @@ class Layout:
 
     def listed_outcomes(self, state: int, action: int) -> list[Outcome]:
         listed = []
-        for probability, next_state, reward, terminated in self.environment.outcomes(state, action) or ():
+        for outcome in self.environment.outcomes(state, action) or ():
+            if not isinstance(outcome, Sequence) or len(outcome) != 4 or isinstance(outcome[3], float):
+                raise Error(
+                    f"`outcomes` must give a list of (probability, next state, reward, terminated), not {outcome}"
+                )
+            probability, next_state, reward, terminated = outcome
             if not terminated and not 0 <= next_state < self.states:
                 raise Error(f"action {action} leads from state {state} to {next_state}, and there are {self.states}")
             listed.append((probability, 0 if terminated else next_state, reward, bool(terminated)))

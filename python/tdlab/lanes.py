@@ -54,9 +54,11 @@ class AnyLearner(Plugin):
     """The λ of the TD fixed point that it aims at, which the metric `fixed-point-error` needs."""
 
     _traces: ClassVar[list[str]]
+    _added_parameters = ("alpha", "alpha_decay", "alpha_offset", "alpha_power", "initial")
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
+    @classmethod
+    def _declare(cls) -> None:
+        super()._declare()
         cls._traces = [name for name in dir(cls) if isinstance(getattr(cls, name), Trace)]
 
     def check(self) -> None:

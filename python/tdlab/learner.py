@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tdlab import _witness
 from tdlab.experience import Batch, Errors, Features, Step
 from tdlab.lanes import AnyLearner, Array, Indices, Mask, Problem
 
@@ -74,7 +75,7 @@ class Learner(AnyLearner):
 
     @classmethod
     def _create(cls, *arguments: Any) -> object:
-        return Bank(cls, *arguments)
+        return WatchedBank(cls, *arguments)
 
 
 class Bank:
@@ -160,3 +161,34 @@ class Bank:
             learner.w[:] = learner.w[:, sources]
             learner.offset = self.row("offset")[sources]
             learner.reward_rate = self.row("reward_rate")[sources]
+
+
+class WatchedBank(Bank):
+    """For its first steps, its middle lane is also run alone: see `_witness`."""
+
+    witness: Bank | None = None
+    steps_to_watch = _witness.STEPS
+
+    def reset(self, offsets: Indices, indices: Indices, values: Array, weights: Array) -> None:
+        self.witness = None
+        if self.lanes > 1 and self.steps_to_watch > 0:
+            own = [_witness.of_lane(value, self.lanes // 2) for value in self.values]
+            self.witness = Bank(self.kind, own, vars(self.problem), 1, False)
+            self.witness.reset(offsets, indices, values, weights[self.lanes // 2 :: self.lanes].copy())
+        super().reset(offsets, indices, values, weights)
+
+    def learn(self, *arrays: Any) -> None:
+        if self.witness is None or self.steps_to_watch <= 0:
+            return super().learn(*arrays)
+        *transitions, step_sizes = arrays
+        self.witness.learn(*map(np.copy, [*transitions, step_sizes[self.lanes // 2 :: self.lanes]]))
+        super().learn(*arrays)
+        _witness.compare(self.weights()[0][:, self.lanes // 2], self.witness.weights()[0][:, 0])
+        self.steps_to_watch -= len(transitions[0])
+
+    def steer(self, values: Sequence[Any], sources: list[int]) -> None:
+        super().steer(values, sources)
+        if sources:
+            self.witness = None
+        elif self.witness is not None:
+            self.witness.steer([_witness.of_lane(value, self.lanes // 2) for value in values], [])

@@ -6,7 +6,9 @@ A parameter with no default is required, and one whose default is None may be le
 
 import json
 import math
+import numbers
 from collections.abc import Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from tdlab.errors import Refusal
@@ -15,7 +17,10 @@ REQUIRED: Any = object()
 
 
 class Parameter:
+    attribute: str
+    name: str
     kind = "text"
+    default_type: Any = str
     minimum = -math.inf
     maximum = math.inf
     excludes_minimum = False
@@ -27,11 +32,15 @@ class Parameter:
         self.is_required = default is REQUIRED
         self.default = None if self.is_required else default
         self.help = help
+        if self.default is not None and not isinstance(default, self.default_type):
+            raise TypeError(f"{default!r} cannot be the default of a tdlab.{type(self).__name__}")
 
-    def __set_name__(self, owner: type, attribute: str) -> None:
-        self.attribute = attribute
+    def named(self, attribute: str) -> "Parameter":
+        parameter = copy(self)
+        parameter.attribute = attribute
         # `lambda` is Python's own word, so it is declared as `lambda_`.
-        self.name = attribute.removesuffix("_")
+        parameter.name = attribute.removesuffix("_")
+        return parameter
 
     def read(self, value: Any) -> Any:
         """What the plugin gets, for a value that the host has checked."""
@@ -49,6 +58,7 @@ class Real(Parameter):
     """
 
     kind = "real"
+    default_type = numbers.Real
 
     def __init__(
         self,
@@ -73,6 +83,7 @@ class Integer(Parameter):
     """A whole number, which all lanes share."""
 
     kind = "integer"
+    default_type = numbers.Integral
 
     def __init__(
         self,
@@ -93,6 +104,7 @@ class Flag(Parameter):
     """True or false."""
 
     kind = "flag"
+    default_type = bool
 
 
 class Text(Parameter):
@@ -111,18 +123,14 @@ class File(Parameter):
     """The text of a file that the scenario names; a table comes as CSV. Stored runs are keyed by it."""
 
     kind = "file"
-
-    def __init__(self, default: None = REQUIRED, help: str = "") -> None:
-        super().__init__(default, help)
+    default_type = type(None)
 
 
 class Numbers(Parameter):
     """A list of numbers, which is one value and not a sweep."""
 
     kind = "list"
-
-    def __init__(self, default: None = REQUIRED, help: str = "") -> None:
-        super().__init__(default, help)
+    default_type = type(None)
 
     def read(self, value: list[str]) -> list[float]:
         try:
@@ -135,9 +143,7 @@ class Options(Parameter):
     """A dict of numbers, flags, texts and lists of them. A list of one item comes as that item."""
 
     kind = "mapping"
-
-    def __init__(self, default: None = REQUIRED, help: str = "") -> None:
-        super().__init__(default, help)
+    default_type = type(None)
 
     def read(self, value: list[tuple[str, str | None]]) -> dict[str, Any]:
         options: dict[str, list[Any]] = {}

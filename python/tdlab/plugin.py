@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tdlab.errors import Refusal
 from tdlab.parameters import Parameter
 
 if TYPE_CHECKING:
@@ -27,12 +28,26 @@ class Plugin:
     # It is a plugin, and not just a base for some, once it has one of these.
     _needed_methods: ClassVar[tuple[str, ...]]
     _parameters: ClassVar[list[Parameter]]
+    _added_parameters: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = "-".join(word.lower() for word in WORD_BREAK.split(cls.__name__) if word)
+
+    @classmethod
+    def _declare(cls) -> None:
+        """Finds its parameters as they now stand, and refuses settings that would have no effect."""
+        if cls.__init__ is not Plugin.__init__:
+            raise Refusal(
+                f"{cls.__name__} has an `__init__`, which a scenario cannot reach; declare each parameter in "
+                "the class, as in `k = tdlab.Real(1)`, and make any state in `start` or `build`"
+            )
         attributes = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
-        cls._parameters = [value for value in attributes.values() if isinstance(value, Parameter)]
+        for name in attributes.keys() & cls._added_parameters:
+            raise Refusal(
+                f"{cls.__name__} sets `{name}`, which tdlab declares for every learner; give it in the scenario"
+            )
+        cls._parameters = [value.named(name) for name, value in attributes.items() if isinstance(value, Parameter)]
 
     @classmethod
     def _overrides(cls, method: str) -> bool:

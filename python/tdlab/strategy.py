@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from tdlab.errors import Error
 from tdlab.plugin import Plugin
 
 if TYPE_CHECKING:
@@ -115,7 +117,10 @@ class Search:
         strategy.start()
 
     def ask(self) -> list[Request]:
-        return [Request(*request) for request in self.strategy.ask() or ()]
+        requests = self.strategy.ask()
+        if requests is None:
+            raise Error("`ask` must return a list of tdlab.Request, which is empty to finish early")
+        return [checked(request, "ask") for request in requests]
 
     def round(self) -> tuple[int, list[int]]:
         segments, sources = self.strategy.round()
@@ -125,8 +130,15 @@ class Search:
         self.strategy.tell([Observation(*fields) for fields in observations])
 
     def recommend(self) -> Request:
-        choice = self.strategy.recommend()
-        return Request(*choice) if isinstance(choice, tuple) else Request(choice)
+        return checked(self.strategy.recommend(), "recommend")
 
     def diagnose(self) -> dict[str, list[float]]:
         return {name: list(values) for name, values in self.strategy.diagnose().items()}
+
+
+def checked(request: Any, method: str) -> Request:
+    """A bare index will do for a request."""
+    fields = request if isinstance(request, tuple) else (request,)
+    if not all(isinstance(field, Integral) and int(field) >= 0 for field in fields):
+        raise Error(f"`{method}` must name a candidate by its index in `self.candidates`, and gave {request!r}")
+    return Request(*fields)

@@ -51,13 +51,13 @@ def test_a_table_gives_exact_values():
 def test_a_table_that_its_steps_do_not_keep_to_is_not_used():
     from gymnasium.envs.toy_text import FrozenLakeEnv
 
-    class Costly(FrozenLakeEnv):
+    class Rich(FrozenLakeEnv):
         def step(self, action):
             state, reward, *rest = super().step(action)
-            return state, reward - 1, *rest
+            return state, 10 * reward, *rest
 
     with pytest.raises(tdlab.Refusal, match="has no model"):
-        tdlab.solve({"environment": register(Costly)})
+        tdlab.solve({"environment": register(Rich, kwargs={"map_name": "8x8"})})
 
 
 @pytest.mark.parametrize(("name", "own_limit"), [("MountainCar-v0", 200), ("Taxi-v4", 200)])
@@ -120,6 +120,14 @@ def test_an_edited_environment_is_run_anew():
     assert run(1.0).computed == 0
 
 
+def test_an_environment_that_makes_another_is_run_anew_when_that_changes():
+    gymnasium.register("Outer-v0", entry_point=lambda: gymnasium.make("Mine-v0", max_episode_steps=-1))
+    scenario = {"runs": 2, "episodes": 2, "environment": named("Outer-v0"), "learner": "q-learning"}
+    for goal in ["SG", "SFG"]:
+        register("gymnasium.envs.toy_text:FrozenLakeEnv", kwargs={"desc": [goal]})
+        assert tdlab.run(scenario).reused == 0
+
+
 @pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1"])
 def test_runs_depend_on_the_seed_alone(name):
     def runs(count, seed):
@@ -144,6 +152,8 @@ def test_an_id_that_names_a_module_is_refused_and_not_imported(monkeypatch):
     [
         (named("Pendulum-v1"), "needs discrete ones"),
         (named("CartPool-v1"), "Did you mean: `CartPole`"),
+        ("CartPole-v1", "write {use: gymnasium, id: CartPole-v1}"),
+        (named("FrozenLake-v1", options={"is_slippery": [False, True]}), "takes one value"),
         (named("CartPole-v1", low=[0]), "each of the 4"),
         (named("CartPole-v1", options={"colour": "red"}), "cannot be made.*colour"),
     ],

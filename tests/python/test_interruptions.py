@@ -15,15 +15,14 @@ import threading, time, tdlab
 
 class Endless(tdlab.Learner):
     def start(self):
-        if self.lanes == 1:
-            open("hanging", "w").close()
+        open("hanging", "w").close()
 
     def update(self, step):
-        while self.lanes == 1:
+        while True:
             pass
 
 long = {"runs": 100_000, "steps": 1_000_000, "environment": "random-walk", "learner": "td-lambda"}
-hanging = {"runs": 2, "steps": 10, "environment": "random-walk", "learner": {"use": Endless, "alpha": [0.1, 0.2]}}
+hanging = {"runs": 2, "steps": 10, "environment": "random-walk", "learner": [Endless, "td-lambda"]}
 
 def count():
     global ticks
@@ -34,7 +33,7 @@ def count():
 ticks = 0
 threading.Thread(target=count, daemon=True).start()
 try:
-    tdlab.run(%s, progress=True)
+    tdlab.run(%s, threads=2, progress=True)
 except KeyboardInterrupt:
     print("interrupted", ticks > 100)
 print(tdlab.run({"episodes": 1, "runs": 2, "environment": "random-walk", "learner": "td-lambda"}, out="next").computed)
@@ -64,10 +63,9 @@ def test_ctrl_c_keeps_finished_runs_and_the_interpreter():
 
 
 def test_ctrl_c_reaches_python_code_that_never_returns():
-    # The sweep has two lanes, and its winner's fresh runs have one.
     logged = interrupt("hanging", Path("hanging").exists)
     assert "failed" not in logged
-    assert len(tdlab.load("results/scenario").runs) == 4
+    assert len(tdlab.load("results/scenario").runs) == 2
 
 
 def test_a_thread_count_below_one_is_refused():

@@ -30,12 +30,13 @@ def test_differential_td_in_25_lines_equals_the_bundled_one_on_the_papers_settin
         {"steps": 700, "environment": "mountain-car", "gamma": 0.9},
     ],
 )
-def test_the_template_equals_td_lambda(problem):
+def test_the_template_equals_td_lambda(problem, caplog):
     settings = {"alpha": [0.01, 0.03], "lambda": [0, 0.7], "alpha_decay": 0.999, "alpha_offset": 50, "initial": [0, 1]}
     learners = [{"use": use, **settings} for use in (template("learner"), "td-lambda")]
     measure = {"metrics": ["return-error", "td-error"]}
     results = tdlab.run({"runs": 2, **problem, "learner": learners, "measure": measure, "sinks": ["weights"]})
     assert_same_runs(results, "my-plugin", "td-lambda", ["weights", "return_error", "td_error"])
+    assert "failed" not in caplog.text
 
 
 class Batched(tdlab.Learner):
@@ -95,7 +96,7 @@ class Counting(template("control")):
         {"steps": 40, "environment": "mountain-car", "features": {"use": "fourier", "count": 3}},
     ],
 )
-def test_a_run_of_control_is_the_same_in_any_lane_and_after_any_other(problem):
+def test_a_run_of_control_is_the_same_in_any_lane_and_after_any_other(problem, caplog):
     def first_runs(runs):
         scenario = {"runs": runs, **problem, "learner": Counting, "sinks": ["weights"]}
         return np.stack(tdlab.run(scenario, overwrite=True).runs["weights"])
@@ -104,6 +105,7 @@ def test_a_run_of_control_is_the_same_in_any_lane_and_after_any_other(problem):
     assert (first_runs(1) == crowded[:1]).all()
     assert (first_runs(600) == crowded[:600]).all()
     assert (first_runs(1200)[:1100] == crowded).all()
+    assert "failed" not in caplog.text
 
 
 def test_a_control_learner_that_overflows_has_diverged_and_not_failed():
@@ -121,3 +123,25 @@ def test_state_that_lanes_would_share_is_found(caplog):
     template_update = Counting.__bases__[0].update
     tdlab.run({**CLIFF, "runs": 1030, "episodes": 1, "max_episode_steps": 3, "learner": Shared})
     assert "`steps` differs from run to run" in caplog.text
+
+
+class MixedTD(tdlab.Learner):
+    def update(self, step):
+        delta = step.reward + step.discount * np.sum(self.w * step.next_x) - np.sum(self.w * step.x)
+        self.w += step.alpha * delta * step.x
+
+
+class MixedQ(tdlab.ControlLearner):
+    def update(self, step):
+        target = step.reward + step.discount * self.values(step.next_state).max()
+        self.add(self.w, step.alpha * (target - self.value(step.state, step.action)), step.state, step.action)
+        return step.epsilon_greedy(self.values(step.next_state), 0.1)
+
+
+@pytest.mark.parametrize(("problem", "learner"), [(WALK, MixedTD), ({**CLIFF, "episodes": 2}, MixedQ)])
+def test_lanes_that_mix_give_the_right_results_and_a_warning(problem, learner, caplog):
+    alone = tdlab.run({**problem, "runs": 1, "learner": {"use": learner, "alpha": 0.5}, "sinks": "weights"}, out="a")
+    assert "axis" not in caplog.text
+    swept = tdlab.run({**problem, "learner": {"use": learner, "alpha": [0.5, 0.1, 0.9]}, "sinks": "weights"})
+    assert "lack its `axis`" in caplog.text
+    np.testing.assert_allclose(swept.runs["weights"][0], alone.runs["weights"][0], rtol=1e-12)

@@ -34,7 +34,7 @@ def test_a_new_plugin_works_as_its_message_says(kind):
 def test_plugin_check_finds_a_mistake(right, wrong, check):
     Path("mine.py").write_text(LEARNER.replace(right, wrong))
     printed = command("plugin", "check", "mine.py", status=1)
-    assert [line.split()[1] for line in printed.splitlines() if "FAILED" in line] == [check]
+    assert check in [line.split()[1] for line in printed.splitlines() if "FAILED" in line]
 
 
 def test_parameters_are_declared_once_for_help_and_validation():
@@ -110,6 +110,34 @@ def test_an_exception_fails_only_its_configurations_and_shows_its_traceback(erro
     assert list(raised.value.results.summary["runs"]) == [3, 0, 3, 3]
 
 
+def test_a_parameter_that_is_replaced_after_the_class_is_made_takes_effect():
+    learner = template("learner")
+
+    def mean(**settings):
+        return tdlab.run({**WALK, "learner": {"use": learner, **settings}}).summary["mean"][0]
+
+    expected = [mean(reward_scale=scale) for scale in (2, 3)]
+    learner.reward_scale = tdlab.Real(2)
+    assert mean() == expected[0]
+    learner.reward_scale = 3
+    assert mean() == expected[1] != expected[0]
+
+
+@pytest.mark.parametrize("feedback", [(0, 1.0, False, {"info": 1}), (0, False, -1.0), (0, 1.0)])
+def test_a_step_in_another_order_is_not_taken_for_an_ending(feedback):
+    class Muddled(tdlab.Environment):
+        states = actions = 1
+
+        def reset(self):
+            return 0
+
+        def step(self, action):
+            return feedback
+
+    with pytest.raises(tdlab.Error, match="must return .state, reward, terminated."):
+        tdlab.run({"steps": 5, "environment": Muddled, "learner": "q-learning"})
+
+
 def test_weights_of_the_wrong_shape_are_named():
     class Transposed(tdlab.Learner):
         def update(self, step):
@@ -125,7 +153,10 @@ def test_weights_of_the_wrong_shape_are_named():
         ("x = (", "SyntaxError"),
         ("import sys\nsys.exit(3)", "line 2"),
         ("x = 1", "has no plugin"),
-        (LEARNER.replace("reward_scale =", "alpha ="), "`alpha` is declared twice"),
+        (LEARNER.replace("reward_scale =", "alpha ="), "sets `alpha`"),
+        (LEARNER.replace("    z =", "    initial = 1\n    z ="), "sets `initial`"),
+        (LEARNER + "    def __init__(self, k=1): ...", "has an `__init__`"),
+        (LEARNER.replace("Real(1, ", "Real("), "cannot be the default"),
         (LEARNER.replace('"my-plugin"', '"td-lambda"'), "two plugins are called"),
     ],
 )

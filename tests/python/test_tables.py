@@ -60,6 +60,20 @@ def test_features(features):
     assert means({**SMALL_WALK, "features": features}) == expected
 
 
+def test_a_column_of_an_array_that_counts_is_a_feature():
+    results = tdlab.run({**SMALL_WALK, "features": np.array([[0, 1], [1, 1], [2, 1]]), "sinks": "weights"})
+    assert len(results.runs["weights"][0]) == 2
+
+
+def test_columns_that_parquet_cannot_hold_become_text():
+    model = pd.read_csv(LAKE)
+    odd = model.assign(info=[{}] * len(model), bins=pd.cut(model["state"], 3))
+    odd = odd.astype({"reward": pd.SparseDtype(float, 0), "action": "category"})
+    entry = {"use": "finite-mdp", "columns": {"ignore": ["info", "bins"]}}
+    found = tdlab.solve({"environment": {**entry, "file": odd}})
+    pd.testing.assert_frame_equal(found, tdlab.solve({"environment": {"use": "finite-mdp", "file": model}}))
+
+
 def test_an_index_with_no_name_is_never_guessed_at():
     with pytest.raises(tdlab.Refusal, match="^scenario: features: .*call that column `state`"):
         tdlab.run({**SMALL_WALK, "features": pd.DataFrame(FEATURES).iloc[[2, 0, 1]]})

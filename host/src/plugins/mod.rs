@@ -124,6 +124,11 @@ impl Registry {
                 if wanted == python::GYMNASIUM {
                     refuse!("`{name}` needs {}", python::HOW_TO_GET);
                 }
+                if kind == Some(Kind::Environment) && python::is_gymnasium_id(name) {
+                    refuse!(
+                        "`{name}` looks like Gymnasium's; write {{use: gymnasium, id: {name}}}"
+                    );
+                }
                 let known =
                     self.plugins.iter().filter(|it| kind.is_none_or(|kind| it.kind == kind));
                 let hint = text::suggestion(name, known.map(|plugin| plugin.name));

@@ -43,6 +43,13 @@ pub(crate) fn is_script(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "py")
 }
 
+/// Such as `CartPole-v1`.
+pub(super) fn is_gymnasium_id(name: &str) -> bool {
+    let has_version =
+        name.rsplit_once("-v").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    has_version && name.contains(char::is_uppercase)
+}
+
 pub(super) fn own_plugins() -> Result<Vec<&'static Plugin>> {
     let Some(interpreter) = INTERPRETER.get() else { return Ok(Vec::new()) };
     interpreter.own_plugins()?.into_iter().map(loader::adopt).collect()

@@ -12,6 +12,8 @@ use tdlab_plugin_api::{Generator, Outcome, Result, Simulator, World};
 use super::Class;
 use crate::errors::{Error, Refusal, call, call_or_refuse};
 
+const STEP_RESULT: &str = "`step` must return (state, reward, terminated), and perhaps `truncated`";
+
 /// `tdlab.environment.Layout`.
 #[derive(FromPyObject)]
 struct Layout {
@@ -146,11 +148,11 @@ impl Episodes {
         let run = self.run.as_ref().expect("reset comes first").bind(py);
         let feedback = run.call_method1(intern!(py, "step"), (action,))?;
         let Ok(length @ 3..=4) = feedback.len() else {
-            return Err(Error::new_err("`step` must return (state, reward, terminated)"));
+            return Err(Error::new_err(STEP_RESULT));
         };
-        let ending = if feedback.get_item(2)?.is_truthy()? {
+        let ending = if flag(&feedback.get_item(2)?, "terminated")? {
             abi::TERMINATED
-        } else if length > 3 && feedback.get_item(3)?.is_truthy()? {
+        } else if length > 3 && flag(&feedback.get_item(3)?, "truncated")? {
             abi::TRUNCATED
         } else {
             abi::CONTINUING
@@ -165,6 +167,14 @@ fn numbers(sequence: &Bound<'_, PyAny>, count: usize, what: &str) -> PyResult<Ve
     numbers.ok_or_else(|| {
         Error::new_err(format!("{what} must be a sequence of {count}, not {sequence}"))
     })
+}
+
+/// Not just anything that is true: that would hide a reward, or an `info`, in its place.
+fn flag(value: &Bound<'_, PyAny>, name: &str) -> PyResult<bool> {
+    match value.extract::<bool>().map(i64::from).or_else(|_| value.extract()) {
+        Ok(number @ 0..=1) => Ok(number == 1),
+        _ => Err(Error::new_err(format!("{STEP_RESULT}, and `{name}` cannot be {value}"))),
+    }
 }
 
 fn state(number: &Bound<'_, PyAny>) -> PyResult<u32> {
