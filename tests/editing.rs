@@ -319,7 +319,9 @@ fn folders_are_drawn_together() {
     for figure in ["curves-rmse", "curves-rmsve", "sensitivity-alpha"] {
         let read =
             |folder| Rows::parse(&lab.read(&format!("results/{folder}/figures/{figure}.csv"))).0;
-        assert_eq!(read("a+b"), [read("a"), read("b")].concat(), "{figure}");
+        // The better entry comes first.
+        let orders = [["a", "b"], ["b", "a"]].map(|folders| folders.map(read).concat());
+        assert!(orders.contains(&read("a+b")), "{figure}");
     }
     lab.tdlab("report results/a results/b --out results/a").fails(2, &["a study of its own"]);
 }

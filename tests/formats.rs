@@ -23,7 +23,7 @@ fn assert_opens_whole(lab: &Lab, folder: &str, fixture: &str) {
     let of_problem = |name: &str| compared.with("problem", name);
     assert_eq!(of_problem("random-walk alpha=0.4").numbers("mean"), rebuilt.numbers("error"));
     assert_eq!(of_problem("random-walk alpha=1e60").texts("verdict"), ["diverged"; 2]);
-    assert!(lab.path(&format!("{folder}/figures/values.svg")).exists());
+    assert!(lab.path(&format!("{folder}/figures/values-random-walk-alpha-0.4.svg")).exists());
 }
 
 #[test]

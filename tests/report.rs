@@ -1,6 +1,4 @@
-//! The report: its figures, and the page in a real browser.
-
-use std::process::Command;
+//! The report: its figures as files. `tests/browser` has the page itself.
 
 use crate::support::*;
 
@@ -22,13 +20,10 @@ fn every_figure_is_a_file_with_its_data_and_report_rebuilds_them() {
             study.read(&format!("figures/{name}.svg")).starts_with("<svg") && page.contains(name)
         );
     }
-    let (drawn, summary) = (study.table("figures/sensitivity-alpha.csv"), study.summary());
+    let (drawn, summary) = (study.table("figures/sensitivity-alpha-tuned.csv"), study.summary());
     let best = summary.with("alpha", 0.5).numbers("mean").into_iter().fold(f64::MAX, f64::min);
     assert_eq!(
-        drawn
-            .with("series", "</script><b>, best over the rest")
-            .with("alpha", 0.5)
-            .number("mean rmsve-tvr"),
+        drawn.with("series", "</script><b>").with("alpha", 0.5).number("mean rmsve-tvr"),
         best
     );
     assert!(study.read("figures/sensitivity-alpha.svg").contains("diverged"));
@@ -57,68 +52,21 @@ fn a_search_has_figures_of_its_path_regret_and_budget() {
     );
 }
 
-/// Loads a page, and returns what its console said and the page as its scripts left it.
-fn browse(lab: &Lab, browser: &str, page: &str) -> (Vec<String>, String) {
-    let mut command = lab.write("page.html", page).program(browser);
-    command.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-    ]);
-    command.args([
-        "--disable-component-update",
-        "--disable-sync",
-        "--enable-logging=stderr",
-        "--dump-dom",
-    ]);
-    // Chromium will not start as root with its sandbox on.
-    if Command::new("id").arg("-u").output().is_ok_and(|it| it.stdout == b"0\n") {
-        command.arg("--no-sandbox");
-    }
-    let ended = Ended::of(
-        command
-            .arg(format!("--user-data-dir={}", lab.path("profile").display()))
-            .arg(lab.path("page.html")),
+#[test]
+fn the_figure_of_values_has_the_names_of_the_states() {
+    let lab = Lab::new();
+    lab.write("m.csv", "state,action,probability,next_state,reward,terminated\nhome,0,1,road,1,0\nroad,0,1,end,2,1\n");
+    let study = lab.run(
+        "{runs: 2, episodes: 5, environment: {use: finite-mdp, file: m.csv}, learner: td-lambda}",
     );
-    (
-        ended.stderr.lines().filter(|line| line.contains("CONSOLE")).map(str::to_owned).collect(),
-        ended.ok(),
-    )
+    let truth = study.table("figures/values.csv").with("series", "true values");
+    assert_eq!(truth.texts("state"), ["home", "road"]);
+    assert_eq!(truth.numbers("value"), [3.0, 2.0]);
 }
 
 #[test]
-fn in_a_browser_the_page_sorts_and_filters_with_no_error_or_request() {
-    let names = ["chromium", "chromium-browser", "google-chrome"];
-    let Some(browser) = names.into_iter().find(|name| {
-        Command::new(name).arg("--version").output().is_ok_and(|it| it.status.success())
-    }) else {
-        return skipped("the browser test: no Chromium is on PATH");
-    };
-    let lab = Lab::new();
-    let page = lab.run(SWEEP).read("report.html");
-    let user = "<script>addEventListener('load', () => {
-        const shown = (column) => [...document.querySelectorAll('#configurations tbody tr')].filter((row) => row.offsetHeight).map((row) => row.cells[column].innerText);
-        const input = document.getElementById('filter'), eta = document.querySelectorAll('#configurations th button')[3], seen = [shown(0).length];
-        input.value = 'alpha<1 lambda=0.90 script';
-        input.dispatchEvent(new Event('input'));
-        for (const _ of [1, 2]) { eta.click(); seen.push(shown(3).join()); }
-        document.title = [...seen, performance.getEntriesByType('resource').length, document.querySelectorAll('b').length].join(' ');
-    })</script>";
-    let (console, dom) = browse(&lab, browser, &format!("{page}{user}"));
-    assert_eq!(console, [""; 0]);
-    assert_mentions(
-        &dom[..1000],
-        &[
-            "<title>24 0.001,0.001,0.01,0.01,0.1,0.1,1,1 1,1,0.1,0.1,0.01,0.01,0.001,0.001 0 0</title>",
-        ],
-    );
-    // The page's policy turns any request into a console error, so the test above would see both.
-    assert_eq!(
-        browse(&lab, browser, &format!("{page}<img src='other.png'><script>missing()</script>"))
-            .0
-            .len(),
-        2
-    );
+fn a_random_search_is_drawn_as_dots() {
+    let study = Lab::new().run("{runs: 2, episodes: 3, environment: random-walk, learner: {use: td-lambda, samples: 25, alpha: {from: 0, to: 0.5}, lambda: {from: 0, to: 1}}}");
+    assert_eq!(study.table("figures/sensitivity-alpha.csv").0.len(), 25);
+    assert_eq!(study.read("figures/heat-map-alpha-lambda.svg").matches("</circle>").count(), 25);
 }

@@ -198,7 +198,7 @@ fn problems_are_ranked_and_drawn_apart() {
         .filter(|line| line.trim_start().starts_with("1 ") && !line.contains("alpha="));
     assert_eq!(firsts.count(), 4, "{}", study.stdout);
     assert_mentions(
-        &study.read("figures/sensitivity-states.csv"),
+        &study.read("figures/sensitivity-states.svg"),
         &["td-lambda gamma=0.5", "td-lambda gamma=1"],
     );
 }
@@ -215,7 +215,10 @@ fn the_best_of_many_entries_is_drawn_and_its_interval_allows_for_the_choice() {
         entries.join(", ")
     )));
     assert_mentions(&study.read("figures/curves-rmse.csv"), &["e13"]);
-    assert_mentions(&study.read("report.html"), &["best 11 entries", "choice among 13"]);
+    assert_mentions(
+        &study.read("report.html"),
+        &["Hidden to make room: e1 and wild", "choice among 13"],
+    );
     lab.tdlab(&format!("compare {} --baseline wild", study.name)).fails(2, &["`wild`", "diverged"]);
 }
 

@@ -109,7 +109,8 @@ fn the_report_draws_the_policy_of_a_grid_and_of_nothing_else() {
     assert_eq!(policy.with("state", 36).numbers("share"), [1.0, 0.0, 0.0, 0.0]);
     assert_eq!(policy.with("state", 30).numbers("share"), [0.0, 1.0, 0.0, 0.0]);
     assert_eq!(policy.texts("state").into_iter().unique().count(), 37);
-    assert_mentions(&study.read("report.html"), &["Learned policies", "<polygon"]);
+    assert_mentions(&study.read("report.html"), &["Learned policies"]);
+    assert_mentions(&study.read("figures/policy.svg"), &["<polygon"]);
 
     let manifest = |study: Study| {
         serde_json::from_str::<serde_json::Value>(&study.read("manifest.json")).unwrap()

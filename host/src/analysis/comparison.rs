@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::aggregate::Aggregate;
+use super::aggregate::{Aggregate, OverallScores};
 use super::contender::{Contender, contenders};
 use super::leaderboard::Leaderboard;
 use super::overall::overall_leaderboards;
@@ -64,6 +64,22 @@ impl Comparison {
     /// Any overall answer, and then each problem's.
     pub fn leaderboards(&self) -> impl Iterator<Item = &Leaderboard> {
         self.overall.iter().chain(&self.problems)
+    }
+
+    pub(super) fn telling_aggregate(&self) -> Option<&Aggregate> {
+        self.aggregate.as_ref().filter(|aggregate| aggregate.is_telling())
+    }
+
+    /// From best to worst. Empty with one problem or one entry, and for strategies.
+    pub fn overall_scores(&self) -> Vec<OverallScores<'_>> {
+        self.telling_aggregate().into_iter().flat_map(Aggregate::scores).collect()
+    }
+
+    /// By the overall answer, or else by the first problem's.
+    pub fn labels_best_first(&self) -> Vec<&str> {
+        let overall = self.overall_scores().into_iter().map(|entry| entry.label);
+        let contenders = self.leaderboards().flat_map(Leaderboard::contenders);
+        overall.chain(contenders.map(|contender| contender.label.as_str())).unique().collect()
     }
 
     /// Whether any entry's winner was picked from several configurations.

@@ -63,15 +63,14 @@ impl Comparison {
         self.problems.len() > MOST_PROBLEM_TABLES
     }
 
-    fn telling_aggregate(&self) -> Option<&Aggregate> {
-        self.aggregate.as_ref().filter(|aggregate| aggregate.is_telling())
+    /// The answer over all the problems, if there is one.
+    pub fn overall_headlines(&self) -> Vec<String> {
+        let aggregate = self.telling_aggregate().map(Aggregate::headline);
+        aggregate.into_iter().chain(self.overall.iter().map(|it| self.headline_of(it))).collect()
     }
 
-    /// The answer overall, if there is one, and then on each of the first few problems.
-    pub fn headlines(&self, problems: usize) -> Vec<String> {
-        let boards = self.leaderboards().take(self.overall.len() + problems);
-        let aggregate = self.telling_aggregate().map(Aggregate::headline);
-        aggregate.into_iter().chain(boards.map(|board| headline(board, self.ranking))).collect()
+    pub fn headline_of(&self, board: &Leaderboard) -> String {
+        headline(board, self.ranking)
     }
 
     fn overall_answer(&self) -> String {
@@ -79,7 +78,7 @@ impl Comparison {
         if self.overall.iter().any(|board| board.baseline().verdict == Verdict::Baseline) {
             return String::new();
         }
-        self.headlines(0).iter().map(|headline| table::paragraph(headline)).join("")
+        self.overall_headlines().iter().map(|headline| table::paragraph(headline)).join("")
     }
 
     /// The overall tables, and no more of each problem than a row.
@@ -94,7 +93,7 @@ impl Comparison {
     }
 
     fn overall_tables(&self) -> Vec<Table> {
-        let mut tables = self.board_tables(&self.overall);
+        let mut tables = self.overall.iter().flat_map(|board| self.tables_of(board)).collect_vec();
         tables.extend(self.telling_aggregate().into_iter().flat_map(Aggregate::score_tables));
         tables
     }
@@ -106,18 +105,18 @@ impl Comparison {
     }
 
     /// Those of the overall answer, and then each problem's.
-    pub fn tables(&self) -> Vec<Table> {
-        let of_problems = self.board_tables(&self.problems);
-        itertools::chain!(self.overall_tables(), self.means_by_problem(), of_problems).collect()
+    fn tables(&self) -> Vec<Table> {
+        let of_problems = self.problems.iter().flat_map(|board| self.tables_of(board));
+        self.tables_of_all_problems().into_iter().chain(of_problems).collect()
     }
 
-    fn board_tables(&self, boards: &[Leaderboard]) -> Vec<Table> {
-        let mut tables = Vec::new();
-        for board in boards {
-            tables.push(means_table(board, self.ranking));
-            tables.extend(medians_table(board, self.ranking.metric));
-        }
-        tables
+    pub fn tables_of_all_problems(&self) -> Vec<Table> {
+        self.overall_tables().into_iter().chain(self.means_by_problem()).collect()
+    }
+
+    pub fn tables_of(&self, board: &Leaderboard) -> Vec<Table> {
+        let medians = medians_table(board, self.ranking.metric);
+        std::iter::once(means_table(board, self.ranking)).chain(medians).collect()
     }
 }
 

@@ -29,17 +29,20 @@ mod ties;
 mod tuning;
 mod wording;
 
+pub use aggregate::OverallScores;
 use anyhow::Result;
 pub use average::{Average, Mean};
 pub use comparison::Comparison;
 pub use contender::Contender;
 pub use formats::Format;
-pub use leaderboard::Leaderboard;
-pub use ranking::ranking;
-pub use reference::{ReferenceSweep, searches_by_reference};
-pub use strategies::{Quartiles, StrategyResults, setting_name, strategy_name};
+pub use leaderboard::{Leaderboard, Standing, Verdict};
+pub use ranking::{Number, ranking};
+pub use reference::ReferenceSweep;
+pub use strategies::{Quartiles, StrategyResults, setting_name};
 pub use table::Table;
-pub use tuning::{Tuning, due_fresh_runs};
+pub use tuning::due_fresh_runs;
+
+pub use wording::list;
 
 use crate::results::{Outputs, Results};
 

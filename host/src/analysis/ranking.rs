@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde::{Serialize, Serializer};
 
 use super::blow_up::count_blown_up;
 use super::comparison::Comparison;
@@ -15,9 +16,64 @@ use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
 use crate::results::Results;
 use crate::text::{self, rounded};
 
+/// The configurations' numbers in full, so that a page can sort and filter by them.
+#[derive(Serialize)]
+pub struct RankedRows {
+    pub title: String,
+    columns: Vec<Column>,
+    rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    name: String,
+    /// Those to which its numbers are rounded for reading, if they are.
+    digits: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Cell {
+    Text(String),
+    Number(Number),
+}
+
+/// A number for JSON, which has no infinity. That is written as the text that JavaScript reads it from.
+#[derive(Clone, Copy)]
+pub struct Number(pub f64);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            f64::INFINITY => serializer.serialize_str("Infinity"),
+            f64::NEG_INFINITY => serializer.serialize_str("-Infinity"),
+            whole if whole as i32 as f64 == whole => serializer.serialize_i32(whole as i32),
+            number => serializer.serialize_f64(number),
+        }
+    }
+}
+
+impl RankedRows {
+    pub fn into_table(self) -> Table {
+        let show = |(cell, column): (Cell, &Column)| match (cell, column.digits) {
+            (Cell::Text(text), _) => text,
+            (Cell::Number(Number(number)), Some(digits)) => rounded(number, digits),
+            (Cell::Number(Number(number)), None) => text::exact(number),
+        };
+        let rows =
+            self.rows.into_iter().map(|row| row.into_iter().zip(&self.columns).map(show).collect());
+        let rows = rows.collect();
+        Table {
+            title: self.title,
+            header: self.columns.into_iter().map(|it| it.name).collect(),
+            rows,
+        }
+    }
+}
+
 /// About the best `most` configurations by the study's own runs: an equal share for each problem.
 /// The comparison is that of this folder alone.
-pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Result<Table> {
+pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Result<RankedRows> {
     let share = (most / comparison.problems.len()).max(1);
     let mut shown = Vec::new();
     for board in comparison.problems.iter().take(most) {
@@ -32,25 +88,36 @@ pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Resul
     let metrics = &protocol.metrics;
     let ranked = protocol.ranked_position();
     let others = (0..metrics.len()).filter(|&metric| metric != ranked);
-    let mut header = results.heading(&["rank", "label"]);
-    header.extend([metrics[ranked].name(), "stderr", "final"].map(str::to_owned));
-    header.extend(others.clone().map(|metric| metrics[metric].to_string()));
-    header.push("runs".to_owned());
+    let column = |name: &str, digits| Column { name: name.to_owned(), digits };
+    let mut columns =
+        results.heading(&["rank", "label"]).iter().map(|name| column(name, None)).collect_vec();
+    columns.push(column(metrics[ranked].name(), Some(SCORE_DIGITS)));
+    columns.extend([column("stderr", Some(ROUGH_DIGITS)), column("final", Some(SCORE_DIGITS))]);
+    columns.extend(others.clone().map(|metric| column(metrics[metric].name(), Some(SCORE_DIGITS))));
+    columns.push(column("runs", None));
 
+    let number = |number| Cell::Number(Number(number));
+    let score = |metric: usize, value| number(metrics[metric].for_table(value));
     let mut rows = Vec::new();
     for &RankedConfiguration { configuration, rank, .. } in &shown {
         let tally = &results.ledger.tallies[configuration];
+        let stored = &results.manifest.configurations[configuration];
+        let setting = |at: usize| {
+            stored.values[at].as_f64().map_or_else(|| Cell::Text(stored.show(at)), number)
+        };
         let blown_up = blown_up.get(&configuration).copied().unwrap_or(0);
-        let mut cells = vec![wording::rank(rank)];
-        cells.extend(results.identify(configuration, &["label"]));
-        cells.push(rounded(tally.score(), SCORE_DIGITS));
-        cells.push(rounded(tally.score_error(), ROUGH_DIGITS));
-        cells.push(rounded(tally.last(ranked), SCORE_DIGITS));
-        cells.extend(others.clone().map(|metric| rounded(tally.mean(metric), SCORE_DIGITS)));
-        cells.push(wording::run_counts(results.counts([configuration]), blown_up));
+        let mut cells =
+            vec![rank.map_or_else(|| Cell::Text(wording::rank(None)), |rank| number(rank as f64))];
+        cells.push(Cell::Text(stored.label.clone()));
+        cells.extend(results.manifest.swept().map(setting));
+        cells.push(score(ranked, tally.score()));
+        cells.push(number(tally.score_error()));
+        cells.push(score(ranked, tally.last(ranked)));
+        cells.extend(others.clone().map(|metric| score(metric, tally.mean(metric))));
+        cells.push(Cell::Text(wording::run_counts(results.counts([configuration]), blown_up)));
         rows.push(cells);
     }
-    Ok(Table { title: title(results, comparison, rows.len()), header, rows })
+    Ok(RankedRows { title: title(results, comparison, rows.len()), columns, rows })
 }
 
 fn title(results: &Results, comparison: &Comparison, shown: usize) -> String {

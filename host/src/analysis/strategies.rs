@@ -28,14 +28,18 @@ pub struct Quartiles {
 }
 
 impl Quartiles {
-    /// Of one parameter. `votes` has the number of searches that chose each candidate.
-    pub fn of_votes(grid: &SearchGrid, axis: usize, votes: &[u64]) -> Self {
-        let total = votes.iter().sum::<u64>() as f64;
+    /// Of one parameter. `votes` has candidates, each with the number of searches that chose it.
+    pub fn of_votes(
+        grid: &SearchGrid,
+        axis: usize,
+        votes: impl Iterator<Item = (usize, u64)>,
+    ) -> Self {
         let values = &grid.axes[axis].values;
         let mut by_value = vec![0; values.len()];
-        for (candidate, votes) in votes.iter().enumerate() {
+        for (candidate, votes) in votes {
             by_value[grid.index(candidate, axis)] += votes;
         }
+        let total = by_value.iter().sum::<u64>() as f64;
         let quantile = |share: f64| {
             let mut so_far = 0;
             for (&value, &votes) in values.iter().zip(&by_value) {
@@ -250,7 +254,10 @@ fn summarise(
     SearchSummary {
         configuration,
         most_frequent_choice: values(most_frequent),
-        choices: axes.clone().map(|axis| Quartiles::of_votes(grid, axis, &tally.chosen)).collect(),
+        choices: axes
+            .clone()
+            .map(|axis| Quartiles::of_votes(grid, axis, tally.chosen.iter().copied().enumerate()))
+            .collect(),
         best: values(sweep.best),
         chose_best: if sweep.best.is_some() && has_hit_rate { hits / searches } else { f64::NAN },
         score,
@@ -310,7 +317,7 @@ pub fn setting_name(manifest: &Manifest, configuration: usize) -> String {
 }
 
 /// Its label and its own swept parameters.
-pub fn strategy_name(manifest: &Manifest, configuration: usize) -> String {
+fn strategy_name(manifest: &Manifest, configuration: usize) -> String {
     let label = &manifest.configurations[configuration].label;
     let settings = manifest.describe(configuration, &[Role::Strategy]);
     format!("{label} {settings}").trim_end().to_owned()

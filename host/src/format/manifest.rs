@@ -84,6 +84,11 @@ pub struct StoredProblem {
     /// A sample of states and their true values, if a metric needed them.
     pub states: Vec<u32>,
     pub values: Vec<f64>,
+    /// The names of those states, if they have any, and the number of all, if that is greater.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sampled_names: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled_from: Option<usize>,
     /// Under control, the number of actions, each of which has its own weights.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actions: Option<u32>,

@@ -18,6 +18,13 @@ pub enum Better {
     More,
 }
 
+impl Better {
+    /// Turns a score into something to minimise, or an amount into a change for the worse.
+    pub fn signed(self, amount: f64) -> f64 {
+        if self == Self::More { -amount } else { amount }
+    }
+}
+
 /// How measurements make a run's score.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pooling {

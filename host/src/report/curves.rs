@@ -2,106 +2,104 @@
 
 use itertools::Itertools;
 
-use super::drawn::DrawnProblem;
-use super::figure::{Figure, Plot, Point, Series, XAxis};
-use crate::analysis::{Contender, Mean};
+use super::axis::Axis;
+use super::chart::{Chart, Point, Series};
+use super::entries::{DrawnProblem, Entry};
+use super::figure::{Content, Figure, Section};
+use super::focus::Focus;
+use super::style::Style;
+use crate::analysis::Mean;
 use crate::format::StoredProblem;
 use crate::metrics::Metric;
-use crate::protocol::Protocol;
-use crate::results::Results;
 
-const MOST_POINTS: usize = 400;
-/// Its place in the palette.
-const BLACK: usize = 6;
-
-/// A series for each entry that has points to show.
-fn series_of_each(
-    problem: &DrawnProblem<'_>,
-    points: impl Fn(&Contender) -> Vec<Point>,
-) -> Vec<Series> {
-    let mut all = Vec::new();
-    for (colour, contender) in problem.contenders.iter().enumerate() {
-        let series = Series::new(contender.title(), colour, points(contender));
-        if !series.points.is_empty() {
-            all.push(series);
-        }
-    }
-    all
+/// Those of all its entries, with the ranked one first.
+pub fn metrics(problem: &DrawnProblem<'_>) -> Vec<Metric> {
+    let protocols = problem.entries.iter().map(|entry| &entry.manifest().protocol);
+    let all = protocols.flat_map(|it| std::iter::once(&it.ranking.metric).chain(&it.metrics));
+    all.copied().unique_by(|metric| metric.name()).collect()
 }
 
-/// One for each metric of the first folder.
-pub fn learning(folders: &[&Results], problem: &DrawnProblem<'_>) -> Vec<Figure> {
-    let protocol = &folders[0].manifest.protocol;
-    let is_fresh = problem.contenders.iter().any(|contender| contender.sample.is_fresh);
-    let runs = if is_fresh { "fresh runs of each entry's winner" } else { "runs" };
-    let mut figures = Vec::new();
-    for &metric in &protocol.metrics {
-        figures.push(Figure {
-            name: format!("curves-{metric}"),
-            caption: format!(
-                "{metric} on {}: the mean over {runs}, with a band of one standard error.",
-                problem.name
-            ),
-            x: XAxis::linear(protocol.length.unit.to_string()),
-            y: metric.to_string(),
-            kind: Plot::Curves,
-            family: None,
-            series: series_of_each(problem, |contender| {
-                learning_curve(&folders[contender.folder].manifest.protocol, contender, metric)
-            }),
-        });
-    }
-    figures
+/// One for each metric.
+pub fn learning(problem: &DrawnProblem<'_>) -> Vec<Figure> {
+    let protocol = &problem.entries[0].manifest().protocol;
+    let times = protocol.times().map(|time| time as f64).collect_vec();
+    let is_fresh = problem.entries.iter().any(|entry| entry.contender.sample.is_fresh);
+    let runs = if is_fresh { "fresh runs of each entry's best setting" } else { "runs" };
+    let figure = |metric: Metric| {
+        let line = |entry: &Entry<'_>| entry.winners_line(learning_curve(entry, metric, &times));
+        let series = problem.entries.iter().map(line).collect();
+        let focus =
+            if metric.is_own_curve() { Focus::Whole } else { Focus::Settled(metric.better()) };
+        let chart = Chart::new(Axis::linear(protocol.length.unit, &times), metric, focus, series);
+        let figure = Figure::new(
+            Section::Curves,
+            format!("curves-{metric}"),
+            format!("{metric} on {}", problem.name),
+            format!("The mean over {runs}, with a band of one standard error."),
+            Content::Chart(chart),
+        );
+        problem.claim(figure.chosen_by("metric", metric))
+    };
+    metrics(problem).into_iter().map(figure).collect()
 }
 
-fn learning_curve(protocol: &Protocol, contender: &Contender, metric: Metric) -> Vec<Point> {
-    let position = protocol.metrics.iter().position(|&measured| measured == metric);
-    let Some(curve) = position.and_then(|position| contender.curves.get(position)) else {
+fn learning_curve(entry: &Entry<'_>, metric: Metric, times: &[f64]) -> Vec<Point> {
+    let position = entry.manifest().protocol.metrics.iter().position(|&other| other == metric);
+    let Some(curve) = position.and_then(|position| entry.contender.curves.get(position)) else {
         return Vec::new();
     };
-    let point = |(time, mean): (u64, Mean)| Point::with_error(time as f64, mean);
-    let stride = protocol.points().div_ceil(MOST_POINTS);
-    protocol.times().zip(curve.means()).step_by(stride).map(point).collect()
+    times.iter().zip(curve.means()).map(|(&time, mean)| Point::with_error(time, mean)).collect()
 }
 
 /// `None` if no predictions were kept.
-pub fn values(folders: &[&Results], problem: &DrawnProblem<'_>) -> Option<Figure> {
-    let stored_problem = |contender: &&Contender| {
-        folders[contender.folder].manifest.problem_of(contender.tuning.configurations[0])
-    };
-    let stored =
-        problem.contenders.iter().map(stored_problem).find(|stored| !stored.values.is_empty())?;
-    let mut series = series_of_each(problem, |contender| learned_values(stored, contender));
-    if series.is_empty() {
+pub fn values(problem: &DrawnProblem<'_>) -> Option<Figure> {
+    let mut stored = problem.entries.iter().map(Entry::stored_problem);
+    let stored = stored.find(|stored| !stored.values.is_empty())?;
+    if problem.entries.iter().all(|entry| entry.contender.values.is_empty()) {
         return None;
     }
-    let truth = stored.states.iter().zip(&stored.values);
-    let truth = truth.map(|(&state, &value)| Point::bare(state.into(), value));
-    series.push(Series::new("true values", BLACK, truth).dashed());
+    let (axis, places) = state_axis(stored);
+    let truth = places.iter().zip(&stored.values).map(|(&x, &value)| Point::bare(x, value));
+    let truth = Series { is_bold: true, ..Series::new("true values", Style::of_truth(), truth) };
+    let line = |entry: &Entry<'_>| entry.winners_line(learned_values(stored, entry, &places));
+    let series = std::iter::once(truth).chain(problem.entries.iter().map(line)).collect();
 
     let mut caption =
-        format!("Values on {} at the end of a run, averaged over up to 100 runs.", problem.name);
+        "The mean over up to 100 runs at their end, with a band of one standard error.".to_owned();
     if stored.average_reward {
-        caption += " Differential values have no fixed level, so each is shifted onto the truth.";
+        caption +=
+            " Differential values have no fixed level, so each line is shifted onto the truth.";
     }
-    Some(Figure {
-        name: "values".to_owned(),
+    let figure = Figure::new(
+        Section::Values,
+        "values".to_owned(),
+        format!("Learned values on {}", problem.name),
         caption,
-        x: XAxis::linear("state"),
-        y: "value".to_owned(),
-        kind: Plot::Curves,
-        family: None,
-        series,
-    })
+        Content::Chart(Chart::new(axis, "value", Focus::Whole, series)),
+    );
+    let sampled = stored
+        .sampled_from
+        .map(|all| format!("An even sample of {} of the {all} states.", places.len()));
+    Some(problem.claim(figure.noting(sampled)))
 }
 
-fn learned_values(problem: &StoredProblem, contender: &Contender) -> Vec<Point> {
-    let learned = contender.values.means().collect_vec();
+/// And where each state of the sample is on it.
+fn state_axis(problem: &StoredProblem) -> (Axis, Vec<f64>) {
+    if problem.sampled_names.is_empty() {
+        let numbers = problem.states.iter().map(|&state| f64::from(state)).collect_vec();
+        return (Axis::linear("state", &numbers), numbers);
+    }
+    let positions = (0..problem.states.len()).map(|position| position as f64).collect();
+    (Axis::of_categories("state", problem.sampled_names.clone()), positions)
+}
+
+fn learned_values(problem: &StoredProblem, entry: &Entry<'_>, places: &[f64]) -> Vec<Point> {
+    let learned = entry.contender.values.means().collect_vec();
     let excesses = learned.iter().zip(&problem.values).map(|(mean, truth)| mean.value - truth);
     let mean_excess = excesses.sum::<f64>() / learned.len() as f64;
     let offset = if problem.average_reward && mean_excess.is_finite() { mean_excess } else { 0.0 };
-    let point = |(&state, mean): (&u32, Mean)| {
-        Point::with_error(state.into(), Mean { value: mean.value - offset, ..mean })
+    let point = |(&x, mean): (&f64, Mean)| {
+        Point::with_error(x, Mean { value: mean.value - offset, ..mean })
     };
-    problem.states.iter().zip(learned).map(point).collect()
+    places.iter().zip(learned).map(point).collect()
 }

@@ -1,150 +1,79 @@
-//! `report.html`, and each of its figures as an SVG file with its data as CSV.
+//! `report.html`, and its main figures as SVG files with their data as CSV.
+//!
+//! `curves`, `sweeps`, `planes`, `searches`, `overall` and `policies` describe figures: what they show,
+//! on which scales, and what they leave out. The `gallery` has `svg` draw them for files, and the `page`
+//! carries the same descriptions to its own script.
 
+mod axis;
+mod chart;
 mod curves;
-mod drawn;
+mod entries;
 mod figure;
+mod focus;
+mod gallery;
+mod heat_map;
+mod overall;
+mod page;
+mod planes;
 mod policies;
-mod scale;
 mod searches;
+mod style;
 mod svg;
 mod sweeps;
+mod swept;
 #[cfg(test)]
 mod tests;
 
 use anyhow::Result;
-use itertools::Itertools;
-use minijinja::value::Serde;
-use serde_json::{Value as Json, json};
-
-use crate::analysis::{self, Analysis, Table};
-use crate::results::{Outputs, Results};
-use drawn::{DrawnProblem, MOST_ENTRIES};
+use entries::DrawnProblem;
 use figure::Figure;
-use policies::PolicyMap;
-use svg::Drawing;
+use gallery::Gallery;
+pub use gallery::SavedFigure;
+use style::Styles;
 
-/// More than this would make a page that is slow and that nobody reads. The CSV files have all.
-const MOST_ROWS: usize = 5000;
-const MOST_PROBLEMS: usize = 6;
+use crate::analysis::{Analysis, Comparison};
+use crate::results::{Outputs, Results};
 
-/// A figure whose files are written.
-#[derive(Clone, serde::Serialize)]
-pub struct SavedFigure {
-    /// Its files are `figures/NAME.svg` and `figures/NAME.csv`.
-    pub name: String,
-    pub caption: String,
-    pub svg: String,
-    hints: Json,
-    size: Json,
-}
-
-#[derive(serde::Serialize)]
-struct Section {
-    title: &'static str,
-    figures: Vec<SavedFigure>,
-}
-
-/// `analysis` is of these folders, in this order.
+/// `analysis` is of these folders, in this order. Returns the figures that have files, with the one
+/// that shows the answer first.
 pub fn write(
     folders: &[&Results],
     analysis: &Analysis,
     outputs: &mut Outputs,
 ) -> Result<Vec<SavedFigure>> {
     let comparison = &analysis.comparison;
-    let problems =
-        comparison.problems.iter().take(MOST_PROBLEMS).map(DrawnProblem::of).collect_vec();
-    let is_crowded = comparison.problems.iter().any(|board| board.standings.len() > MOST_ENTRIES);
-    let mut tables = comparison.tables();
-    let mut ranking = None;
-    if let [results] = folders {
-        tables.extend(analysis.strategies.as_ref().map(|strategies| strategies.table(results)));
-        ranking = Some(analysis::ranking(results, comparison, MOST_ROWS)?);
+    let styles = Styles::new(comparison);
+    let problems = DrawnProblem::first_few(folders, comparison, &styles);
+    let mut gallery = Gallery::new(comparison.problems.len() > 1);
+    for figure in describe(folders, comparison, &problems, &styles)? {
+        gallery.add(figure, outputs)?;
     }
-
-    let studies: Vec<Json> = folders.iter().map(|results| study_context(results)).try_collect()?;
-    let sections = draw_sections(folders, &problems, outputs)?;
-    let context = json!({
-        "title": folders.iter().map(|results| &results.manifest.name).unique().join(" and "),
-        "studies": studies,
-        "headlines": comparison.headlines(MOST_PROBLEMS),
-        "tables": tables.iter().map(table_context).collect_vec(),
-        "notes": comparison.remarks.notes,
-        "warnings": comparison.remarks.warnings,
-        "undrawn": comparison.problems.len() - problems.len(),
-        "drawn_entries": is_crowded.then_some(MOST_ENTRIES),
-        "sections": sections,
-        "ranking": ranking.as_ref().map(table_context),
-    });
-    let mut templates = minijinja::Environment::new();
-    templates.add_template("report.html", include_str!("report.html"))?;
-    let page = templates.get_template("report.html")?.render(Serde(context))?;
+    let page = page::render(folders, analysis, problems.len(), &gallery)?;
     outputs.write_text("report.html", &page)?;
-    Ok(sections.into_iter().flat_map(|section| section.figures).collect())
+    Ok(gallery.saved)
 }
 
-/// Writes every figure's files, and returns what the page needs of them.
-fn draw_sections(
+/// Every figure, in the order of the page.
+fn describe(
     folders: &[&Results],
+    comparison: &Comparison,
     problems: &[DrawnProblem<'_>],
-    outputs: &mut Outputs,
-) -> Result<Vec<Section>> {
-    let learning = problems.iter().flat_map(|problem| curves::learning(folders, problem));
-    let values = problems.iter().filter_map(|problem| curves::values(folders, problem));
-    let maps = problems.iter().flat_map(|problem| policies::maps(folders, problem));
-    let searches = if let [results] = folders { searches::figures(results)? } else { Vec::new() };
-    let sections = [
-        ("Learning curves", save_figures(learning, outputs)?),
-        ("Sensitivity", save_figures(sweeps::figures(folders, problems), outputs)?),
-        ("Learned values", save_figures(values, outputs)?),
-        ("Learned policies", maps.map(|map| save_map(&map, outputs)).try_collect()?),
-        ("Searches", save_figures(searches, outputs)?),
-    ];
-    let drawn = sections.into_iter().filter(|(_, figures)| !figures.is_empty());
-    Ok(drawn.map(|(title, figures)| Section { title, figures }).collect())
-}
-
-fn save_figures(
-    figures: impl IntoIterator<Item = Figure>,
-    outputs: &mut Outputs,
-) -> Result<Vec<SavedFigure>> {
-    let mut saved = Vec::new();
-    for figure in figures.into_iter().filter(|figure| !figure.is_empty()) {
-        let path = outputs.name_figure(&figure.name)?;
-        figure.write_csv(outputs, &format!("{path}.csv"))?;
-        saved.push(save(&path, &figure.caption, svg::draw(&figure)?, outputs)?);
+    styles: &Styles,
+) -> Result<Vec<Figure>> {
+    let mut figures = Vec::from_iter(overall::scores(comparison, styles));
+    if let [results] = folders {
+        figures.extend(searches::figures(results, problems, styles)?);
+        figures.extend(overall::across_problems(results, comparison, styles));
     }
-    Ok(saved)
-}
-
-fn save_map(map: &PolicyMap<'_>, outputs: &mut Outputs) -> Result<SavedFigure> {
-    let path = outputs.name_figure("policy")?;
-    map.write_csv(outputs, &format!("{path}.csv"))?;
-    save(&path, &map.caption, map.draw()?, outputs)
-}
-
-fn save(path: &str, caption: &str, drawing: Drawing, outputs: &mut Outputs) -> Result<SavedFigure> {
-    outputs.write_text(&format!("{path}.svg"), &drawing.svg)?;
-    Ok(SavedFigure {
-        name: path.rsplit('/').next().unwrap_or(path).to_owned(),
-        caption: caption.to_owned(),
-        svg: drawing.svg,
-        hints: json!(drawing.hints),
-        size: json!(svg::SIZE),
-    })
-}
-
-fn study_context(Results { folder, manifest, .. }: &Results) -> Result<Json> {
-    Ok(json!({
-        "folder": folder.display().to_string(),
-        "tdlab": manifest.tdlab,
-        "format": manifest.format,
-        "plugins": manifest.plugins,
-        "inputs": manifest.inputs,
-        "scenario": serde_yaml::to_string(&manifest.scenario)?,
-    }))
-}
-
-fn table_context(table: &Table) -> Json {
-    let numeric = (0..table.header.len()).map(|column| table.is_numeric(column)).collect_vec();
-    json!({"title": table.title, "header": table.header, "rows": table.rows, "numeric": numeric})
+    for problem in problems {
+        figures.extend(curves::learning(problem));
+        figures.extend(sweeps::figures(problem));
+        figures.extend(planes::figures(problem));
+        figures.extend(curves::values(problem));
+        figures.extend(policies::figures(problem));
+    }
+    // With one entry, the answer is its best setting. With more, it is how they compare.
+    let is_lone_sweep = problems.iter().all(|problem| problem.entries.len() == 1);
+    figures.sort_by_key(|figure| figure.section.order(is_lone_sweep));
+    Ok(figures)
 }

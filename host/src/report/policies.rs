@@ -1,137 +1,83 @@
-//! The greedy policy that each winner learned on a grid, as arrows.
+//! The greedy policy that each winner learned on a grid.
+
+use std::io::Write;
 
 use anyhow::Result;
-use itertools::Itertools;
-use plotters::prelude::*;
+use itertools::{Itertools, izip};
 
-use super::drawn::DrawnProblem;
-use super::svg::{self, Drawing, Hint, Pixel, SIZE};
+use super::chart::MOST_SHOWN;
+use super::entries::{DrawnProblem, Entry, titled};
+use super::figure::{Content, Figure, Pair, Section};
 use crate::problem::Grid;
-use crate::results::{Outputs, Results};
-use crate::text::{exact, printable};
+use crate::results::Csv;
+use crate::text::exact;
 
-const MARGIN: i32 = 30;
-const TITLE_HEIGHT: i32 = 60;
-/// As shares of a cell's side: the longest arrow from the centre, its head, and half its width.
-const ARROW_LENGTH: f64 = 0.46;
-const HEAD_LENGTH: f64 = 0.2;
-const HEAD_WIDTH: f64 = 0.12;
-/// A smaller share of the runs gets no arrow.
-const LEAST_SHARE: f64 = 0.05;
-
-const CELL_COLOUR: RGBColor = RGBColor(247, 247, 247);
-const START_COLOUR: RGBColor = RGBColor(255, 232, 170);
-const BLANK_COLOUR: RGBColor = RGBColor(190, 190, 190);
-const ARROW_COLOUR: RGBColor = RGBColor(0, 70, 130);
-
-pub struct PolicyMap<'a> {
-    title: String,
-    pub caption: String,
-    grid: &'a Grid,
+pub struct PolicyMap {
+    pub grid: Grid,
     /// For each state and action, the share of the runs in which it is the greedy one.
     shares: Vec<f64>,
 }
 
 /// One for each of the problem's entries, if it is a grid.
-pub fn maps<'a>(folders: &[&'a Results], problem: &DrawnProblem<'_>) -> Vec<PolicyMap<'a>> {
-    let mut maps = Vec::new();
-    for contender in &problem.contenders {
-        let stored =
-            folders[contender.folder].manifest.problem_of(contender.tuning.configurations[0]);
-        let shares = contender.values.means().map(|mean| mean.value).collect_vec();
-        let fits = |grid: &&Grid| {
-            !shares.is_empty() && shares.len() == grid.cells.len() * grid.moves.len()
-        };
-        let Some(grid) = stored.grid.as_ref().filter(fits) else { continue };
-        let title = contender.title();
-        let caption = format!(
-            "The greedy policy of {title} on {}, at the end of up to 100 runs. An arrow is darker the \
-             more runs choose it. Episodes start in yellow, and the learner is never in grey.",
-            problem.name
+pub fn figures(problem: &DrawnProblem<'_>) -> Vec<Figure> {
+    let maps = problem.entries.iter().filter_map(|entry| Some((entry, PolicyMap::of(entry)?)));
+    let maps = maps.take(MOST_SHOWN).collect_vec();
+    let missing = problem.entries.len() - maps.len();
+    let note = (missing > 0).then(|| {
+        format!("Entries with no map: {missing}. They have no winner, or are not among the best {MOST_SHOWN}.")
+    });
+    let figure = |(entry, map): (&Entry<'_>, PolicyMap)| {
+        let (label, settings) = (entry.label(), &entry.contender.settings);
+        let owner = if problem.entries.len() > 1 { format!("-{label}") } else { String::new() };
+        let figure = Figure::new(
+            Section::Policies,
+            format!("policy{owner}"),
+            format!("The greedy policy of {} on {}", titled(label, settings), problem.name),
+            "At the end of up to 100 runs. An arrow is darker the more runs choose it. Episodes start \
+             in yellow, and the learner is never in grey."
+                .to_owned(),
+            Content::Policy(map),
         );
-        maps.push(PolicyMap { title, caption, grid, shares });
-    }
-    maps
+        let figure =
+            figure.chosen_by("entry", label).holding("label", label).holding("settings", settings);
+        problem.claim(figure.noting(note.clone()))
+    };
+    maps.into_iter().map(figure).collect()
 }
 
-impl PolicyMap<'_> {
-    /// Each state that can be reached, with its cell and its actions' shares.
-    fn states(&self) -> impl Iterator<Item = (u32, [i32; 2], &[f64])> + Clone {
-        let states =
-            itertools::izip!(0.., &self.grid.cells, self.shares.chunks(self.grid.moves.len()));
+impl PolicyMap {
+    fn of(entry: &Entry<'_>) -> Option<Self> {
+        let grid = entry.stored_problem().grid.as_ref()?;
+        let shares = entry.contender.values.means().map(|mean| mean.value).collect_vec();
+        let fits = !shares.is_empty() && shares.len() == grid.cells.len() * grid.moves.len();
+        fits.then(|| Self { grid: grid.clone(), shares })
+    }
+
+    /// Each state that can be reached, with its row and column and its actions' shares.
+    pub fn states(&self) -> impl Iterator<Item = (u32, [i32; 2], &[f64])> + Clone {
+        let states = izip!(0.., &self.grid.cells, self.shares.chunks(self.grid.moves.len()));
         states.filter_map(|(state, &cell, shares)| Some((state, cell?, shares)))
     }
 
-    pub fn write_csv(&self, outputs: &mut Outputs, name: &str) -> Result<()> {
-        outputs.write_csv(name, |csv| {
-            csv.text_row(&["state", "row", "column", "action", "share"])?;
-            for (state, [row, column], shares) in self.states() {
-                for (action, &share) in shares.iter().enumerate() {
-                    let place = [state.to_string(), row.to_string(), column.to_string()];
-                    csv.row(&place, &[action.to_string(), exact(share)])?;
-                }
+    pub fn write_csv(&self, csv: &mut Csv<impl Write>, context: &[Pair]) -> Result<()> {
+        let own = ["state", "row", "column", "action", "share"];
+        csv.text_row(
+            &own.into_iter().chain(context.iter().map(|(name, _)| &**name)).collect_vec(),
+        )?;
+        for (state, [row, column], shares) in self.states() {
+            for (action, &share) in shares.iter().enumerate() {
+                let own = [
+                    state.to_string(),
+                    row.to_string(),
+                    column.to_string(),
+                    action.to_string(),
+                    exact(share),
+                ];
+                csv.text_row(
+                    &own.iter().chain(context.iter().map(|(_, value)| value)).collect_vec(),
+                )?;
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
-
-    pub fn draw(&self) -> Result<Drawing> {
-        let count =
-            |axis: usize| self.states().map(|(_, cell, _)| cell[axis] + 1).fold(1, i32::max);
-        let (rows, columns) = (count(0), count(1));
-        let width = SIZE.0 as i32 - 2 * MARGIN;
-        let height = SIZE.1 as i32 - 2 * MARGIN - TITLE_HEIGHT;
-        let side = (width / columns).min(height / rows);
-        let left = MARGIN + (width - side * columns) / 2;
-        let top = MARGIN + TITLE_HEIGHT;
-        let corner = |row: i32, column: i32| (left + side * column, top + side * row);
-
-        svg::draw_with(|area| {
-            area.draw_text(&printable(&self.title), &svg::title_font(), (left, MARGIN))?;
-            area.draw(&Rectangle::new(
-                [corner(0, 0), corner(rows, columns)],
-                BLANK_COLOUR.filled(),
-            ))?;
-            let mut hints = Vec::new();
-            for (state, [row, column], shares) in self.states() {
-                let (x, y) = corner(row, column);
-                let colour =
-                    if self.grid.starts.contains(&state) { START_COLOUR } else { CELL_COLOUR };
-                area.draw(&Rectangle::new(
-                    [(x + 1, y + 1), (x + side - 1, y + side - 1)],
-                    colour.filled(),
-                ))?;
-                let centre = (x + side / 2, y + side / 2);
-                for (&way, &share) in self.grid.moves.iter().zip(shares) {
-                    if share >= LEAST_SHARE {
-                        area.draw(&Polygon::new(
-                            arrow(centre, way, side),
-                            ARROW_COLOUR.mix(share),
-                        ))?;
-                    }
-                }
-                let percents =
-                    shares.iter().map(|share| format!("{:.0}%", 100.0 * share)).join(", ");
-                let text = format!("state {state}, by action: {percents}");
-                hints.push(Hint { at: centre, radius: side / 2, text });
-            }
-            Ok(hints)
-        })
-    }
-}
-
-/// The outline of an arrow from a cell's centre.
-fn arrow((x, y): Pixel, [down, right]: [i32; 2], side: i32) -> Vec<Pixel> {
-    let scale = f64::from(side) / f64::from(down).hypot(right.into());
-    let [down, right] = [down, right].map(|change| scale * f64::from(change));
-    let neck = ARROW_LENGTH - HEAD_LENGTH;
-    let shaft = HEAD_WIDTH / 3.0;
-    let half = [(0.0, shaft), (neck, shaft), (neck, HEAD_WIDTH), (ARROW_LENGTH, 0.0)];
-    let outline =
-        half.into_iter().chain(half.into_iter().rev().map(|(along, across)| (along, -across)));
-    let pixel = |(along, across): (f64, f64)| {
-        let moved = [along * right - across * down, along * down + across * right];
-        (x + moved[0].round() as i32, y + moved[1].round() as i32)
-    };
-    outline.map(pixel).collect()
 }

@@ -6,30 +6,41 @@ use anyhow::Result;
 use itertools::Itertools;
 use tdlab_plugin_api::{GridAxis, SearchGrid};
 
-use super::figure::{Figure, MOST_SERIES, Plot, Point, Series, XAxis};
-use crate::analysis::{
-    Average, Mean, Quartiles, ReferenceSweep, searches_by_reference, setting_name, strategy_name,
-};
+use super::axis::Axis;
+use super::chart::{Chart, Point, Series};
+use super::entries::{DrawnProblem, Entry};
+use super::figure::{Content, Figure, Section};
+use super::focus::Focus;
+use super::style::{Style, Styles};
+use super::sweeps::BARS;
+use crate::analysis::{Average, Mean, Quartiles, ReferenceSweep, setting_name};
+use crate::format::Role;
 use crate::protocol::{Mode, Protocol, Selection};
 use crate::record::{SearchRecord, Stage};
 use crate::results::{Detail, Order, Results};
 
-const MOST_SETTINGS: usize = 6;
-const MOST_MARKS: usize = 200;
-
-/// The strategies at one setting of the learner.
+/// The strategies on one problem, which is one setting of the learner.
 struct Panel<'a> {
+    problem: &'a DrawnProblem<'a>,
+    protocol: &'a Protocol,
+    selection: &'a Selection,
+    /// The budgets at which recommendations were stored.
+    marks: Vec<f64>,
     setting: String,
     sweep: ReferenceSweep<'a>,
-    strategies: Vec<Paths>,
+    /// Each entry's winner, from best to worst, and then their other configurations.
+    strategies: Vec<Paths<'a>>,
 }
 
 /// One configuration's searches, over its runs.
-#[derive(Default)]
-struct Paths {
-    name: String,
-    /// At each mark, how many runs recommended each candidate.
-    votes: Vec<Vec<u64>>,
+struct Paths<'a> {
+    entry: &'a Entry<'a>,
+    configuration: usize,
+    /// Its place among its entry's configurations, where the winner is 0.
+    variant: usize,
+    style: Style,
+    /// At each mark, how many runs recommended each candidate that any did.
+    votes: Vec<HashMap<usize, u64>>,
     /// At each mark, of the recommendation.
     scores: Average,
     regrets: Average,
@@ -37,41 +48,29 @@ struct Paths {
     allocations: Vec<Average>,
 }
 
-/// The budgets at which recommendations are drawn: every `stride`th of those that are stored.
-struct Marks {
-    budgets: Vec<f64>,
-    stride: usize,
-    axis: XAxis,
-}
-
-impl Marks {
-    fn new(protocol: &Protocol, selection: &Selection) -> Self {
-        let all = selection.marks(protocol);
-        let stride = all.len().div_ceil(MOST_MARKS);
-        let budgets = all.iter().step_by(stride).map(|&mark| mark as f64).collect();
-        let unit = match selection.mode {
-            Mode::Trials => "trials".to_owned(),
-            Mode::Online { .. } => protocol.length.unit.to_string(),
+impl<'a> Paths<'a> {
+    fn of_entry(entry: &'a Entry<'a>, styles: &Styles) -> Vec<Self> {
+        let tuning = &entry.contender.tuning;
+        let configurations = tuning.winner.iter().chain(&tuning.configurations).unique();
+        let paths = |(variant, &configuration)| Self {
+            entry,
+            configuration,
+            variant,
+            style: styles.of_variant(entry.label(), variant),
+            votes: Vec::new(),
+            scores: Average::default(),
+            regrets: Average::default(),
+            allocations: Vec::new(),
         };
-        Self { budgets, stride, axis: XAxis::linear(unit) }
+        configurations.enumerate().map(paths).collect()
     }
-}
 
-impl Paths {
-    fn add(
-        &mut self,
-        search: &SearchRecord,
-        selection: &Selection,
-        sweep: &ReferenceSweep<'_>,
-        marks: &Marks,
-    ) {
-        let grid = &selection.grid;
-        let path = search.path.iter().copied().step_by(marks.stride).collect_vec();
-        self.votes.resize(path.len(), vec![0; grid.count()]);
-        for (votes, &candidate) in self.votes.iter_mut().zip(&path) {
-            votes[candidate] += 1;
+    fn add(&mut self, search: &SearchRecord, grid: &SearchGrid, sweep: &ReferenceSweep<'_>) {
+        self.votes.resize_with(search.path.len(), HashMap::default);
+        for (votes, &candidate) in self.votes.iter_mut().zip(&search.path) {
+            *votes.entry(candidate).or_default() += 1;
         }
-        let scores = path.iter().map(|&candidate| sweep.mean(candidate));
+        let scores = search.path.iter().map(|&candidate| sweep.mean(candidate));
         self.regrets.add(scores.clone().map(|score| sweep.regret(score)));
         self.scores.add(scores);
         self.allocations.resize_with(grid.axes.len(), Average::default);
@@ -84,69 +83,58 @@ impl Paths {
         }
     }
 
-    fn median_recommendations(&self, grid: &SearchGrid, axis: usize, marks: &Marks) -> Vec<Point> {
-        let point = |(&x, votes): (&f64, &Vec<u64>)| {
+    fn median_recommendations(&self, grid: &SearchGrid, axis: usize, marks: &[f64]) -> Vec<Point> {
+        let point = |(&x, votes): (&f64, &HashMap<usize, u64>)| {
+            let votes = votes.iter().map(|(&candidate, &count)| (candidate, count));
             let Quartiles { lower, median, upper } = Quartiles::of_votes(grid, axis, votes);
             Point { x, y: median, low: lower, high: upper }
         };
-        marks.budgets.iter().zip(&self.votes).map(point).collect()
+        marks.iter().zip(&self.votes).map(point).collect()
+    }
+
+    fn series(&self, points: Vec<Point>) -> Series {
+        let settings = self.entry.manifest().describe(self.configuration, &[Role::Strategy]);
+        let line = self.entry.line(&settings, points);
+        Series { style: self.style.clone(), is_bold: line.is_bold && self.variant == 0, ..line }
     }
 }
 
-pub fn figures(results: &Results) -> Result<Vec<Figure>> {
-    let protocol = &results.manifest.protocol;
-    let Some(selection) = &protocol.selection else { return Ok(Vec::new()) };
-    let marks = Marks::new(protocol, selection);
-    let panels = read_panels(results, selection, &marks)?;
-    let axes = 0..selection.grid.axes.len();
-    let mut figures =
-        axes.map(|axis| reference_figure(protocol, &selection.grid, axis, &panels)).collect_vec();
-    for panel in &panels {
-        figures.extend(panel.figures(protocol, selection, &marks));
-    }
-    Ok(figures)
-}
-
-fn read_panels<'a>(
-    results: &'a Results,
-    selection: &Selection,
-    marks: &Marks,
-) -> Result<Vec<Panel<'a>>> {
-    let manifest = &results.manifest;
-    let mut panels = Vec::new();
+pub fn figures(
+    results: &Results,
+    problems: &[DrawnProblem<'_>],
+    styles: &Styles,
+) -> Result<Vec<Figure>> {
+    let mut panels = problems.iter().filter_map(|it| Panel::new(results, it, styles)).collect_vec();
     let mut places = HashMap::new();
-    for (first, configurations) in searches_by_reference(results).into_iter().take(MOST_SETTINGS) {
-        let mut strategies = Vec::new();
-        for &configuration in configurations.iter().take(MOST_SERIES) {
-            places.insert(configuration, (panels.len(), strategies.len()));
-            strategies
-                .push(Paths { name: strategy_name(manifest, configuration), ..Paths::default() });
-        }
-        let setting = setting_name(manifest, configurations[0]);
-        panels.push(Panel { setting, sweep: ReferenceSweep::new(results, first), strategies });
+    for (panel, Panel { strategies, .. }) in panels.iter().enumerate() {
+        places.extend(
+            strategies.iter().enumerate().map(|(at, paths)| (paths.configuration, (panel, at))),
+        );
+    }
+    if places.is_empty() {
+        return Ok(Vec::new());
     }
     results.store(Stage::Study).for_each(Order::ByRun, Detail::Whole, |record| {
         if let Some(&(panel, strategy)) = places.get(&record.id.configuration)
             && let Some(search) = &record.search
         {
-            let Panel { sweep, strategies, .. } = &mut panels[panel];
-            strategies[strategy].add(search, selection, sweep, marks);
+            let Panel { selection, sweep, strategies, .. } = &mut panels[panel];
+            strategies[strategy].add(search, &selection.grid, sweep);
         }
         Ok(())
     })?;
-    Ok(panels)
+    let mut figures = panels.iter().flat_map(Panel::figures).collect_vec();
+    let axes = 0..panels[0].selection.grid.axes.len();
+    figures.extend(axes.map(|axis| reference_figure(&panels, axis)));
+    Ok(figures)
 }
 
-fn reference_figure(
-    protocol: &Protocol,
-    grid: &SearchGrid,
-    axis: usize,
-    panels: &[Panel<'_>],
-) -> Figure {
+fn reference_figure(panels: &[Panel<'_>], axis: usize) -> Figure {
+    let Panel { protocol, selection: Selection { grid, .. }, .. } = &panels[0];
     let metric = protocol.ranking.metric;
     let GridAxis { name: parameter, values } = &grid.axes[axis];
     let mut series = Vec::new();
-    for (colour, panel) in panels.iter().enumerate() {
+    for (position, panel) in panels.iter().enumerate() {
         let mut best = vec![Mean { value: f64::NAN, error: f64::NAN }; values.len()];
         for (candidate, estimate) in panel.sweep.means.iter().enumerate() {
             let so_far = &mut best[grid.index(candidate, axis)];
@@ -154,92 +142,143 @@ fn reference_figure(
                 *so_far = Mean { value: estimate.mean, error: estimate.error };
             }
         }
-        series.push(Series::new(&panel.setting, colour, points(values, best.into_iter())));
+        let style = Style::in_order(position, panels.len());
+        series.push(Series::new(&panel.setting, style, points(values, best.into_iter())).dotted());
     }
     let others =
         if grid.axes.len() > 1 { ", with the other parameters at their best for it" } else { "" };
-    Figure {
-        name: format!("error-against-{parameter}"),
-        caption: format!(
-            "Every {parameter} held fixed{others}: the sweep that regret is measured against. Bars are one standard error."
-        ),
-        x: XAxis::for_values(parameter, values),
-        y: format!("mean {}", protocol.ranking),
-        kind: Plot::Sweep(metric.better()),
-        family: None,
+    let label = format!("mean {}", protocol.ranking);
+    let chart = Chart::new(
+        Axis::for_values(parameter, values),
+        label,
+        Focus::Best(metric.better()),
         series,
-    }
+    );
+    let figure = Figure::new(
+        Section::Reference,
+        format!("error-against-{parameter}"),
+        format!("Every {parameter} held fixed{others}"),
+        format!("The sweep that regret is measured against. {BARS}"),
+        Content::Chart(chart),
+    );
+    figure.chosen_by("parameter", parameter)
 }
 
-impl Panel<'_> {
-    fn figures(&self, protocol: &Protocol, selection: &Selection, marks: &Marks) -> Vec<Figure> {
+impl<'a> Panel<'a> {
+    /// `None` without strategies.
+    fn new(results: &'a Results, problem: &'a DrawnProblem<'a>, styles: &Styles) -> Option<Self> {
+        let manifest = &results.manifest;
+        let protocol = &manifest.protocol;
+        let selection = protocol.selection.as_ref()?;
+        let strategies = problem.entries.iter().flat_map(|entry| Paths::of_entry(entry, styles));
+        let strategies = strategies.sorted_by_key(|paths| paths.variant).collect_vec();
+        let first = strategies[0].configuration;
+        Some(Self {
+            problem,
+            protocol,
+            selection,
+            marks: selection.marks(protocol).into_iter().map(|mark| mark as f64).collect(),
+            setting: setting_name(manifest, first),
+            sweep: ReferenceSweep::new(results, manifest.configurations[first].reference?),
+            strategies,
+        })
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let Self { protocol, selection, marks, .. } = self;
         let grid = &selection.grid;
         let mut figures = Vec::new();
-        for (axis, stem) in selection.columns("path").iter().enumerate() {
-            figures.push(self.figure(
-                stem,
-                "the median recommendation, with a band between the quartiles.",
-                &marks.axis,
-                format!("recommended {}", grid.axes[axis].name),
-                |paths| paths.median_recommendations(grid, axis, marks),
-            ));
-        }
         // Online, the learning curves already show what following the recommendation gives.
         if selection.mode == Mode::Trials {
-            figures.push(self.figure(
-                "error",
-                "the score of the recommendation, with a band of one standard error.",
-                &marks.axis,
-                format!("mean {}", protocol.ranking),
-                |paths| points(&marks.budgets, paths.scores.means()),
-            ));
-            figures.push(self.figure(
-                "regret",
-                "how far it falls short of the best candidate's, with a band of one standard error.",
-                &marks.axis,
-                "regret, %".to_owned(),
-                |paths| points(&marks.budgets, paths.regrets.means()),
-            ));
+            let regret = self.against_budget("regret, %", Focus::Regret, |paths| {
+                points(marks, paths.regrets.means())
+            });
+            let caption = "How far the recommendation's score falls short of the best candidate's, with a band of one standard error.";
+            figures.push(self.figure(Section::Regret, "regret", "regret", caption, regret));
+            let focus = Focus::Settled(protocol.ranking.metric.better());
+            let score =
+                self.against_budget(&format!("mean {}", protocol.ranking), focus, |paths| {
+                    points(marks, paths.scores.means())
+                });
+            let caption = "The score of the recommendation, with a band of one standard error.";
+            figures.push(self.figure(Section::Regret, "error", "score", caption, score));
+        }
+        for (axis, stem) in selection.columns("path").iter().enumerate() {
+            let view = format!("recommended {}", grid.axes[axis].name);
+            let chart = self.against_budget(&view, Focus::Everything, |paths| {
+                paths.median_recommendations(grid, axis, marks)
+            });
+            let caption = "The median recommendation, with a band between the quartiles.";
+            figures.push(self.figure(Section::Searches, stem, &view, caption, chart));
         }
         for (axis, stem) in selection.columns("allocation").iter().enumerate() {
             let GridAxis { name, values } = &grid.axes[axis];
+            let line = |paths: &Paths<'_>| {
+                let shares =
+                    paths.allocations.get(axis).map(|shares| points(values, shares.means()));
+                paths.series(shares.unwrap_or_default())
+            };
+            let series = self.strategies.iter().map(line).collect();
+            let chart = Chart::new(
+                Axis::for_values(name, values),
+                "share of the budget, %",
+                Focus::Everything,
+                series,
+            );
+            let caption = "Where the budget went, with a band of one standard error.";
             figures.push(self.figure(
+                Section::Searches,
                 stem,
-                "where the budget went.",
-                &XAxis::for_values(name, values),
-                "share of the budget, %".to_owned(),
-                |paths| {
-                    paths.allocations.get(axis).map_or(Vec::new(), |it| points(values, it.means()))
-                },
+                &format!("budget for each {name}"),
+                caption,
+                chart,
             ));
         }
         figures
     }
 
-    /// A line for each strategy.
+    /// Searches by trials differ most in the first few, so those get a logarithmic axis.
+    fn against_budget(
+        &self,
+        y: &str,
+        focus: Focus,
+        line: impl Fn(&Paths<'_>) -> Vec<Point>,
+    ) -> Chart {
+        let positive = self.marks.iter().copied().filter(|&mark| mark > 0.0).collect_vec();
+        let axis = match (self.selection.mode, &positive[..]) {
+            (Mode::Trials, &[first, .., last]) => {
+                Axis { is_log: true, ..Axis::linear("trials", &positive) }.spanning([first, last])
+            }
+            (Mode::Trials, _) => Axis::linear("trials", &self.marks),
+            (Mode::Online { .. }, _) => Axis::linear(self.protocol.length.unit, &self.marks),
+        };
+        Chart::new(
+            axis,
+            y,
+            focus,
+            self.strategies.iter().map(|paths| paths.series(line(paths))).collect(),
+        )
+    }
+
     fn figure(
         &self,
+        section: Section,
         stem: &str,
+        view: &str,
         caption: &str,
-        x: &XAxis,
-        y: String,
-        line: impl Fn(&Paths) -> Vec<Point>,
+        chart: Chart,
     ) -> Figure {
-        let mut series = Vec::new();
-        for (colour, paths) in self.strategies.iter().enumerate() {
-            series.push(Series::new(&paths.name, colour, line(paths)));
-        }
-        series.retain(|series| !series.points.is_empty());
-        Figure {
-            name: format!("{stem}-{}", self.setting),
-            caption: format!("With {}: {caption}", self.setting),
-            x: x.clone(),
-            y,
-            kind: Plot::Curves,
-            family: None,
-            series,
-        }
+        let note = (chart.x.is_log && chart.x.label == "trials")
+            .then(|| "The guess before any trial is off the logarithmic axis.".to_owned());
+        let name = format!("{stem}-{}", self.setting);
+        let title = format!("{} on {}", capitalised(view), self.problem.name);
+        let figure = Figure::new(section, name, title, caption.to_owned(), Content::Chart(chart));
+        self.problem.claim(figure.chosen_by("view", view).noting(note))
     }
+}
+
+fn capitalised(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
 }
 
 fn points(xs: &[f64], means: impl Iterator<Item = Mean>) -> Vec<Point> {

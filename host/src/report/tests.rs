@@ -4,8 +4,9 @@ use anyhow::{Result, bail};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
-use super::drawn::DrawnProblem;
-use super::sweeps;
+use super::entries::DrawnProblem;
+use super::figure::Content;
+use super::style::Styles;
 use crate::analysis::{Analysis, Format};
 use crate::format::Manifest;
 use crate::metrics::{Better, Conditions, Definition, Meter, Metric, RunStart};
@@ -124,7 +125,7 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
     let results = store(&folder, &all, all.len(), Json::Null);
     let analysis = Analysis::of(&results).unwrap();
 
-    let headline = analysis.comparison.headlines(1).remove(0);
+    let headline = analysis.comparison.headline_of(&analysis.comparison.problems[0]);
     assert!(
         headline.contains("rich alpha=0.2 lambda=0 has the highest mean profit: -20.00"),
         "{headline}"
@@ -135,15 +136,14 @@ fn the_highest_score_wins_everywhere_when_more_is_better() {
     let poor = &json["entries"][1];
     assert_eq!([&poor["median"], &poor["difference"], &poor["share_won"]], [-30.0, -10.0, 0.0]);
 
-    let figures =
-        sweeps::figures(&[&results], &[DrawnProblem::of(&analysis.comparison.problems[0])]);
-    let best_over_the_rest = &figures[0].series[1];
-    assert_eq!(
-        Vec::from_iter(best_over_the_rest.points.iter().map(|point| point.y)),
-        [-40.0, -20.0]
-    );
-    let heat_map = figures.iter().find(|figure| figure.kind.is_heat_map()).unwrap();
-    assert_eq!(heat_map.best_score(), Some(-20.0));
+    let styles = Styles::new(&analysis.comparison);
+    let problems = DrawnProblem::first_few(&[&results], &analysis.comparison, &styles);
+    let figures = super::describe(&[&results], &analysis.comparison, &problems, &styles).unwrap();
+    let content = |name| &figures.iter().find(|figure| figure.name == name).unwrap().content;
+    let Content::Chart(tuned) = content("sensitivity-alpha-tuned") else { panic!() };
+    assert_eq!(Vec::from_iter(tuned.series[0].points.iter().map(|point| point.y)), [-40.0, -20.0]);
+    let Content::HeatMap(map) = content("heat-map-alpha-lambda-rich") else { panic!() };
+    assert_eq!(map.cells[map.best().unwrap()].score.value, -20.0);
     let mut outputs = Outputs::open(&results.folder, None).unwrap();
     super::write(&[&results], &analysis, &mut outputs).unwrap();
 }

@@ -121,11 +121,14 @@ impl Outputs {
     pub fn publish(&mut self, check: impl Fn() -> Result<()>) -> Result<()> {
         let staged = std::mem::take(&mut self.staged);
         check()?;
-        for (name, _) in &staged {
+        for (name, file) in &staged {
+            // What is the same as the new file is nobody's edit.
+            self.written.entry(name.clone()).or_default().insert(file.hash.clone());
             self.make_room(name)?;
         }
-        for (name, file) in &staged {
-            self.written.entry(name.clone()).or_default().insert(file.hash.clone());
+        // Another process of this study may have listed more since, which must not become the user's.
+        for (name, hashes) in Self::open(&self.folder, None)?.written {
+            self.written.entry(name).or_default().extend(hashes);
         }
         self.write_list()?;
         for (name, file) in staged {

@@ -77,7 +77,7 @@ impl Conclusion {
         let details = match strategies {
             Some(strategies) => Some(strategies.table(&self.results)),
             None if comparison.has_sweep() && !comparison.has_many_problems() => {
-                Some(analysis::ranking(&self.results, comparison, RANKED_ROWS)?)
+                Some(analysis::ranking(&self.results, comparison, RANKED_ROWS)?.into_table())
             }
             None => None,
         };

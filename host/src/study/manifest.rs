@@ -73,6 +73,8 @@ fn describe_problem(plan: &Plan, situations: &[Situation]) -> Result<StoredProbl
         average_reward: problem.gamma.is_none(),
         states: Vec::new(),
         values: Vec::new(),
+        sampled_names: Vec::new(),
+        sampled_from: None,
         actions: problem.is_control().then_some(problem.description().actions),
         state_names: names(problem.description().state_names, is_tabular),
         action_names: names(problem.description().action_names, problem.is_control()),
@@ -84,6 +86,12 @@ fn describe_problem(plan: &Plan, situations: &[Situation]) -> Result<StoredProbl
             stored.states.push(truth.states[position]);
             stored.values.push(values[position]);
         }
+        let description = problem.description();
+        if !description.state_names.get().is_empty() {
+            stored.sampled_names =
+                stored.states.iter().map(|&it| description.state_name(it)).collect();
+        }
+        stored.sampled_from = Some(truth.states.len()).filter(|&all| all > stored.states.len());
     }
     Ok(stored)
 }

@@ -48,6 +48,13 @@ impl Score {
         Self { rank: None, mean: f64::NAN, interval: Interval::UNKNOWN, verdict: Verdict::NotRun };
 }
 
+/// An entry's overall score, with the ends of its interval: when tuned and, if that differs, with one
+/// setting for all.
+pub struct OverallScores<'a> {
+    pub label: &'a str,
+    pub scores: Vec<[f64; 3]>,
+}
+
 /// An entry's losses by problem and run. `None` if some are missing: the rest would flatter it.
 type Losses = Option<Vec<Vec<f64>>>;
 
@@ -83,6 +90,17 @@ impl Aggregate {
         rows.sort_by_key(|row| row.tuned.rank.unwrap_or(usize::MAX));
         let is_against_best = baseline.is_none();
         Self { ranking, problems: counted.len(), rows, has_shared_settings, is_against_best }
+    }
+
+    /// From best to worst.
+    pub(super) fn scores(&self) -> impl Iterator<Item = OverallScores<'_>> {
+        self.rows.iter().map(|row| {
+            let ways =
+                std::iter::once(row.tuned).chain(self.has_shared_settings.then_some(row.shared));
+            let scores =
+                ways.map(|Score { mean, interval, .. }| [mean, interval.low, interval.high]);
+            OverallScores { label: &row.label, scores: scores.collect() }
+        })
     }
 
     /// With one entry the score is 0.5, whatever it did.
