@@ -86,6 +86,14 @@ test("regret shows which strategy falls sooner", async (context) => {
   }
 });
 
+test("a choice in one figure does not undo that of another", async (context) => {
+  const page = await open(context, run("optimal-n", "runs=2", "select.reference_runs=2"));
+  const view = (section) => panel(page, section).locator("select[name=view]");
+  await view("Regret").selectOption("score");
+  await view("Searches").selectOption("budget for each n");
+  assert.equal(await view("Regret").inputValue(), "score");
+});
+
 test("the winner is in every figure, in one style, and nothing is left out in silence", async (context) => {
   const entry = (label, alpha) => ({ use: "td-lambda", label, alpha: [alpha, 2 * alpha], lambda: [0.2, 0.8] });
   const poor = Array.from({ length: 13 }, (_, index) => entry(`poor-${index}`, 0.001 * (index + 1)));

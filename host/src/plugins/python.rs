@@ -40,7 +40,7 @@ pub fn is_installed() -> bool {
 }
 
 pub(crate) fn is_script(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "py")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
 }
 
 /// Such as `CartPole-v1`.

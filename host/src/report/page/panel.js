@@ -7,13 +7,12 @@ import { showFigure } from "./figure.js";
 export class Choices extends EventTarget {
   wanted = new Map();
 
-  /** The value that is wanted or, if that is not on offer, the first. */
-  among(name, values) {
-    return values.includes(this.wanted.get(name)) ? this.wanted.get(name) : values[0];
+  /** The value that is wanted or, if that is not on offer, the present one or the first. */
+  among(name, values, present) {
+    return [this.wanted.get(name), present].find((value) => values.includes(value)) ?? values[0];
   }
 
-  menu(name, values) {
-    const chosen = this.among(name, values);
+  menu(name, values, chosen) {
     const option = (value) => html("option", { value, selected: value === chosen ? "" : undefined }, value);
     const change = ({ target }) => {
       this.wanted.set(name, target.value);
@@ -40,8 +39,9 @@ export function showPanel(panel, figures, choices) {
     figures[0].choices.forEach(([name], position) => {
       const valueOf = (figure) => figure.choices[position][1];
       const values = [...new Set(left.map(valueOf))];
-      if (values.length > 1) offered.push(choices.menu(name, values));
-      left = left.filter((figure) => valueOf(figure) === choices.among(name, values));
+      const chosen = choices.among(name, values, shown && valueOf(shown));
+      if (values.length > 1) offered.push(choices.menu(name, values, chosen));
+      left = left.filter((figure) => valueOf(figure) === chosen);
     });
     if (left[0] === shown) return;
     [shown] = left;
