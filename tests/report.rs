@@ -70,3 +70,34 @@ fn a_random_search_is_drawn_as_dots() {
     assert_eq!(study.table("figures/sensitivity-alpha.csv").0.len(), 25);
     assert_eq!(study.read("figures/heat-map-alpha-lambda.svg").matches("</circle>").count(), 25);
 }
+
+#[test]
+fn a_figure_across_problems_has_the_rankings_means_and_only_the_problems_with_that_parameter() {
+    let study = Lab::new().run("{runs: 4, steps: 200, learner: {use: td-lambda, alpha: [0.05, 0.5]}, problems: [
+        {label: walk, environment: {use: random-walk, states: [5, 9]}}, {label: chain, environment: boyan-chain, gamma: [0.5, 0.9]}]}");
+    let drawn = study.table("figures/sensitivity-states.csv");
+    assert_eq!(drawn.with("settings", "problem=walk").numbers("states"), [5.0, 9.0]);
+    let ranked = study.table("comparison.csv").with("problem", "walk states=9").number("mean");
+    assert_eq!(drawn.with("states", 9).number("mean rmsve"), ranked);
+    assert!(!study.read("figures/sensitivity-states.svg").contains("chain"));
+}
+
+#[test]
+fn a_diverged_entry_has_the_worst_return_in_every_table() {
+    let study = Lab::new().run("{runs: 2, steps: 3000, gamma: [0.9, 1], environment: cliff-walking, learner: [q-learning, {use: q-lambda, alpha: 1000, lambda: 1}]}");
+    let infinities = study.stdout.split_whitespace().filter(|word| word.ends_with("inf"));
+    let infinities: Vec<_> = infinities.collect();
+    assert!(infinities.len() >= 4 && infinities.iter().all(|&it| it == "-inf"), "{}", study.stdout);
+}
+
+#[test]
+fn a_figures_words_fit_what_it_has() {
+    let lab = Lab::new();
+    let random = lab.run("{runs: 1, steps: 200, environment: random-walk, rank: {last: 0.1}, learner: {use: td-lambda, samples: 9, alpha: {from: 0.01, to: 0.5}, lambda: {from: 0, to: 1}}}");
+    let page = random.read("report.html");
+    assert_mentions(&page, &["parameters as they were drawn", "ranked by rmsve over the last 10%"]);
+    assert!(!page.contains("Bars or bands") && !page.contains("A point has only the runs"));
+
+    let sparse = lab.run("{runs: 4, steps: 3000, environment: cliff-walking, learner: q-learning}");
+    assert_mentions(&sparse.read("report.html"), &["Bars or bands", "A point has only the runs"]);
+}

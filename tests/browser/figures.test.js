@@ -224,6 +224,19 @@ test("the page is dark in dark mode, and a finger reads it", async (context) => 
   assert.ok(box.x >= 0 && box.x + box.width <= NARROW.width);
 });
 
+test("a zoom that would hold no point changes nothing", async (context) => {
+  const page = await open(context, run({ ...WALK, episodes: 3, learner: ["td-lambda", "n-step-td"] }));
+  const curves = panel(page, "Learning curves");
+  const original = await ticksOf(curves);
+  const [first, second] = await placesOf(curves, "td-lambda");
+  const { top } = await frameOf(curves);
+  await page.mouse.move(first.x + 20, top + 20);
+  await page.mouse.down();
+  await page.mouse.move(second.x - 20, top + 22, { steps: 3 });
+  await page.mouse.up();
+  assert.deepEqual(await ticksOf(curves), original);
+});
+
 test("a user's text stays text", async (context) => {
   const label = "=</script><b>&amp;<img src=x>";
   const learner = [{ use: "td-lambda", label, alpha: [0.1, 0.2], lambda: [0, 0.5] }];

@@ -27,6 +27,11 @@ impl Average {
         self.0.is_empty()
     }
 
+    /// Whether some positions are means of fewer lists than others.
+    pub fn is_uneven(&self) -> bool {
+        self.0.windows(2).any(|pair| pair[0].count != pair[1].count)
+    }
+
     pub fn means(&self) -> impl ExactSizeIterator<Item = Mean> {
         self.0.iter().map(RunningMean::mean)
     }

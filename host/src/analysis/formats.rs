@@ -140,10 +140,11 @@ fn means_table(board: &Leaderboard, ranking: Ranking) -> Table {
     let mut table = Table::new(title, &header);
     for standing in &board.standings {
         let Standing { contender, contrast, .. } = standing;
+        let mean = ranking.metric.for_table(standing.mean);
         let mut cells = vec![
             wording::rank(standing.rank),
             contender.title(),
-            rounded(standing.mean, wording::digits(standing.interval, SCORE_DIGITS)),
+            rounded(mean, wording::digits(standing.interval, SCORE_DIGITS)),
             wording::interval(standing.interval, SCORE_DIGITS),
         ];
         if has_rivals {

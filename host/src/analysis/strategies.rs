@@ -148,7 +148,7 @@ impl StrategyResults {
                 strategy_name(manifest, summary.configuration),
                 summary.choices.iter().map(|it| it.to_text()).join(", "),
                 summary.best.iter().copied().map(short).join(", "),
-                rounded(summary.score, SCORE_DIGITS),
+                rounded(metric.for_table(summary.score), SCORE_DIGITS),
                 wording::percent(summary.regret, 2),
                 wording::percent(summary.regret_stderr, 2),
                 wording::percent(100.0 * summary.chose_best, 0),

@@ -149,6 +149,10 @@ impl Chart {
         Self { x, y, family: None, series }
     }
 
+    pub fn has_errors(&self) -> bool {
+        self.series.iter().flat_map(|series| &series.points).any(|point| point.low.is_finite())
+    }
+
     /// Leaves what can be drawn, and says what that is not.
     pub fn trim(&mut self) -> Vec<String> {
         let hidden = self.series.iter().filter(|series| series.is_hidden);

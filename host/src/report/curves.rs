@@ -8,9 +8,10 @@ use super::entries::{DrawnProblem, Entry};
 use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
 use super::style::Style;
-use crate::analysis::Mean;
+use crate::analysis::{Average, Mean};
 use crate::format::StoredProblem;
 use crate::metrics::Metric;
+use crate::protocol::Mode;
 
 /// Those of all its entries, with the ranked one first.
 pub fn metrics(problem: &DrawnProblem<'_>) -> Vec<Metric> {
@@ -35,20 +36,46 @@ pub fn learning(problem: &DrawnProblem<'_>) -> Vec<Figure> {
             Section::Curves,
             format!("curves-{metric}"),
             format!("{metric} on {}", problem.name),
-            format!("The mean over {runs}, with a band of one standard error."),
+            format!("The mean over {runs}."),
             Content::Chart(chart),
         );
+        let figure = figure.with_standard_errors().noting(notes_on_curves(problem, metric));
         problem.claim(figure.chosen_by("metric", metric))
     };
     metrics(problem).into_iter().map(figure).collect()
 }
 
+/// Why a curve may not look as its entry's score does.
+fn notes_on_curves(problem: &DrawnProblem<'_>, metric: Metric) -> Vec<String> {
+    let protocol = &problem.entries[0].manifest().protocol;
+    let mut notes = Vec::new();
+    if metric == protocol.ranking.metric && !protocol.ranking.is_whole() {
+        notes.push(format!("Entries are ranked by {}.", protocol.ranking));
+    }
+    if protocol.selection.as_ref().is_some_and(|selection| selection.mode == Mode::Trials) {
+        notes.push(
+            "Each search gives one run of its choice here. The ranking has all the reference sweep's runs of it."
+                .to_owned(),
+        );
+    }
+    if problem.entries.iter().filter_map(|entry| curve_of(entry, metric)).any(Average::is_uneven) {
+        notes.push(
+            "A point has only the runs with something new to measure, such as an episode that ended. \
+             Where that is one run there is no band, and where it is none, no point."
+                .to_owned(),
+        );
+    }
+    notes
+}
+
+fn curve_of<'a>(entry: &Entry<'a>, metric: Metric) -> Option<&'a Average> {
+    let position = entry.manifest().protocol.metrics.iter().position(|&other| other == metric)?;
+    entry.contender.curves.get(position)
+}
+
 fn learning_curve(entry: &Entry<'_>, metric: Metric, times: &[f64]) -> Vec<Point> {
-    let position = entry.manifest().protocol.metrics.iter().position(|&other| other == metric);
-    let Some(curve) = position.and_then(|position| entry.contender.curves.get(position)) else {
-        return Vec::new();
-    };
-    times.iter().zip(curve.means()).map(|(&time, mean)| Point::with_error(time, mean)).collect()
+    let means = curve_of(entry, metric).into_iter().flat_map(Average::means);
+    times.iter().zip(means).map(|(&time, mean)| Point::with_error(time, mean)).collect()
 }
 
 /// `None` if no predictions were kept.
@@ -64,8 +91,7 @@ pub fn values(problem: &DrawnProblem<'_>) -> Option<Figure> {
     let line = |entry: &Entry<'_>| entry.winners_line(learned_values(stored, entry, &places));
     let series = std::iter::once(truth).chain(problem.entries.iter().map(line)).collect();
 
-    let mut caption =
-        "The mean over up to 100 runs at their end, with a band of one standard error.".to_owned();
+    let mut caption = "The mean over up to 100 runs at their end.".to_owned();
     if stored.average_reward {
         caption +=
             " Differential values have no fixed level, so each line is shifted onto the truth.";
@@ -80,7 +106,7 @@ pub fn values(problem: &DrawnProblem<'_>) -> Option<Figure> {
     let sampled = stored
         .sampled_from
         .map(|all| format!("An even sample of {} of the {all} states.", places.len()));
-    Some(problem.claim(figure.noting(sampled)))
+    Some(problem.claim(figure.with_standard_errors().noting(sampled)))
 }
 
 /// And where each state of the sample is on it.

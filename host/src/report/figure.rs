@@ -133,6 +133,14 @@ impl Figure {
         self
     }
 
+    /// Ends the caption with what its bars or bands are. One run has none.
+    pub fn with_standard_errors(mut self) -> Self {
+        if matches!(&self.content, Content::Chart(chart) if chart.has_errors()) {
+            self.caption += " Bars or bands are one standard error.";
+        }
+        self
+    }
+
     pub fn main_if(self, holds: bool) -> Self {
         Self { is_main: self.is_main && holds, ..self }
     }

@@ -27,6 +27,8 @@ const SWEEP_REACH: f64 = 3.0;
 const MOST_SWEEP_DECADES: f64 = 3.0;
 /// It reaches up to this many times further for the best of each line.
 const LINE_REACH: f64 = 3.0;
+/// In a sweep of so few scores, it does that for each of them.
+const FEW_SCORES: usize = 8;
 /// A cut that saves little room is not worth it, so the worst must be this many times further.
 const CUT_RATIO: f64 = 1.3;
 /// A scale of regret reaches at least so far, as less is as good as none.
@@ -43,7 +45,9 @@ pub enum Focus {
     Regret,
     /// Numbers that all matter alike, unless a line is far from the others.
     Whole,
-    /// The same, but no line is left out.
+    /// The same, for scores, which have a worse side.
+    Scores(Better),
+    /// As `Whole`, but no line is left out.
     Everything,
 }
 
@@ -51,7 +55,9 @@ impl Focus {
     /// Where a run that diverged is shown.
     pub fn worst(self) -> f64 {
         match self {
-            Self::Settled(better) | Self::Best(better) => better.signed(f64::INFINITY),
+            Self::Settled(better) | Self::Best(better) | Self::Scores(better) => {
+                better.signed(f64::INFINITY)
+            }
             Self::Regret | Self::Whole | Self::Everything => f64::INFINITY,
         }
     }
@@ -76,7 +82,7 @@ pub fn y_axis(label: impl ToString, x: &Axis, focus: Focus, series: &mut [Series
         }
         Focus::Settled(_) => settled(axis, series, |point| x.share(point.x) >= EARLY_SHARE),
         Focus::Regret => near_zero(axis, series),
-        Focus::Whole => {
+        Focus::Whole | Focus::Scores(_) => {
             leave_out_strays(series, |_| true);
             whole(axis, series)
         }
@@ -175,7 +181,8 @@ pub fn around_the_best(
     } else {
         (SWEEP_REACH * distance(median)).min(distance(median) + best.abs()).max(best.abs())
     };
-    let near = bests_of_lines.iter().map(|&it| distance(it)).filter(|&it| it <= LINE_REACH * reach);
+    let wanted = if scores.len() <= FEW_SCORES { scores } else { bests_of_lines };
+    let near = wanted.iter().map(|&it| distance(it)).filter(|&it| it <= LINE_REACH * reach);
     reach = near.map(|near| CUT_RATIO * near).fold(reach, f64::max);
     let is_cut = reach > 0.0 && distance(worst) > CUT_RATIO * reach;
     let end = if is_cut { axis.bend(axis.straighten(best) + better.signed(reach)) } else { worst };

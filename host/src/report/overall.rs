@@ -8,9 +8,8 @@ use super::entries::titled;
 use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
 use super::style::Styles;
-use super::sweeps::BARS;
 use super::swept::{Score, Swept};
-use crate::analysis::{Comparison, OverallScores};
+use crate::analysis::{Comparison, Mean, OverallScores, Standing};
 use crate::results::Results;
 use crate::text;
 
@@ -57,57 +56,62 @@ pub fn across_problems(results: &Results, comparison: &Comparison, styles: &Styl
     // The scores of unrelated problems make no line.
     let columns =
         manifest.problem_columns().into_iter().filter(|&it| !manifest.columns[it].names_problems());
-    columns.map(|column| against(results, comparison, styles, column)).collect()
+    columns.filter_map(|column| against(results, comparison, styles, column)).collect()
 }
 
-fn against(results: &Results, comparison: &Comparison, styles: &Styles, column: usize) -> Figure {
+/// `None` if no line would have two points.
+fn against(
+    results: &Results,
+    comparison: &Comparison,
+    styles: &Styles,
+    column: usize,
+) -> Option<Figure> {
     let manifest = &results.manifest;
-    let all = (0..manifest.studied).collect_vec();
-    let swept = Swept::new(results, column, &all);
-    let score = Score::new(results, comparison.ranking.metric);
+    let swept = Swept::new(results, column, &(0..manifest.studied).collect_vec());
     // A line holds the problem's other parameters still: their scores are not to be compared.
     let mut held = manifest.problem_columns();
     held.retain(|&other| other != column);
-    let line_of = |&configuration: &usize| {
-        let settings =
-            held.iter().map(|&other| manifest.assignment(configuration, other)).join(" ");
-        (manifest.configurations[configuration].label.as_str(), settings)
+    let place = |standing: &Standing| {
+        let configuration = standing.contender.tuning.configurations[0];
+        let stored = &manifest.configurations[configuration];
+        let mean = Mean { value: standing.mean, error: standing.standard_error };
+        let point = Point::with_error(swept.x(configuration)?, mean);
+        let applying = held.iter().filter(|&&other| !stored.values[other].is_null());
+        let settings = applying.map(|&other| manifest.assignment(configuration, other)).join(" ");
+        Some((stored.label.as_str(), (settings, point)))
     };
-    let lines = all
-        .into_iter()
-        .into_group_map_by(line_of)
-        .into_iter()
-        .sorted_by_key(|(_, members)| members[0]);
-    let mut by_label = lines.into_group_map_by(|((label, _), _)| *label);
+    let standings = comparison.problems.iter().flat_map(|board| &board.standings);
+    let mut by_label = standings.filter_map(place).into_group_map();
 
-    let mut series = Vec::new();
+    let mut lines = Vec::new();
     for (rank, label) in comparison.labels_best_first().into_iter().enumerate() {
-        for (variant, ((_, settings), members)) in
-            by_label.remove(label).into_iter().flatten().enumerate()
-        {
-            let line = Series::new(
-                label,
-                styles.of_variant(label, variant),
-                swept.best_points(score, &members),
-            );
+        let placed = by_label.remove(label).unwrap_or_default();
+        let in_order = placed.iter().map(|(settings, _)| settings.clone()).unique().collect_vec();
+        let mut by_settings = placed.into_iter().into_group_map();
+        for (variant, settings) in in_order.into_iter().enumerate() {
+            let mut points = by_settings.remove(&settings).unwrap_or_default();
+            points.sort_by(|a, b| a.x.total_cmp(&b.x));
+            let line = Series::new(label, styles.of_variant(label, variant), points).dotted();
             let legend = titled(label, &settings);
-            series
-                .push((variant, Series { legend, settings, is_bold: rank == 0, ..line.dotted() }));
+            lines.push((variant, Series { legend, settings, is_bold: rank == 0, ..line }));
         }
     }
+    if lines.iter().all(|(_, line)| line.points.len() < 2) {
+        return None;
+    }
     // Every entry gets a line before any gets a second.
-    let series = series
-        .into_iter()
-        .sorted_by_key(|(variant, _)| *variant)
-        .map(|(_, series)| series)
-        .collect();
+    lines.sort_by_key(|(variant, _)| *variant);
+    let series = lines.into_iter().map(|(_, line)| line).collect();
+    let metric = comparison.ranking.metric;
+    let label = Score::new(results, metric).label();
+    let chart = Chart::new(swept.axis.clone(), label, Focus::Scores(metric.better()), series);
     let name = swept.name();
     let figure = Figure::new(
         Section::AcrossProblems,
         format!("sensitivity-{name}"),
         format!("Each entry at its best, for each value of {name}"),
-        format!("The mean over the study's runs. {BARS}"),
-        Content::Chart(Chart::new(swept.axis.clone(), score.label(), Focus::Whole, series)),
+        "The means that each problem's ranking has.".to_owned(),
+        Content::Chart(chart),
     );
-    figure.chosen_by("parameter", name)
+    Some(figure.with_standard_errors().chosen_by("parameter", name))
 }

@@ -10,7 +10,6 @@ use super::figure::{Content, Figure, Section};
 use super::focus::{Focus, around_the_best};
 use super::heat_map::{Cell, HeatMap};
 use super::style::Style;
-use super::sweeps::BARS;
 use super::swept::{Score, Slice, Swept};
 
 /// The best so many entries get files. The page has `MOST_SHOWN` of them.
@@ -130,11 +129,12 @@ impl<'a> Plane<'a> {
         );
         chart.family = Some(self.across.name().to_owned());
         let caption = format!(
-            "A curve over {} for each {}, with the winner's thickest. {BARS}",
+            "A curve over {} for each {}, with the winner's thickest.",
             self.along.name(),
             self.across.name()
         );
         self.figure(problem, score, ["family", "curves"], caption, Content::Chart(chart))
+            .with_standard_errors()
     }
 
     fn heat_map(&self, problem: &DrawnProblem<'_>, score: Score<'_>, colours: &Axis) -> Figure {

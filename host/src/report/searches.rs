@@ -12,7 +12,6 @@ use super::entries::{DrawnProblem, Entry};
 use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
 use super::style::{Style, Styles};
-use super::sweeps::BARS;
 use crate::analysis::{Average, Mean, Quartiles, ReferenceSweep, setting_name};
 use crate::format::Role;
 use crate::protocol::{Mode, Protocol, Selection};
@@ -158,10 +157,10 @@ fn reference_figure(panels: &[Panel<'_>], axis: usize) -> Figure {
         Section::Reference,
         format!("error-against-{parameter}"),
         format!("Every {parameter} held fixed{others}"),
-        format!("The sweep that regret is measured against. {BARS}"),
+        "The sweep that regret is measured against.".to_owned(),
         Content::Chart(chart),
     );
-    figure.chosen_by("parameter", parameter)
+    figure.with_standard_errors().chosen_by("parameter", parameter)
 }
 
 impl<'a> Panel<'a> {
@@ -193,15 +192,21 @@ impl<'a> Panel<'a> {
             let regret = self.against_budget("regret, %", Focus::Regret, |paths| {
                 points(marks, paths.regrets.means())
             });
-            let caption = "How far the recommendation's score falls short of the best candidate's, with a band of one standard error.";
-            figures.push(self.figure(Section::Regret, "regret", "regret", caption, regret));
+            let caption = "How far the recommendation's score falls short of the best candidate's.";
+            figures.push(
+                self.figure(Section::Regret, "regret", "regret", caption, regret)
+                    .with_standard_errors(),
+            );
             let focus = Focus::Settled(protocol.ranking.metric.better());
             let score =
                 self.against_budget(&format!("mean {}", protocol.ranking), focus, |paths| {
                     points(marks, paths.scores.means())
                 });
-            let caption = "The score of the recommendation, with a band of one standard error.";
-            figures.push(self.figure(Section::Regret, "error", "score", caption, score));
+            let caption = "The score of the recommendation.";
+            figures.push(
+                self.figure(Section::Regret, "error", "score", caption, score)
+                    .with_standard_errors(),
+            );
         }
         for (axis, stem) in selection.columns("path").iter().enumerate() {
             let view = format!("recommended {}", grid.axes[axis].name);
@@ -225,14 +230,10 @@ impl<'a> Panel<'a> {
                 Focus::Everything,
                 series,
             );
-            let caption = "Where the budget went, with a band of one standard error.";
-            figures.push(self.figure(
-                Section::Searches,
-                stem,
-                &format!("budget for each {name}"),
-                caption,
-                chart,
-            ));
+            let caption = "Where the budget went.";
+            let view = format!("budget for each {name}");
+            let figure = self.figure(Section::Searches, stem, &view, caption, chart);
+            figures.push(figure.with_standard_errors());
         }
         figures
     }

@@ -12,7 +12,6 @@ use super::swept::{Score, Slice, Swept};
 use crate::analysis;
 use crate::metrics::Metric;
 
-pub const BARS: &str = "Bars or bands are one standard error.";
 /// The most entries that a note names.
 const MOST_NAMES: usize = 6;
 
@@ -23,6 +22,8 @@ enum Others {
     Held,
     #[strum(serialize = "at their best")]
     Tuned,
+    #[strum(serialize = "as they were drawn")]
+    Drawn,
 }
 
 /// One entry's sweep of a parameter.
@@ -49,7 +50,9 @@ pub fn figures(problem: &DrawnProblem<'_>) -> Vec<Figure> {
     for name in names.unique() {
         let sensitivity = Sensitivity::new(problem, &varied, name);
         for metric in metrics(problem).into_iter().filter(|metric| !metric.is_own_curve()) {
-            figures.extend(sensitivity.ways().map(|others| sensitivity.figure(metric, others)));
+            figures.extend(
+                sensitivity.ways().iter().map(|&others| sensitivity.figure(metric, others)),
+            );
         }
     }
     figures
@@ -72,11 +75,16 @@ impl<'a> Sensitivity<'a> {
         Self { problem, axis, ends, sweeps }
     }
 
-    /// Both, if they differ.
-    fn ways(&self) -> impl Iterator<Item = Others> {
+    fn ways(&self) -> &'static [Others] {
         let has_others = self.sweeps.iter().flatten().any(|sweep| !sweep.line.held.is_empty());
         let is_random = self.sweeps.iter().flatten().all(|sweep| sweep.line.is_only_its_centre());
-        (!is_random).then_some(Others::Held).into_iter().chain(has_others.then_some(Others::Tuned))
+        if is_random {
+            &[Others::Drawn]
+        } else if has_others {
+            &[Others::Held, Others::Tuned]
+        } else {
+            &[Others::Held]
+        }
     }
 
     fn figure(&self, metric: Metric, others: Others) -> Figure {
@@ -95,9 +103,10 @@ impl<'a> Sensitivity<'a> {
         let score = Score::new(self.problem.entries[0].results, metric);
         let chart =
             Chart::new(self.axis.clone(), score.label(), Focus::Best(metric.better()), series);
-        let is_first_way = self.ways().next() == Some(others);
-        let has_others = self.ways().contains(&Others::Tuned);
-        let manner = if has_others {
+        let is_first_way = self.ways()[0] == others;
+        let has_others = self.ways() != [Others::Held];
+        let has_winner = self.problem.entries[0].contender.tuning.winner.is_some();
+        let manner = if has_others && has_winner {
             format!(", with the other parameters {others}")
         } else {
             String::new()
@@ -112,10 +121,11 @@ impl<'a> Sensitivity<'a> {
             Section::Sensitivity,
             format!("sensitivity-{name}{}", if is_first_way { "" } else { "-tuned" }),
             format!("Sensitivity to {name} on {}{manner}", self.problem.name),
-            format!("The mean over the study's runs. {BARS}"),
+            "The mean over the study's runs.".to_owned(),
             Content::Chart(chart),
         );
         let figure = figure
+            .with_standard_errors()
             .chosen_by("metric", metric)
             .chosen_by("parameter", name)
             .chosen_by("others", others);

@@ -7,6 +7,7 @@ use crate::analysis::headline::RELATIONS;
 use crate::analysis::leaderboard::{Leaderboard, Standing};
 use crate::analysis::table::Table;
 use crate::analysis::wording::{self, SCORE_DIGITS};
+use crate::metrics::Metric;
 use crate::text::{self, rounded};
 
 /// Of a score from 0 to 1.
@@ -117,7 +118,7 @@ impl Aggregate {
     pub(in crate::analysis) fn means_table(&self, boards: &[Leaderboard]) -> Table {
         let by_label = boards.iter().map(Leaderboard::by_label).collect_vec();
         let cell = |row: &Row, problem: usize| {
-            mean_cell(by_label[problem].get(row.label.as_str()).copied())
+            mean_cell(by_label[problem].get(row.label.as_str()).copied(), self.ranking.metric)
         };
         let mut title = format!("Mean {} on each problem", self.ranking);
         if boards.len() <= MOST_COLUMNS {
@@ -150,6 +151,6 @@ impl Row {
     }
 }
 
-fn mean_cell(standing: Option<&Standing>) -> String {
-    rounded(standing.map_or(f64::NAN, |standing| standing.mean), SCORE_DIGITS)
+fn mean_cell(standing: Option<&Standing>, metric: Metric) -> String {
+    rounded(standing.map_or(f64::NAN, |standing| metric.for_table(standing.mean)), SCORE_DIGITS)
 }

@@ -68,7 +68,10 @@ export class View {
 
   /** Each is two shares of its axis. Without those of y, it is fitted to what is left in view. */
   zoom(xShares, yShares) {
-    this.x = this.x.zoomed(xShares);
+    const zoomed = this.x.zoomed(xShares);
+    // Between two points there is nothing to read.
+    if (!this.shown.some(({ points }) => points.some(({ x }) => zoomed.holds(x)))) return;
+    this.x = zoomed;
     if (yShares) this.y = this.y.zoomed(yShares);
     else this.fitY(this.y.isLog, true);
     this.isChanged = true;
