@@ -36,7 +36,8 @@ class Gymnasium(Environment):
 
     def build(self) -> None:
         spec = self.find_spec()
-        with closing(self.make(spec)) as game:
+        self.time_limit = (self.options or {}).get("max_episode_steps", spec.max_episode_steps)
+        with closing(self.make()) as game:
             refuse_sweeps(spec, self.options or {})
             self.read_actions(game.action_space)
             self.read_observations(game)
@@ -61,14 +62,13 @@ class Gymnasium(Environment):
         except gymnasium.error.Error as error:
             raise Refusal(str(error)) from None
 
-    def make(self, spec: Any) -> Any:
+    def make(self) -> Any:
         import gymnasium
 
-        options = dict(self.options or {})
-        self.time_limit = options.pop("max_episode_steps", spec.max_episode_steps)
+        # tdlab keeps the time limit itself, so that a scenario can lengthen it too.
+        options: dict[str, Any] = {"disable_env_checker": True, **(self.options or {}), "max_episode_steps": -1}
         try:
-            # tdlab keeps the time limit itself, so that a scenario can lengthen it too.
-            return gymnasium.make(self.id, **{"disable_env_checker": True, **options, "max_episode_steps": -1})
+            return gymnasium.make(self.id, **options)
         except (gymnasium.error.Error, TypeError, KeyError) as error:
             raise Refusal(f"{self.id} cannot be made: {error}") from None
 
@@ -122,7 +122,7 @@ class Gymnasium(Environment):
         if self.game is not None:
             return self.observe(self.game.reset()[0])
         # A new one for each run, so that nothing of the last can be left in it.
-        self.game = self.make(self.find_spec())
+        self.game = self.make()
         return self.observe(self.game.reset(seed=int(self.random.integers(SEEDS)))[0])
 
     def step(self, action: int) -> tuple[Any, ...]:
@@ -220,7 +220,7 @@ def layers_of(game: Any) -> list[Any]:
 
 
 def code_of(game: Any) -> str:
-    """A hash of what makes it: Gymnasium's version, the arguments and, if it is not Gymnasium's own, its code."""
+    """A hash of Gymnasium's version, the arguments, any table and, if it is not Gymnasium's own, its code."""
     import gymnasium
 
     from tdlab._fingerprint import fingerprint
@@ -230,7 +230,9 @@ def code_of(game: Any) -> str:
     is_own = str(spec.entry_point).startswith("gymnasium.")
     others = [] if is_own else [(other.id, other.entry_point, other.kwargs) for other in gymnasium.registry.values()]
     wrapper_options = [wrapper.kwargs for wrapper in spec.additional_wrappers]
-    return fingerprint(*map(type, layers_of(game)), maker_of(spec), spec.kwargs, wrapper_options, others)
+    # It may come from a file, or from chance.
+    table = [getattr(game.unwrapped, name, None) for name in ("P", "initial_state_distrib")]
+    return fingerprint(*map(type, layers_of(game)), maker_of(spec), spec.kwargs, wrapper_options, others, table)
 
 
 def maker_of(spec: Any) -> Any:

@@ -168,3 +168,16 @@ def test_the_command_runs_it_and_checks_it_and_the_plain_binary_says_how():
     assert "computed 2 runs" in command("run", scenario)
     assert "pip install" in command("run", scenario, program=BINARY, status=2)
     assert "No check failed" in command("plugin", "check", "gymnasium", "--set", "id=CartPole-v1")
+
+
+def test_a_table_that_is_read_from_a_file_is_run_anew_when_that_changes():
+    from gymnasium.envs.toy_text import FrozenLakeEnv
+
+    class Mapped(FrozenLakeEnv):
+        def __init__(self):
+            super().__init__(desc=Path("map.txt").read_text().split())
+
+    scenario = {"runs": 2, "episodes": 2, "environment": register(Mapped), "learner": "q-learning"}
+    for drawing, reused in [("SFG", 0), ("SGF", 0), ("SFG", 2)]:
+        Path("map.txt").write_text(drawing)
+        assert tdlab.run(scenario).reused == reused
