@@ -135,6 +135,8 @@ fn build(root: &Path, workspace: &Path) -> Result<PathBuf> {
     let built = workspace.join("target");
     let mut build = cargo("build");
     build.arg("--release").arg("--target-dir").arg(&built);
+    // Under a user's `build.build-dir`, it would wait for ever for the lock of the outer build.
+    build.env("CARGO_BUILD_BUILD_DIR", &built);
     if is_downloaded {
         build.arg("--offline");
     }
