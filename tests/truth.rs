@@ -79,6 +79,50 @@ fn large_chains_of_either_shape_are_solved() {
     assert_close(&[mean], &[rate.trim().rsplit(' ').next().unwrap().parse().unwrap()], 1e-12);
 }
 
+/// So many states that mix fast, each with this reward, and a walk without rewards that hangs off state 0.
+fn room_with_corridor(room: usize, corridor: usize, reward: f64) -> String {
+    let mut table = "state,action,probability,next_state,reward\n".to_owned();
+    // Each is a permutation, so that in the long run all the room's states are equally likely.
+    let moves = |state: usize| [state + 1, 7 * state + 3, 101 * state + 5].map(|to| to % room);
+    for state in 0..room {
+        let door = if state == 0 && corridor > 0 { room } else { state };
+        for to in moves(state).into_iter().chain([door]) {
+            table += &format!("{state},0,0.25,{to},{reward:e}\n");
+        }
+    }
+    for state in room..room + corridor {
+        let back = if state == room { 0 } else { state - 1 };
+        let onward = (state + 1).min(room + corridor - 1);
+        table += &format!(
+            "{state},0,0.25,{back},0\n{state},0,0.25,{onward},0\n{state},0,0.5,{state},0\n"
+        );
+    }
+    table
+}
+
+#[test]
+fn a_chain_that_mixes_fast_but_for_a_corridor_is_solved() {
+    let lab = Lab::new();
+    lab.write("m.csv", room_with_corridor(30_000, 2000, 1.0));
+    let solved = lab.solve("environment: {use: finite-mdp, file: m.csv}");
+    let shares = solved.numbers("weight").iter().map(|it| it * 32_000.0).collect::<Vec<_>>();
+    assert_close(&shares, &[1.0; 32_000], 1e-12);
+    // The last state earns 15/16 less than the rate, for the four steps that it takes to leave it.
+    let values = solved.numbers("value");
+    assert_close(&[values[31_998] - values[31_999]], &[3.75], 1e-7);
+}
+
+#[test]
+fn values_are_right_for_rewards_of_any_size() {
+    let lab = Lab::new();
+    for reward in [1e-300, 1e-170, 1e155, 1e300] {
+        lab.write("m.csv", room_with_corridor(5000, 0, reward));
+        let solved = lab.solve("{gamma: 0.5, environment: {use: finite-mdp, file: m.csv}}");
+        let ratios = solved.numbers("value").iter().map(|it| it / reward).collect::<Vec<_>>();
+        assert_close(&ratios, &[2.0; 5000], 1e-15);
+    }
+}
+
 #[test]
 fn truncation_changes_the_visits() {
     let solution =

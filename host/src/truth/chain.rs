@@ -1,5 +1,7 @@
 //! The Markov chain that a policy makes of a model, and what its shape alone tells.
 
+use std::collections::BinaryHeap;
+
 use anyhow::{Context, Result};
 use tdlab_plugin_api::abi::{self, Description};
 
@@ -128,6 +130,28 @@ impl Chain {
         }
         let rewards = self.rewards.clone();
         Self { backward: forward.transposed(), forward, rewards, is_narrow: self.is_narrow, exits }
+    }
+
+    /// Each state's parent in a spanning forest of the likeliest edges, in either direction. A root is
+    /// its own parent. This is Prim's algorithm.
+    pub fn likeliest_tree(&self) -> Vec<usize> {
+        let mut parents = vec![None; self.len()];
+        let mut edges = BinaryHeap::new();
+        for root in 0..self.len() {
+            edges.push((0, root, root));
+            while let Some((_, parent, state)) = edges.pop() {
+                if parents[state].is_some() {
+                    continue;
+                }
+                parents[state] = Some(parent);
+                let neighbours = self.forward.row(state).iter().chain(self.backward.row(state));
+                // Positive floats have the order of their bits.
+                edges.extend(
+                    neighbours.map(|&(other, chance)| (chance.to_bits(), state, other as usize)),
+                );
+            }
+        }
+        parents.into_iter().flatten().collect()
     }
 
     /// One state of each recurrent class of a continuing chain, increasing.

@@ -1,5 +1,6 @@
 //! Exact values from a model. Nothing is solved until something asks for it.
 
+mod bicgstab;
 mod chain;
 mod counted;
 mod optimal;

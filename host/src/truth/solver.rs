@@ -6,17 +6,13 @@ use anyhow::{Result, bail};
 use faer::prelude::*;
 use faer::sparse::linalg::solvers::Lu;
 use faer::sparse::{SparseColMat, Triplet};
-use rand::{RngExt, SeedableRng};
-use tdlab_plugin_api::Generator;
 
+use super::bicgstab;
 use super::chain::Chain;
 use super::sparse::SparseMatrix;
 use crate::error::refuse;
 
 const MOST_REFINEMENTS: usize = 8;
-const MOST_ITERATIONS: usize = 1000;
-/// Refinement makes up the rest, so BiCGSTAB stops at this share of the first squared residual.
-const ROUGH_TOLERANCE: f64 = 1e-20;
 /// An entry under this share of its neighbours is far below their rounding error.
 const NOISE_SHARE: f64 = 1e-20;
 
@@ -25,12 +21,22 @@ pub(super) struct LinearSystem<'a> {
     chain: &'a Chain,
     discount: f64,
     border: Option<usize>,
-    factors: OnceCell<Option<Lu<usize, f64>>>,
+    /// Each is made once the quicker ways have failed.
+    tree_factors: OnceCell<Option<Factors>>,
+    factors: OnceCell<Option<Factors>>,
 }
+
+struct Factors(Lu<usize, f64>);
 
 impl<'a> LinearSystem<'a> {
     pub fn discounted(chain: &'a Chain, discount: f64) -> Self {
-        Self { chain, discount, border: None, factors: OnceCell::new() }
+        Self {
+            chain,
+            discount,
+            border: None,
+            tree_factors: OnceCell::new(),
+            factors: OnceCell::new(),
+        }
     }
 
     /// I − P is singular in a continuing chain. With the border, the solution for the rewards is
@@ -118,81 +124,83 @@ impl<'a> LinearSystem<'a> {
     fn solve_roughly(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
         if !self.chain.is_narrow
             && self.factors.get().is_none()
-            && let Some(solution) = self.bicgstab(right, transposed)
+            && let Some(solution) = self.iterate(right, transposed)
         {
             return Ok(solution);
         }
         let Some(factors) = self.factors.get_or_init(|| self.factorise()) else {
             bail!("the model's equations cannot be factorised");
         };
-        let mut solution = right.to_vec();
-        let column = MatMut::from_column_major_slice_mut(&mut solution, right.len(), 1);
-        if transposed {
-            factors.solve_transpose_in_place(column)
-        } else {
-            factors.solve_in_place(column)
-        }
-        Ok(solution)
+        Ok(factors.solve(right, transposed))
     }
 
-    fn factorise(&self) -> Option<Lu<usize, f64>> {
+    /// Iterations cross a corridor one state at a time. A spanning tree holds every corridor, and its
+    /// factors do not fill in, so they make the preconditioner for a chain that has one.
+    fn iterate(&self, right: &[f64], transposed: bool) -> Option<Vec<f64>> {
+        let multiply = |vector: &[f64]| self.multiply(vector, transposed);
+        if self.tree_factors.get().is_none()
+            && let Some(solution) = bicgstab::solve(multiply, right)
+        {
+            return Some(solution);
+        }
+        let tree = self.tree_factors.get_or_init(|| self.factorise_tree()).as_ref()?;
+        let solution = bicgstab::solve(|vector| multiply(&tree.solve(vector, transposed)), right)?;
+        Some(tree.solve(&solution, transposed))
+    }
+
+    fn factorise(&self) -> Option<Factors> {
+        self.factorise_part(|_, _| true, |_| true)
+    }
+
+    /// One entry of the border keeps it from being singular, and the rest would fill it in.
+    fn factorise_tree(&self) -> Option<Factors> {
+        let parents = self.chain.likeliest_tree();
+        let is_in_tree =
+            |from: usize, to: usize| from == to || parents[from] == to || parents[to] == from;
+        self.factorise_part(is_in_tree, |row| self.border == Some(row))
+    }
+
+    fn factorise_part(
+        &self,
+        has_edge: impl Fn(usize, usize) -> bool,
+        has_border: impl Fn(usize) -> bool,
+    ) -> Option<Factors> {
         let size = self.chain.len();
         let mut entries = Vec::new();
         for row in 0..size {
             entries.push(Triplet::new(row, row, 1.0));
-            if let Some(pivot) = self.border {
+            if let Some(pivot) = self.border.filter(|_| has_border(row)) {
                 entries.push(Triplet::new(row, pivot, 1.0));
             }
             for &(column, probability) in self.chain.forward.row(row) {
-                entries.push(Triplet::new(row, column as usize, -self.discount * probability));
+                if has_edge(row, column as usize) {
+                    entries.push(Triplet::new(row, column as usize, -self.discount * probability));
+                }
             }
         }
-        SparseColMat::try_new_from_triplets(size, size, &entries).ok()?.sp_lu().ok()
+        SparseColMat::try_new_from_triplets(size, size, &entries).ok()?.sp_lu().ok().map(Factors)
     }
 
-    fn multiply(&self, vector: &Col<f64>, transposed: bool) -> Col<f64> {
-        let vector = vector.try_as_col_major().expect("a column is contiguous").as_slice();
-        Col::from_fn(vector.len(), |row| {
+    fn multiply(&self, vector: &[f64], transposed: bool) -> Vec<f64> {
+        let entry = |row: usize| {
             let border: f64 = self.border_entries(row, vector, transposed).iter().sum();
             let expected = self.transitions(transposed).row_times(row, vector);
             vector[row] - self.discount * expected + border
-        })
+        };
+        (0..vector.len()).map(entry).collect()
     }
+}
 
-    /// BiCGSTAB (van der Vorst, 1992). `None` if it does not converge.
-    fn bicgstab(&self, right: &[f64], transposed: bool) -> Option<Vec<f64>> {
-        let inner =
-            |a: &Col<f64>, b: &Col<f64>| a.iter().zip(b.iter()).map(|(a, b)| a * b).sum::<f64>();
-        // The usual shadow, the first residual, breaks down when that is a unit vector.
-        let mut generator = Generator::seed_from_u64(0);
-        let shadow = Col::from_fn(right.len(), |_| generator.random::<f64>() - 0.5);
-        let mut residual = Col::from_fn(right.len(), |row| right[row]);
-        let mut solution = Col::<f64>::zeros(right.len());
-        let mut direction = residual.clone();
-        let mut rho = inner(&shadow, &residual);
-        let tolerance = ROUGH_TOLERANCE * inner(&residual, &residual);
-        for _ in 0..MOST_ITERATIONS {
-            let squared_residual = inner(&residual, &residual);
-            if squared_residual <= tolerance {
-                return Some(solution.iter().copied().collect());
-            }
-            if !squared_residual.is_finite() {
-                return None;
-            }
-            let image = self.multiply(&direction, transposed);
-            let alpha = rho / inner(&shadow, &image);
-            residual -= alpha * &image;
-            let smoothed = self.multiply(&residual, transposed);
-            let omega =
-                inner(&smoothed, &residual) / inner(&smoothed, &smoothed).max(f64::MIN_POSITIVE);
-            solution += alpha * &direction + omega * &residual;
-            residual -= omega * &smoothed;
-            let next_rho = inner(&shadow, &residual);
-            let beta = next_rho / rho * alpha / omega;
-            direction = &residual + beta * (direction - omega * &image);
-            rho = next_rho;
+impl Factors {
+    fn solve(&self, right: &[f64], transposed: bool) -> Vec<f64> {
+        let mut solution = right.to_vec();
+        let column = MatMut::from_column_major_slice_mut(&mut solution, right.len(), 1);
+        if transposed {
+            self.0.solve_transpose_in_place(column)
+        } else {
+            self.0.solve_in_place(column)
         }
-        None
+        solution
     }
 }
 
