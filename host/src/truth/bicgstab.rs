@@ -4,12 +4,15 @@ use faer::prelude::*;
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 
-const MOST_ITERATIONS: usize = 1000;
 /// Refinement makes up the rest, so it stops at this share of the first squared residual.
 const TOLERANCE: f64 = 1e-20;
 
 /// The vector that `multiply` turns into `right`. `None` if it does not converge.
-pub(super) fn solve(multiply: impl Fn(&[f64]) -> Vec<f64>, right: &[f64]) -> Option<Vec<f64>> {
+pub(super) fn solve(
+    multiply: impl Fn(&[f64]) -> Vec<f64>,
+    right: &[f64],
+    most_iterations: usize,
+) -> Option<Vec<f64>> {
     let right = ColRef::from_slice(right);
     // Squares must neither overflow nor vanish. Scaling by a power of two rounds nothing.
     let exponent = right.norm_max().max(f64::MIN_POSITIVE).log2().floor();
@@ -18,11 +21,16 @@ pub(super) fn solve(multiply: impl Fn(&[f64]) -> Vec<f64>, right: &[f64]) -> Opt
         let entries = vector.try_as_col_major().expect("a column is contiguous").as_slice();
         Col::from_iter(multiply(entries))
     };
-    let scaled = iterate(multiply, right.iter().map(|entry| entry / scale).collect())?;
+    let scaled =
+        iterate(multiply, right.iter().map(|entry| entry / scale).collect(), most_iterations)?;
     Some(scaled.iter().map(|entry| entry * scale).collect())
 }
 
-fn iterate(multiply: impl Fn(&Col<f64>) -> Col<f64>, mut residual: Col<f64>) -> Option<Col<f64>> {
+fn iterate(
+    multiply: impl Fn(&Col<f64>) -> Col<f64>,
+    mut residual: Col<f64>,
+    most_iterations: usize,
+) -> Option<Col<f64>> {
     let size = residual.nrows();
     // The usual shadow, the first residual, breaks down when that is a unit vector.
     let mut generator = Generator::seed_from_u64(0);
@@ -31,7 +39,7 @@ fn iterate(multiply: impl Fn(&Col<f64>) -> Col<f64>, mut residual: Col<f64>) -> 
     let mut direction = residual.clone();
     let mut rho = inner(&shadow, &residual);
     let tolerance = TOLERANCE * inner(&residual, &residual);
-    for _ in 0..MOST_ITERATIONS {
+    for _ in 0..most_iterations {
         let squared_residual = inner(&residual, &residual);
         if !squared_residual.is_finite() {
             return None;

@@ -13,6 +13,9 @@ use super::sparse::SparseMatrix;
 use crate::error::refuse;
 
 const MOST_REFINEMENTS: usize = 8;
+/// A chain that mixes fast needs a few dozen. Patience only pays with the preconditioner.
+const MOST_PLAIN_ITERATIONS: usize = 200;
+const MOST_ITERATIONS: usize = 1000;
 /// An entry under this share of its neighbours is far below their rounding error.
 const NOISE_SHARE: f64 = 1e-20;
 
@@ -139,12 +142,13 @@ impl<'a> LinearSystem<'a> {
     fn iterate(&self, right: &[f64], transposed: bool) -> Option<Vec<f64>> {
         let multiply = |vector: &[f64]| self.multiply(vector, transposed);
         if self.tree_factors.get().is_none()
-            && let Some(solution) = bicgstab::solve(multiply, right)
+            && let Some(solution) = bicgstab::solve(multiply, right, MOST_PLAIN_ITERATIONS)
         {
             return Some(solution);
         }
         let tree = self.tree_factors.get_or_init(|| self.factorise_tree()).as_ref()?;
-        let solution = bicgstab::solve(|vector| multiply(&tree.solve(vector, transposed)), right)?;
+        let preconditioned = |vector: &[f64]| multiply(&tree.solve(vector, transposed));
+        let solution = bicgstab::solve(preconditioned, right, MOST_ITERATIONS)?;
         Some(tree.solve(&solution, transposed))
     }
 
