@@ -94,6 +94,11 @@ pub fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
 
+/// A label and then its settings, if it has any.
+pub fn with_settings(label: &str, settings: &str) -> String {
+    format!("{label} {settings}").trim_end().to_owned()
+}
+
 /// A paragraph in lines of at most `width` characters. A longer word stays whole.
 pub fn wrap(text: &str, width: usize) -> String {
     let whole_words = textwrap::WordSplitter::NoHyphenation;

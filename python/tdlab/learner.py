@@ -169,21 +169,27 @@ class WatchedBank(Bank):
     witness: Bank | None = None
     steps_to_watch = _witness.STEPS
 
+    @property
+    def lane(self) -> int:
+        return self.lanes // 2
+
+    def values_of_lane(self) -> list[object]:
+        return [_witness.of_lane(value, self.lane) for value in self.values]
+
     def reset(self, offsets: Indices, indices: Indices, values: Array, weights: Array) -> None:
         self.witness = None
         if self.lanes > 1 and self.steps_to_watch > 0:
-            own = [_witness.of_lane(value, self.lanes // 2) for value in self.values]
-            self.witness = Bank(self.kind, own, vars(self.problem), 1, False)
-            self.witness.reset(offsets, indices, values, weights[self.lanes // 2 :: self.lanes].copy())
+            self.witness = Bank(self.kind, self.values_of_lane(), vars(self.problem), 1, False)
+            self.witness.reset(offsets, indices, values, weights[self.lane :: self.lanes].copy())
         super().reset(offsets, indices, values, weights)
 
     def learn(self, *arrays: Any) -> None:
         if self.witness is None or self.steps_to_watch <= 0:
             return super().learn(*arrays)
         *transitions, step_sizes = arrays
-        self.witness.learn(*map(np.copy, [*transitions, step_sizes[self.lanes // 2 :: self.lanes]]))
+        self.witness.learn(*map(np.copy, [*transitions, step_sizes[self.lane :: self.lanes]]))
         super().learn(*arrays)
-        _witness.compare(self.weights()[0][:, self.lanes // 2], self.witness.weights()[0][:, 0])
+        _witness.compare(self.weights()[0][:, self.lane], self.witness.weights()[0][:, 0])
         self.steps_to_watch -= len(transitions[0])
 
     def steer(self, values: Sequence[Any], sources: list[int]) -> None:
@@ -191,4 +197,4 @@ class WatchedBank(Bank):
         if sources:
             self.witness = None
         elif self.witness is not None:
-            self.witness.steer([_witness.of_lane(value, self.lanes // 2) for value in values], [])
+            self.witness.steer(self.values_of_lane(), [])

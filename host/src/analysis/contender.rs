@@ -15,6 +15,7 @@ use super::tuning::{Tuning, tuned_settings, tunings};
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
 use crate::results::{Detail, Order, Results, RunCounts, RunScores};
+use crate::text;
 
 #[derive(Default)]
 pub struct Contender {
@@ -47,7 +48,7 @@ pub struct Contender {
 impl Contender {
     /// Its label and its winner's settings.
     pub fn title(&self) -> String {
-        format!("{} {}", self.label, self.settings).trim_end().to_owned()
+        text::with_settings(&self.label, &self.settings)
     }
 
     pub(super) fn has_mostly_blown_up(&self) -> bool {

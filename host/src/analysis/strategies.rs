@@ -17,7 +17,7 @@ use crate::format::{Manifest, Role};
 use crate::protocol::{Mode, Selection};
 use crate::record::Stage;
 use crate::results::{Outputs, Results};
-use crate::text::{exact, rounded};
+use crate::text::{self, exact, rounded};
 
 /// The middle half of some searches' choices.
 #[derive(Clone, Copy)]
@@ -320,5 +320,5 @@ pub fn setting_name(manifest: &Manifest, configuration: usize) -> String {
 fn strategy_name(manifest: &Manifest, configuration: usize) -> String {
     let label = &manifest.configurations[configuration].label;
     let settings = manifest.describe(configuration, &[Role::Strategy]);
-    format!("{label} {settings}").trim_end().to_owned()
+    text::with_settings(label, &settings)
 }

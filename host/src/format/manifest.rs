@@ -274,7 +274,7 @@ impl Manifest {
     pub fn title(&self, configuration: usize) -> String {
         let label = &self.configurations[configuration].label;
         let settings = self.describe(configuration, &Role::ALL);
-        text::printable(format!("{label} {settings}").trim_end())
+        text::printable(&text::with_settings(label, &settings))
     }
 }
 

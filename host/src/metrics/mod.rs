@@ -92,10 +92,7 @@ impl Metric {
 
     /// A score as something to minimise. Infinity marks divergence, so it stays the worst.
     pub fn loss(self, score: f64) -> f64 {
-        match self.better() {
-            Better::More if score.is_finite() => -score,
-            _ => score,
-        }
+        if score.is_finite() { self.better().signed(score) } else { score }
     }
 
     /// A score for a table that people sort, where divergence must not look like the best.

@@ -7,12 +7,11 @@ use itertools::Itertools;
 use serde::ser::{Serialize, Serializer};
 
 use super::axis::{Axis, shortened};
-use super::figure::Pair;
+use super::data::Data;
 use super::focus::{Focus, y_axis};
 use super::style::Style;
 use crate::analysis::{self, Mean};
 use crate::metrics::Better;
-use crate::results::Csv;
 use crate::text::{self, exact};
 
 /// More lines than this cannot be told apart. The page's legend can show the others.
@@ -186,20 +185,16 @@ impl Chart {
     }
 
     /// `page/saving.js` writes the same columns.
-    pub fn write_csv(&self, csv: &mut Csv<impl Write>, context: &[Pair]) -> Result<()> {
+    pub fn write_csv(&self, data: &mut Data<'_, impl Write>) -> Result<()> {
         let family = self.family.as_deref().unwrap_or("series");
         let own = [family, &self.x.label, &self.y.label, "low", "high", "settings"];
-        csv.text_row(
-            &own.into_iter().chain(context.iter().map(|(name, _)| &**name)).collect_vec(),
-        )?;
+        data.header(&own)?;
         for series in &self.series {
             for point in &series.points {
                 let x = self.x.show(point.x);
                 let [y, low, high] = [point.y, point.low, point.high].map(exact);
                 let own = [&series.label, &x, &y, &low, &high, &series.settings];
-                csv.text_row(
-                    &own.into_iter().chain(context.iter().map(|(_, value)| value)).collect_vec(),
-                )?;
+                data.row(&own)?;
             }
         }
         Ok(())

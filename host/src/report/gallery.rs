@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::chart::Chart;
+use super::data::Data;
 use super::figure::{Content, Figure, Section};
 use super::svg;
 use crate::results::{Csv, Outputs};
@@ -96,9 +97,10 @@ impl Gallery {
 }
 
 fn write_csv(figure: &Figure, csv: &mut Csv<impl Write>) -> Result<()> {
+    let data = &mut Data { csv, context: &figure.context };
     match &figure.content {
-        Content::Chart(chart) => chart.write_csv(csv, &figure.context),
-        Content::HeatMap(map) => map.write_csv(csv, &figure.context),
-        Content::Policy(map) => map.write_csv(csv, &figure.context),
+        Content::Chart(chart) => chart.write_csv(data),
+        Content::HeatMap(map) => map.write_csv(data),
+        Content::Policy(map) => map.write_csv(data),
     }
 }

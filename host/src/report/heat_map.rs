@@ -3,13 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::axis::Axis;
-use super::figure::Pair;
+use super::data::Data;
 use crate::analysis::Mean;
 use crate::metrics::Better;
-use crate::results::Csv;
 use crate::text::{self, exact};
 
 /// The most rows and columns that can be seen, and so the most cells.
@@ -58,11 +56,9 @@ impl HeatMap {
         Vec::from_iter((self.cells.len() < all).then_some(note))
     }
 
-    pub fn write_csv(&self, csv: &mut Csv<impl Write>, context: &[Pair]) -> Result<()> {
+    pub fn write_csv(&self, data: &mut Data<'_, impl Write>) -> Result<()> {
         let own = [&self.y.label, &self.x.label, &self.colours.label, "low", "high"];
-        csv.text_row(
-            &own.into_iter().chain(context.iter().map(|(name, _)| &**name)).collect_vec(),
-        )?;
+        data.header(&own)?;
         for &Cell { x, y, score: Mean { value, error } } in &self.cells {
             let value = if value.is_finite() { value } else { self.better.signed(f64::INFINITY) };
             let own = [
@@ -72,7 +68,7 @@ impl HeatMap {
                 exact(value - error),
                 exact(value + error),
             ];
-            csv.text_row(&own.iter().chain(context.iter().map(|(_, value)| value)).collect_vec())?;
+            data.row(&own)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@
 mod axis;
 mod chart;
 mod curves;
+mod data;
 mod entries;
 mod figure;
 mod focus;

@@ -6,10 +6,10 @@ use anyhow::Result;
 use itertools::{Itertools, izip};
 
 use super::chart::MOST_SHOWN;
+use super::data::Data;
 use super::entries::{DrawnProblem, Entry, titled};
-use super::figure::{Content, Figure, Pair, Section};
+use super::figure::{Content, Figure, Section};
 use crate::problem::Grid;
-use crate::results::Csv;
 use crate::text::exact;
 
 pub struct PolicyMap {
@@ -59,11 +59,9 @@ impl PolicyMap {
         states.filter_map(|(state, &cell, shares)| Some((state, cell?, shares)))
     }
 
-    pub fn write_csv(&self, csv: &mut Csv<impl Write>, context: &[Pair]) -> Result<()> {
+    pub fn write_csv(&self, data: &mut Data<'_, impl Write>) -> Result<()> {
         let own = ["state", "row", "column", "action", "share"];
-        csv.text_row(
-            &own.into_iter().chain(context.iter().map(|(name, _)| &**name)).collect_vec(),
-        )?;
+        data.header(&own)?;
         for (state, [row, column], shares) in self.states() {
             for (action, &share) in shares.iter().enumerate() {
                 let own = [
@@ -73,9 +71,7 @@ impl PolicyMap {
                     action.to_string(),
                     exact(share),
                 ];
-                csv.text_row(
-                    &own.iter().chain(context.iter().map(|(_, value)| value)).collect_vec(),
-                )?;
+                data.row(&own)?;
             }
         }
         Ok(())

@@ -147,7 +147,7 @@ impl Aggregate {
 
 impl Row {
     fn shared_title(&self) -> String {
-        format!("{} {}", self.label, self.shared_settings).trim_end().to_owned()
+        text::with_settings(&self.label, &self.shared_settings)
     }
 }
 
