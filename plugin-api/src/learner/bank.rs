@@ -1,7 +1,7 @@
 //! A bank of configurations: blocks of lanes that learn from the same transitions.
 
 use super::block::{Block, Query};
-use super::chunk::Chunk;
+use super::chunk::{CHUNK_STEPS, Chunk};
 use super::glue::PredictionBank;
 use super::grouped::GroupedValues;
 use super::history::History;
@@ -11,9 +11,6 @@ use super::schedule::RobbinsMonro;
 use super::settings::LearnerInfo;
 use crate::Result;
 use crate::abi::{self, FeatureTable, Problem, Transition, Value};
-
-/// The most steps that blocks take in turn: few enough to stay in the cache meanwhile.
-const CHUNK_STEPS: usize = 1024;
 
 pub(super) struct Bank {
     lanes: usize,

@@ -5,6 +5,9 @@ use super::rows::Row;
 use crate::abi::{FeatureTable, Problem, Transition};
 use crate::lanes::Shape;
 
+/// The most steps that blocks take in turn: few enough to stay in the cache meanwhile.
+pub(super) const CHUNK_STEPS: usize = 1024;
+
 /// The next steps, with all that a bank's blocks share about them.
 pub struct Chunk<'a> {
     pub(super) problem: &'a Problem,

@@ -151,7 +151,7 @@ impl History {
             return;
         }
         let count = self.steps.len() - self.chunk_start;
-        out.stride = count + ROW_PADDING;
+        out.stride = count.next_power_of_two() + ROW_PADDING;
         out.rewards.resize(depths.len() * out.stride, 0.0);
         out.rhos.resize(if self.is_off_policy { out.rewards.len() } else { 0 }, 1.0);
         for (row, &n) in depths.iter().enumerate() {
@@ -234,6 +234,12 @@ fn is_neutral(step: &Transition) -> bool {
 }
 
 impl Episode {
+    /// The end of the steps at which a full return can stop.
+    #[inline(always)]
+    pub fn open_end(&self) -> usize {
+        self.end - usize::from(self.is_closed)
+    }
+
     /// The discount on the state after a return of `steps` that stops at the episode's last step.
     #[inline(always)]
     pub fn discount(&self, history: &History, steps: usize) -> f64 {

@@ -26,9 +26,25 @@ pub struct Return<'a, S: Shape> {
     pub alpha: Lanes<S>,
     pub(super) discount: Lanes<S>,
     pub(super) bootstrap: Bootstrap<'a, S>,
-    /// 1 in the lanes whose return is due, unless all are.
-    pub(super) is_due: Option<Lanes<S>>,
+    /// Unless they all are.
+    pub(super) due_lanes: Option<DueLanes<S>>,
     pub(super) errors: &'a mut Errors<S>,
+}
+
+/// The lanes whose return is due: those in which `numbers` is at most `limit`. A flag for each lane
+/// would cost a second comparison.
+#[derive(Clone, Copy)]
+pub(super) struct DueLanes<S: Shape> {
+    pub numbers: Lanes<S>,
+    pub limit: Lanes<S>,
+}
+
+impl<S: Shape> DueLanes<S> {
+    /// `values` in those lanes, and 0 in the rest.
+    #[inline(always)]
+    fn keep(self, values: Lanes<S>) -> Lanes<S> {
+        self.numbers.if_at_most(self.limit, values, Lanes::zero())
+    }
 }
 
 /// The state that a return bootstraps from.
@@ -49,16 +65,30 @@ impl<S: Shape> Return<'_, S> {
             Bootstrap::Row(next_x) => error + self.discount * weights.value(next_x),
             Bootstrap::PerLane(lookahead) => error + self.discount * lookahead.of_features(weights),
         };
-        match self.is_due {
-            Some(is_due) => is_due.if_at_most(0.0, Lanes::zero(), error),
+        match self.due_lanes {
+            Some(due_lanes) => due_lanes.keep(error),
             None => error,
+        }
+    }
+
+    /// Leaves out the other lanes, whose sums may be anything, even infinite.
+    #[inline(always)]
+    pub(super) fn restrict_to(&mut self, due_lanes: DueLanes<S>, has_ratios: bool) {
+        self.due_lanes = Some(due_lanes);
+        self.alpha = due_lanes.keep(self.alpha);
+        if has_ratios {
+            self.rho = due_lanes.keep(self.rho);
         }
     }
 
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
-        self.errors.add(error, self.is_due);
+        let is_due = match self.due_lanes {
+            Some(due_lanes) => Some(due_lanes.keep(Lanes::splat(1.0))),
+            None => None,
+        };
+        self.errors.add(error, is_due);
         error
     }
 }

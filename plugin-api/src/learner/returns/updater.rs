@@ -1,9 +1,10 @@
 //! Making returns, and giving them to the learner.
 
+use std::hint::cold_path;
 use std::ops::Range;
 
 use super::gather::Lookahead;
-use super::item::{Bootstrap, Return, Returns};
+use super::item::{Bootstrap, DueLanes, Return, Returns};
 use crate::abi;
 use crate::lanes::{Lanes, Shape};
 use crate::learner::chunk::Chunk;
@@ -49,25 +50,32 @@ impl<S: Shape, L: Learner<S, Returns>, const HAS_RATIOS: bool> Updater<'_, S, L,
         let alphas = self.alphas.per_step.get(offset..).unwrap_or_default();
         let steps = Lanes::splat(n as f64);
         let discount = Lanes::splat(history.gamma_powers[n]);
+        let mut alpha = self.alphas.constant;
         for at in 0..count {
+            if let Some(&current) = alphas.get(at) {
+                // Not rare, but a constant step size should stay in its registers.
+                cold_path();
+                alpha = current;
+            }
             let due = &mut Return {
                 x: rows.of(visits[at].state),
                 steps,
                 rewards: Lanes::splat(*rewards.get(at).unwrap_or(&0.0)),
                 rho: Lanes::splat(*rhos.get(at).unwrap_or(&1.0)),
-                alpha: *alphas.get(at).unwrap_or(&self.alphas.constant),
+                alpha,
                 discount,
                 bootstrap: Bootstrap::Row(rows.of(lasts[at].next)),
-                is_due: None,
+                due_lanes: None,
                 errors: &mut self.state.errors,
             };
             self.state.learner.update(self.settings, due);
         }
     }
 
-    /// Returns that stop at the episode's last step.
+    /// Returns that stop at the episode's last step. Given each lane's `n`, it leaves out the lanes
+    /// whose returns are shorter.
     #[inline(always)]
-    pub fn learn_tails(&mut self, visits: Range<usize>, episode: &Episode) {
+    pub fn learn_tails(&mut self, visits: Range<usize>, episode: &Episode, n: Option<Lanes<S>>) {
         let history = self.chunk.history;
         let rows = self.chunk.rows::<S>();
         let last = episode.end - 1;
@@ -88,9 +96,12 @@ impl<S: Shape, L: Learner<S, Returns>, const HAS_RATIOS: bool> Updater<'_, S, L,
                 alpha,
                 discount: Lanes::splat(episode.discount(history, steps)),
                 bootstrap: if is_terminal { Bootstrap::Terminal } else { Bootstrap::Row(next_x) },
-                is_due: None,
+                due_lanes: None,
                 errors: &mut self.state.errors,
             };
+            if let Some(n) = n {
+                due.restrict_to(DueLanes { numbers: due.steps, limit: n }, HAS_RATIOS);
+            }
             self.state.learner.update(self.settings, due);
         }
     }

@@ -78,7 +78,7 @@ impl<S: Shape> Window<S> {
             let new = || Box::new(Staggered::new(depths, chunk.problem.gamma));
             let staggered = self.staggered.get_or_insert_with(new);
             staggered.load(chunk);
-            self.n = staggered.least;
+            self.n = staggered.least();
         } else {
             self.n = depths[0] as usize;
             chunk.history.totals(&[self.n], &mut self.totals);
@@ -101,11 +101,11 @@ impl<S: Shape> Window<S> {
         let mut oldest = history.chunk_start - self.waiting;
         for episode in &history.episodes {
             // Full returns come first, and then the tails.
-            let open_end = episode.end - usize::from(episode.is_closed);
+            let open_end = episode.open_end();
             let full_end =
                 if open_end > history.chunk_start { (open_end + 1).saturating_sub(n) } else { 0 };
             let full = oldest..full_end.max(oldest);
-            if let Some(staggered) = self.staggered.as_mut().filter(|_| Self::IS_STAGGERED) {
+            if let Some(staggered) = self.staggered.as_ref().filter(|_| Self::IS_STAGGERED) {
                 staggered.learn(&mut updater, episode, full.end);
             } else if !Self::IS_STAGGERED && !full.is_empty() {
                 updater.learn_full(full.clone(), n, &self.totals);
@@ -115,7 +115,7 @@ impl<S: Shape> Window<S> {
                 _ => episode.end,
             };
             if episode.is_closed {
-                updater.learn_tails(full.end..oldest, episode);
+                updater.learn_tails(full.end..oldest, episode, None);
             }
         }
         self.waiting = history.steps.len() - oldest;
