@@ -5,8 +5,10 @@
 //! the same `chunk` of transitions, and `steps` or `returns` feeds it to [`Learner::update`].
 
 mod bank;
+mod base;
 pub(crate) mod block;
 mod chunk;
+mod dense;
 mod depth;
 mod errors;
 mod fade;

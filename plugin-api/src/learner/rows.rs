@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::dense;
 use crate::abi::{self, FeatureTable};
 use crate::lanes::{Lanes, Number, Shape};
 
@@ -12,6 +13,8 @@ pub struct Row<'a, S: Shape> {
     indices: &'a [u32],
     values: &'a [f64],
     state: u32,
+    /// With the layout `ONE_HOT`, the state's feature.
+    feature: usize,
     /// Set, as a constant, in the loop for settings whose λ is 0.
     pub(super) is_traceless: bool,
     shape: PhantomData<S>,
@@ -25,6 +28,7 @@ impl<'a, S: Shape> Row<'a, S> {
             indices: table.indices.get(),
             values: table.values.get(),
             state: 0,
+            feature: 0,
             is_traceless: false,
             shape: PhantomData,
         }
@@ -44,15 +48,19 @@ impl<'a, S: Shape> Row<'a, S> {
     /// The features of another state.
     #[inline(always)]
     pub fn of(self, state: u32) -> Self {
-        Self { state, ..self }
+        let feature = if S::LAYOUT == abi::ONE_HOT { self.indices[state as usize] } else { 0 };
+        Self { state, feature: feature as usize, ..self }
     }
 
     /// The (feature, value) pairs. Features that are left out are 0.
     #[inline(always)]
     pub fn entries(self) -> impl Iterator<Item = (usize, f64)> {
         let entries = self.span();
-        let values = if S::LAYOUT == abi::ONE_HOT { &[1.0] } else { &self.values[entries.clone()] };
-        self.indices[entries].iter().map(|&index| index as usize).zip(values.iter().copied())
+        let is_one_hot = S::LAYOUT == abi::ONE_HOT;
+        let values = if is_one_hot { &[1.0] } else { &self.values[entries.clone()] };
+        let indices = if is_one_hot { &[0] } else { &self.indices[entries] };
+        let feature = move |&index: &u32| if is_one_hot { self.feature } else { index as usize };
+        indices.iter().map(feature).zip(values.iter().copied())
     }
 
     #[inline(always)]
@@ -67,7 +75,7 @@ impl<'a, S: Shape> Row<'a, S> {
     /// With the layout `ONE_HOT`, the feature.
     #[inline(always)]
     pub(super) fn active_feature(self) -> usize {
-        self.indices[self.state as usize] as usize
+        self.feature
     }
 
     /// With the layout `DENSE`, every feature's value.
@@ -81,7 +89,7 @@ impl<'a, S: Shape> Row<'a, S> {
     pub fn dot<T: Number<S>>(self, vector: &[T]) -> T {
         match S::LAYOUT {
             abi::ONE_HOT => vector[self.active_feature()],
-            abi::DENSE => dense_dot(self.dense(), self.dense(), vector, |value, _| value),
+            abi::DENSE => dense::dot(self.dense(), vector),
             _ => {
                 let mut sum = T::from(0.0);
                 for (index, value) in self.entries() {
@@ -116,12 +124,6 @@ impl<'a, S: Shape> Row<'a, S> {
         }
     }
 
-    /// With the layout `DENSE`, (discount × next − x) · vector.
-    #[inline(always)]
-    pub(super) fn dot_difference(self, discount: f64, next: Self, vector: &[Lanes<S>]) -> Lanes<S> {
-        dense_dot(self.dense(), next.dense(), vector, |value, next| discount * next - value)
-    }
-
     /// vector += amount × x
     #[inline(always)]
     pub fn add_to(self, vector: &mut [Lanes<S>], amount: Lanes<S>) {
@@ -139,50 +141,4 @@ impl<'a, S: Shape> Row<'a, S> {
             }
         }
     }
-}
-
-/// The dot product of `vector` and a combination of two rows.
-#[inline(always)]
-fn dense_dot<S: Shape, T: Number<S>>(
-    first: &[f64],
-    second: &[f64],
-    vector: &[T],
-    combine: impl Fn(f64, f64) -> f64,
-) -> T {
-    // Enough independent sums to fill the CPU; a lone number is vectorised along them.
-    match const { size_of::<T>() / size_of::<f64>() } {
-        1 => dot_in_partial_sums::<S, T, 16>(first, second, vector, combine),
-        ..=8 => dot_in_partial_sums::<S, T, 4>(first, second, vector, combine),
-        _ => dot_in_partial_sums::<S, T, 2>(first, second, vector, combine),
-    }
-}
-
-#[inline(always)]
-fn dot_in_partial_sums<S: Shape, T: Number<S>, const SUMS: usize>(
-    first: &[f64],
-    second: &[f64],
-    vector: &[T],
-    combine: impl Fn(f64, f64) -> f64,
-) -> T {
-    let (first, last_first) = first.as_chunks::<SUMS>();
-    let (second, last_second) = second.as_chunks::<SUMS>();
-    let (vector, last_items) = vector.as_chunks::<SUMS>();
-    let mut sums = [T::from(0.0); SUMS];
-    for ((items, first), second) in vector.iter().zip(first).zip(second) {
-        for at in 0..SUMS {
-            sums[at] = sums[at] + items[at] * combine(first[at], second[at]);
-        }
-    }
-    let mut rest = T::from(0.0);
-    for ((&item, &first), &second) in last_items.iter().zip(last_first).zip(last_second) {
-        rest = rest + item * combine(first, second);
-    }
-    let mut half = SUMS / 2;
-    while half > 0 {
-        for at in 0..half {
-            sums[at] = sums[at] + sums[at + half];
-        }
-        half /= 2;
-    }
-    sums[0] + rest
 }

@@ -4,6 +4,7 @@ use std::iter::Enumerate;
 use std::slice::Iter;
 
 use super::chunk::Chunk;
+use super::dense::Difference;
 use super::errors::Errors;
 use super::grouped::GroupedValues;
 use super::rows::Row;
@@ -51,6 +52,11 @@ impl<S: Shape> Step<'_, S> {
         self.behaviour_probability.expect("add `.with_probabilities()` to the learner's ABILITIES")
     }
 
+    #[inline(always)]
+    pub(super) fn dense_difference(&self) -> Difference<'_> {
+        Difference { x: self.x.dense(), next_x: self.next_x.dense(), discount: self.discount }
+    }
+
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
@@ -84,12 +90,15 @@ impl Experience for Steps {
         let mut steps = chunk.transitions.iter().enumerate();
         loop {
             // Most steps are on-policy and in mid-episode, and a loop that knows it is far shorter.
-            // It is compiled once more for TD(0) with no errors to count and a constant step size.
+            // With no errors to count and a constant step size it is shorter still. That is worth
+            // another copy for TD(0) and for a lone lane, which have little else to do.
             let only_updates = !state.errors.are_wanted && state.schedule.constant().is_some();
             let general_step = if !has_fast_loop {
                 steps.next()
             } else if is_traceless && only_updates {
                 let rows = rows.traceless();
+                learn_until_episode_end(state, settings, rows, gamma, &mut steps, extras)
+            } else if S::LANES == 1 && only_updates {
                 learn_until_episode_end(state, settings, rows, gamma, &mut steps, extras)
             } else {
                 learn_until_episode_end(state, settings, rows, gamma, &mut steps, extras)

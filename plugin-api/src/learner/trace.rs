@@ -1,7 +1,9 @@
 //! An eligibility trace, at a cost that does not grow with the number of features.
 
+use std::cell::Cell;
 use std::hint::{cold_path, select_unpredictable};
 
+use super::base::Base;
 use super::fade::Fade;
 use super::lambda::{NEGLIGIBLE, SETTLE_AT};
 use super::rows::Row;
@@ -34,10 +36,12 @@ pub struct Traced<
     /// Its least and greatest lane, if they differ.
     scale_bounds: Bounds,
     pub(super) pending: Lanes<S>,
+    /// With dense features, the multiple of the trace that `base` has yet to be given.
+    pub(super) deferred: Cell<Option<Lanes<S>>>,
     steps_since_flush: u32,
-    pub(super) base: Weights<S>,
+    pub(super) base: Base<S>,
     pub(super) stored: Vec<G::Of<S, Z>>,
-    /// The first `live_count` are the features whose lazy trace is not 0.
+    /// The first `live_count` are the features whose lazy trace may not be 0.
     live: Vec<u32>,
     live_count: usize,
     /// For a live feature, a bound on how much of its trace is left; 0 for the others.
@@ -52,6 +56,12 @@ pub type Trace<S, Z = f64> = Traced<S, Z, <S as Shape>::Grouping, false>;
 pub type LaneTrace<S> = Traced<S, Lanes<S>, Mixed, false>;
 
 impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, G, HAS_WEIGHTS> {
+    /// With dense features, an update waits for the next TD error, and then one pass
+    /// over the weights serves both. A value must meanwhile read the trace too, which costs little
+    /// only if the lanes share it.
+    pub(super) const DEFERS: bool =
+        S::LAYOUT == DENSE && size_of::<G::Of<S, Z>>() < size_of::<Lanes<S>>();
+
     /// The weights that a run starts with, and a trace of 0.
     pub fn new(setup: &Setup<'_, S>) -> Self {
         let count = setup.initial_weights.len();
@@ -59,8 +69,9 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
             scale: 1.0.into(),
             scale_bounds: Bounds::of_one(1.0),
             pending: Lanes::zero(),
+            deferred: Cell::new(None),
             steps_since_flush: 0,
-            base: if HAS_WEIGHTS { Weights::new(setup) } else { Weights::none() },
+            base: Base::new(if HAS_WEIGHTS { Weights::new(setup) } else { Weights::none() }),
             stored: vec![0.0.into(); count],
             live: vec![0; count + 1],
             live_count: 0,
@@ -117,6 +128,7 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
     #[inline(always)]
     pub fn clear(&mut self) {
         if S::LAYOUT == DENSE {
+            self.catch_up();
             self.stored.fill(0.0.into());
         } else {
             self.settle(0.0.into(), 0.0);
@@ -133,6 +145,7 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
     #[inline(always)]
     pub fn set_trace(&mut self, feature: usize, z: Z) {
         if S::LAYOUT == DENSE {
+            self.catch_up();
             self.stored[feature] = G::widen(z);
         } else {
             self.add_to_stored(feature, self.unscaled(G::widen(z)) - self.stored[feature]);
@@ -193,6 +206,30 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
         if HAS_WEIGHTS { self.base.len() } else { self.stored.len() }
     }
 
+    /// Once half the features are live, it is quicker to settle them all than to keep the list. Not
+    /// so for lanes that differ in λ, which settle too often.
+    #[inline(always)]
+    fn are_all_live(&self) -> bool {
+        !G::IS_MIXED && self.live_count >= self.count()
+    }
+
+    /// Makes a deferred update, before a dense trace changes.
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self) {
+        if Self::DEFERS
+            && let Some(amount) = self.deferred.take()
+        {
+            self.add_stored_to_base(amount);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_stored_to_base(&mut self, amount: Lanes<S>) {
+        for (weight, z) in self.base.iter_mut().zip(&self.stored) {
+            *weight += amount * z.lanes();
+        }
+    }
+
     /// Fades a dense trace, and gives `change` each entry with its feature's value.
     #[inline(always)]
     fn update_dense(
@@ -201,6 +238,7 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
         values: impl Iterator<Item = f64>,
         change: impl Fn(G::Of<S, Z>, f64) -> G::Of<S, Z>,
     ) {
+        self.catch_up();
         let decay = decay.factor();
         for (z, value) in self.stored.iter_mut().zip(values) {
             *z = change(G::times(*z, decay), value);
@@ -264,10 +302,12 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
     /// Adds to a lazy trace, leaving the weight as it was.
     #[inline(always)]
     fn add_to_stored(&mut self, feature: usize, amount: G::Of<S, Z>) {
-        // No branch: whether a feature is live already is as good as random.
-        self.live[self.live_count] = feature as u32;
-        let old_bound = std::mem::replace(&mut self.trace_bounds[feature], SETTLE_AT);
-        self.live_count += usize::from(old_bound.to_bits() == 0);
+        if !self.are_all_live() {
+            // No branch: whether a feature is live already is as good as random.
+            self.live[self.live_count] = feature as u32;
+            let old_bound = std::mem::replace(&mut self.trace_bounds[feature], SETTLE_AT);
+            self.live_count += usize::from(old_bound.to_bits() == 0);
+        }
         let count = self.count();
         let stored = &mut self.stored[..count][feature];
         *stored = *stored + amount;
@@ -276,9 +316,30 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
         }
     }
 
-    /// Brings the live weights up to date, fades their traces, and drops negligible ones.
+    /// Brings the weights up to date, and fades the stored trace by `scale`.
     #[inline(always)]
     fn settle(&mut self, scale: G::Of<S, f64>, greatest: f64) {
+        if self.are_all_live() && greatest > 0.0 {
+            self.settle_all(scale);
+        } else {
+            self.settle_live(scale, greatest);
+        }
+        self.pending = Lanes::zero();
+        self.scale = 1.0.into();
+        self.scale_bounds = Bounds::of_one(1.0);
+    }
+
+    #[inline(always)]
+    fn settle_all(&mut self, scale: G::Of<S, f64>) {
+        self.add_stored_to_base(self.pending);
+        for z in &mut self.stored {
+            *z = flushed(G::times(*z, scale));
+        }
+    }
+
+    /// It also drops the features whose traces are negligible.
+    #[inline(always)]
+    fn settle_live(&mut self, scale: G::Of<S, f64>, greatest: f64) {
         let live = &mut self.live[..self.live_count];
         let mut kept = 0;
         for position in 0..live.len() {
@@ -297,9 +358,19 @@ impl<S: Shape, Z: Number<S>, G: Grouping, const HAS_WEIGHTS: bool> Traced<S, Z, 
             live[kept] = feature as u32;
             kept += usize::from(keep);
         }
-        self.pending = Lanes::zero();
-        self.scale = 1.0.into();
-        self.scale_bounds = Bounds::of_one(1.0);
         self.live_count = kept;
+        if !G::IS_MIXED && 2 * kept >= self.count() {
+            cold_path();
+            self.make_all_live();
+        }
+    }
+
+    #[inline(always)]
+    fn make_all_live(&mut self) {
+        self.live_count = self.count();
+        self.trace_bounds.fill(SETTLE_AT);
+        for (feature, entry) in self.live.iter_mut().enumerate() {
+            *entry = feature as u32;
+        }
     }
 }

@@ -12,7 +12,7 @@ impl<S: Shape, Z: Number<S>, G: Grouping> Traced<S, Z, G> {
     /// Weights and a trace of 0, as auxiliary weights start.
     pub fn zeros(setup: &Setup<'_, S>) -> Self {
         let mut traced = Self::new(setup);
-        traced.base = Weights::zeros(setup);
+        *traced.base = Weights::zeros(setup);
         traced
     }
 
@@ -20,26 +20,55 @@ impl<S: Shape, Z: Number<S>, G: Grouping> Traced<S, Z, G> {
     #[inline(always)]
     pub fn td_error(&self, reward: impl Into<Lanes<S>>, step: &Step<'_, S>) -> Lanes<S> {
         let Step { x, next_x, discount, .. } = step;
-        let Self { base, stored, .. } = self;
         if S::LAYOUT == DENSE {
-            return base.td_error(reward, step);
+            return reward.into() + self.dense_difference(step);
         }
+        let Self { base, stored, .. } = self;
         let stored = &stored[..base.len()];
         // What the last step changed comes in last, so that the rest need not wait for it.
         let settled = base.value(*next_x) * *discount - base.value(*x);
         let stored = next_x.dot(stored) * *discount - x.dot(stored);
-        reward.into() + (settled + self.pending * stored.lanes())
+        (settled + reward) + self.pending * stored.lanes()
+    }
+
+    /// γw · x′ − w · x, in the same pass over the weights as any deferred update.
+    #[inline(always)]
+    fn dense_difference(&self, step: &Step<'_, S>) -> Lanes<S> {
+        let difference = step.dense_difference();
+        if Self::DEFERS
+            && let Some(amount) = self.deferred.take()
+        {
+            // SAFETY: no method lends the weights out, or calls a plugin's code while it holds them.
+            return unsafe {
+                self.base.change(
+                    #[inline(always)]
+                    |weights| difference.dot_after_adding(weights, amount, &self.stored),
+                )
+            };
+        }
+        difference.dot(&self.base)
+    }
+
+    /// The multiple of the stored trace that the weights have beyond `base`, if any.
+    #[inline(always)]
+    fn owed(&self) -> Option<Lanes<S>> {
+        match S::LAYOUT {
+            DENSE if Self::DEFERS => self.deferred.get(),
+            DENSE => None,
+            _ => Some(self.pending),
+        }
     }
 
     /// w += amount × z
     #[inline(always)]
     pub fn add_along_trace(&mut self, amount: Lanes<S>) {
-        if S::LAYOUT == DENSE {
-            for (weight, z) in self.base.iter_mut().zip(&self.stored) {
-                *weight += amount * z.lanes();
-            }
-        } else {
+        if S::LAYOUT != DENSE {
             self.pending += amount * self.scale.lanes();
+        } else if Self::DEFERS {
+            self.catch_up();
+            self.deferred.set(Some(amount));
+        } else {
+            self.add_stored_to_base(amount);
         }
     }
 
@@ -62,16 +91,18 @@ impl<S: Shape, Z: Number<S>, G: Grouping> Linear<S> for Traced<S, Z, G> {
     #[inline(always)]
     fn value(&self, x: Row<'_, S>) -> Lanes<S> {
         let settled = self.base.value(x);
-        if S::LAYOUT == DENSE {
-            settled
-        } else {
-            settled + self.pending * x.dot(&self.stored).lanes()
+        match self.owed() {
+            Some(amount) => settled + amount * x.dot(&self.stored).lanes(),
+            None => settled,
         }
     }
 
     #[inline(always)]
     fn weight(&self, feature: usize) -> Lanes<S> {
-        self.base[feature] + self.pending * self.stored[feature].lanes()
+        match self.owed() {
+            Some(amount) => self.base[feature] + amount * self.stored[feature].lanes(),
+            None => self.base[feature],
+        }
     }
 
     #[inline(always)]
@@ -80,6 +111,7 @@ impl<S: Shape, Z: Number<S>, G: Grouping> Linear<S> for Traced<S, Z, G> {
     }
 
     fn set_lane(&mut self, lane: usize, weights: &[f64]) {
+        self.catch_up();
         self.pending.as_mut_slice()[lane] = 0.0;
         self.base.set_lane(lane, weights);
     }

@@ -60,7 +60,7 @@ impl<S: Shape> Weights<S> {
     pub fn td_error(&self, reward: impl Into<Lanes<S>>, step: &Step<'_, S>) -> Lanes<S> {
         let Step { x, next_x, discount, .. } = *step;
         if S::LAYOUT == DENSE {
-            return reward.into() + x.dot_difference(discount, next_x, self);
+            return reward.into() + step.dense_difference().dot(self);
         }
         reward.into() + (self.value(next_x) * discount - self.value(x))
     }
