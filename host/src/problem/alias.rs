@@ -22,6 +22,24 @@ impl BucketRange {
     }
 }
 
+/// One of two ranges. Choosing takes neither a branch nor a load that must wait for the choice.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    first: u64,
+    differing_bits: u64,
+}
+
+impl Choice {
+    pub fn new(first: BucketRange, second: BucketRange) -> Self {
+        Self { first: first.packed, differing_bits: first.packed ^ second.packed }
+    }
+
+    pub fn take(self, is_second: bool) -> BucketRange {
+        let all_or_none = u64::from(is_second).wrapping_neg();
+        BucketRange { packed: self.first ^ (self.differing_bits & all_or_none) }
+    }
+}
+
 /// Holds its own thing below the threshold, and its alias from there.
 #[derive(Clone, Copy)]
 pub(super) struct Bucket {

@@ -5,23 +5,27 @@ use rand::{Rng, RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 use tdlab_plugin_api::abi::{self, Description, Transition};
 
-use super::alias::{self, BucketRange, NO_ALIAS, push_buckets};
+use super::alias::{self, BucketRange, Choice, NO_ALIAS, push_buckets};
 
 /// A bucket of the alias table, whose things are transitions.
 #[derive(Clone, Copy)]
 struct Bucket {
     threshold: u64,
     transitions: [u32; 2],
-    /// Where each transition leads, kept here to save a lookup on the chain from step to step.
-    next: [BucketRange; 2],
+    /// Where they lead. Each step waits for this, so it is not looked up in the transition.
+    next: Choice,
+}
+
+enum Buckets {
+    /// Each state has equally likely transitions, one to a bucket. This is where each leads.
+    Even(Vec<BucketRange>),
+    Aliased(Vec<Bucket>),
 }
 
 /// Walker's alias method, over each state's actions and outcomes together.
 pub struct Sampler {
-    buckets: Vec<Bucket>,
+    buckets: Buckets,
     transitions: Vec<Transition>,
-    /// Whether any bucket has two transitions.
-    has_aliases: bool,
     starts: Vec<BucketRange>,
     start_chances: WeightedIndex<f64>,
 }
@@ -49,18 +53,24 @@ impl Sampler {
             }
             buckets_of[state as usize] = push_buckets(&mut chances, first_transition, &mut buckets);
         }
+        let next_of = |transition: &Transition| buckets_of[transition.next as usize];
         let with_next = |alias::Bucket { threshold, things }| {
-            let next = things.map(|index| buckets_of[transitions[index as usize].next as usize]);
-            Bucket { threshold, transitions: things, next }
+            let [own, alias] = things.map(|index| next_of(&transitions[index as usize]));
+            Bucket { threshold, transitions: things, next: Choice::new(own, alias) }
         };
-        let buckets: Vec<Bucket> = buckets.into_iter().map(with_next).collect();
+        let are_even = buckets.len() == transitions.len()
+            && buckets.iter().all(|bucket| bucket.threshold == NO_ALIAS);
+        let buckets = if are_even {
+            Buckets::Even(transitions.iter().map(next_of).collect())
+        } else {
+            Buckets::Aliased(buckets.into_iter().map(with_next).collect())
+        };
         let start = buckets_of.iter().zip(description.model.start.get());
         let (starts, start_chances): (Vec<BucketRange>, Vec<f64>) =
             start.filter(|&(_, &chance)| chance > 0.0).unzip();
         let start_chances =
             WeightedIndex::new(start_chances).expect("the loader checked that they sum to 1");
-        let has_aliases = buckets.iter().any(|bucket| bucket.threshold != NO_ALIAS);
-        Self { buckets, transitions, has_aliases, starts, start_chances }
+        Self { buckets, transitions, starts, start_chances }
     }
 
     /// The generator goes by value: lending it would keep the stream's copy out of registers.
@@ -94,33 +104,44 @@ pub struct ModelStream<'a> {
 
 impl ModelStream<'_> {
     pub(super) fn fill(&mut self, out: &mut [Transition], episodes: u64) -> usize {
-        if self.sampler.has_aliases {
-            self.walk::<true>(out, episodes)
-        } else {
-            self.walk::<false>(out, episodes)
+        let transitions = self.sampler.transitions.as_slice();
+        match &self.sampler.buckets {
+            Buckets::Even(next) => {
+                let next = &next[..transitions.len()];
+                self.walk(out, episodes, |index, _| (&transitions[index], next[index]))
+            }
+            Buckets::Aliased(buckets) => {
+                let buckets = buckets.as_slice();
+                self.walk(out, episodes, |index, draw| {
+                    let bucket = &buckets[index];
+                    let takes_alias = draw >= bucket.threshold;
+                    let transition = bucket.transitions[usize::from(takes_alias)];
+                    (&transitions[transition as usize], bucket.next.take(takes_alias))
+                })
+            }
         }
     }
 
-    fn walk<const HAS_ALIASES: bool>(
+    /// `step` is given a bucket and the draw that picked it. It answers with a transition, and
+    /// where that leads.
+    #[inline(never)]
+    fn walk<'t>(
         &mut self,
         out: &mut [Transition],
         mut episodes: u64,
+        step: impl Fn(usize, u64) -> (&'t Transition, BucketRange),
     ) -> usize {
         // Copies, which can stay in registers.
         let mut generator = self.generator.clone();
         let mut state = self.state;
-        let buckets = self.sampler.buckets.as_slice();
-        let transitions = self.sampler.transitions.as_slice();
         let mut written = 0;
         while written < out.len() && episodes > 0 {
             let room = (out.len() - written).min(self.steps_left as usize);
             let mut steps = 0;
             for out in &mut out[written..written + room] {
                 let draw = generator.next_u64();
-                let bucket = &buckets[state.pick(draw)];
-                let choice = usize::from(HAS_ALIASES && draw >= bucket.threshold);
-                let transition = &transitions[bucket.transitions[choice] as usize];
-                state = bucket.next[choice];
+                let (transition, next) = step(state.pick(draw), draw);
+                state = next;
                 *out = *transition;
                 steps += 1;
                 if transition.ending != abi::CONTINUING {
