@@ -38,7 +38,7 @@ fn returns_are_undiscounted_and_pooled_over_the_episodes_that_ended() {
 #[test]
 fn a_run_in_which_no_episode_ends_is_neither_dropped_nor_a_winner() {
     // Few runs find the end, and those that do may get less than those that do not.
-    for [stay, end] in [[1, -5], [0, 0], [0, -1]] {
+    for [stay, end] in [[0, -5], [0, 0], [0, -1]] {
         let table = format!(
             "0,0,1,{stay},0,false\n0,1,1,0,1,false\n1,0,1,0,0,false\n1,1,0.01,{end},0,true\n1,1,0.99,0,0,false\n"
         );
@@ -59,6 +59,14 @@ fn a_run_in_which_no_episode_ends_is_neither_dropped_nor_a_winner() {
     }
     let car = Lab::new().run("{runs: 10, steps: 3000, environment: mountain-car, learner: {use: sarsa-lambda, lambda: 0.9, alpha: [0, 0.05]}}");
     assert_mentions(car.table("comparison.csv").texts("settings")[0], &["alpha=0.05"]);
+}
+
+#[test]
+fn a_run_that_lasts_where_lasting_pays_gets_its_rewards() {
+    let table = "0,0,0.999999,1,0,false\n0,0,0.000001,0,0,true\n";
+    let study = on_table(table, &format!("runs: 5, steps: 100, gamma: 0.9, {RANDOM}"));
+    assert_eq!(mean(&study, "return"), 100.0);
+    assert!(!study.stdout.contains("no episode ended"));
 }
 
 #[test]

@@ -59,12 +59,12 @@ impl Meter for ReturnMeter<'_> {
         (reading.sums[0], reading.counts[0]) = seat.take_returns();
 
         let is_over = self.length.unit == Unit::Steps && seat.closes_at(self.length.count);
-        if is_over && seat.episodes() == 0.0 {
-            reading.sums[0] = self.score_with_no_episode(seat.unfinished_return());
-            reading.counts[0] = 1.0;
-        } else if is_over && seat.unfinished_steps() > seat.steps() / 2.0 {
-            // A learner that is stuck for good would otherwise be judged by its first few episodes.
-            reading.sums[0] += seat.unfinished_return();
+        // A learner that is stuck for good would otherwise be judged by its first few episodes.
+        if is_over && seat.unfinished_steps() > seat.steps() / 2.0 {
+            let so_far = seat.unfinished_return();
+            // Where lasting pays, as in balancing a pole, it is no failure.
+            let has_failed = seat.episodes() == 0.0 && so_far <= 0.0;
+            reading.sums[0] += if has_failed { self.score_with_no_episode(so_far) } else { so_far };
             reading.counts[0] += 1.0;
         }
         Ok(())
