@@ -2,17 +2,19 @@
 
 A notebook's code has no file, and a class leans on helpers and constants outside itself. So the hash is
 of what is in memory: the class, the bytecode of its methods, the globals that those name, and so on to
-the end. An installed library counts only by its name and version. Line numbers, comments and addresses
-are left out, so that running a cell again, or another process, gives the same hash.
+the end. A text that names a file or an environment variable brings its content along. An installed library
+counts only by its name and version. Line numbers, comments and addresses are left out, so that running a
+cell again, or another process, gives the same hash.
 """
 
 import dis
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -26,6 +28,7 @@ BOOKKEEPING = {
 }
 # Code that calls these can read any global.
 BACK_DOORS = {"globals", "eval", "exec"}
+ENVIRONMENT_READERS = {"environ", "getenv"}
 ALWAYS_LIBRARIES = ("tdlab", "gymnasium")
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
@@ -41,6 +44,8 @@ def fingerprint(subject: Any, *more: Any) -> str:
         value = waiting.pop()
         if type(value) in SCALARS:
             digest.update(f"{value!r},".encode())
+            if type(value) is str:
+                waiting.extend(walk.files_called(value))
         elif type(value) in (bytes, bytearray):
             digest.update(b"%d:" % len(value) + value)
         elif id(value) in seen:
@@ -74,6 +79,8 @@ def is_library(module: str) -> bool:
 class Walk:
     def __init__(self, own_package: str) -> None:
         self.own_package = None if own_package in ALWAYS_LIBRARIES else own_package
+        # Where a file's name may start from: here, and beside the code that has been met so far.
+        self.folders = [""]
 
     def parts(self, value: Any) -> list[Any]:
         """What a value is made of."""
@@ -84,8 +91,10 @@ class Walk:
         if type(value) in (set, frozenset):
             return sorted(value, key=repr)
         if isinstance(value, CodeType):
-            names = (value.co_names, value.co_varnames, value.co_freevars)
+            names = repr((value.co_names, value.co_varnames, value.co_freevars))
             return [value.co_code, value.co_consts, names, getattr(value, "co_exceptiontable", b"")]
+        if isinstance(value, PurePath):
+            return [str(value)]
         if isinstance(value, ModuleType):
             return self.parts_of_module(value)
         if isinstance(value, type):
@@ -99,6 +108,16 @@ class Walk:
         if isinstance(value, staticmethod | classmethod):
             return [value.__func__]
         return parts_of_object(value)
+
+    def files_called(self, name: str) -> list[bytes]:
+        """The content of each file that the name could mean."""
+        paths = dict.fromkeys(os.path.join(folder, name) for folder in self.folders)
+        contents = []
+        for path in filter(os.path.isfile, paths):
+            with suppress(OSError):
+                contents.append(Path(path).read_bytes())
+        # A file that two of the folders lead to counts once, so the working folder does not matter.
+        return sorted(set(contents))
 
     def as_library(self, module: str, name: str) -> list[Any]:
         """Empty if the module is the user's."""
@@ -122,6 +141,9 @@ class Walk:
         if library := self.as_library(function.__globals__.get("__name__", ""), function.__qualname__):
             # A library's decorator may hold a user's function or, like `singledispatch`, several.
             return [*library, getattr(function, "__wrapped__", enclosed), getattr(function, "registry", None)]
+        folder = os.path.dirname(function.__globals__.get("__file__") or "")
+        if folder not in self.folders:
+            self.folders.append(folder)
         defaults = (function.__defaults__, function.__kwdefaults__)
         return [function.__code__, defaults, enclosed, vars(function), *used(function.__code__, function.__globals__)]
 
@@ -145,6 +167,9 @@ def used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
                 yield name, namespace[name]
             elif name in BACK_DOORS:
                 yield {name: value for name, value in namespace.items() if name not in BOOKKEEPING}
+    if not ENVIRONMENT_READERS.isdisjoint(code.co_names):
+        texts = [*code.co_consts, *map(namespace.get, code.co_names)]
+        yield [os.environ.get(text) for text in texts if type(text) is str and text.isidentifier()]
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from used(constant, namespace)

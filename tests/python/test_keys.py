@@ -104,3 +104,31 @@ def test_an_edit_to_a_module_beside_the_file_is_run_anew(uses, monkeypatch):
         means.append(results.summary["mean"][0])
     assert means[0] == means[2] != means[1]
     assert results.computed == 0
+
+
+@pytest.mark.parametrize(
+    "reads",
+    [
+        'open("code/k.txt").read()',
+        "np.loadtxt(PATH)",
+        '(Path(__file__).parent / "k.txt").read_text()',
+        'os.environ["SCALE"]',
+        "os.getenv(VARIABLE)",
+    ],
+)
+def test_a_change_to_what_a_method_reads_is_run_anew(reads, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("code").mkdir()
+    Path("code/reader.py").write_text(
+        "import os, tdlab, numpy as np\nfrom pathlib import Path\n"
+        "PATH = Path('code', 'k.txt')\nVARIABLE = 'SCALE'\n"
+        f"class Mine(tdlab.Learner):\n    def update(self, step):\n        self.w += float({reads}) * step.x\n"
+    )
+    means = []
+    for scale in ["1", "2", "1"]:
+        Path("code/k.txt").write_text(scale)
+        monkeypatch.setenv("SCALE", scale)
+        results = tdlab.run({**WALK, "runs": 1, "episodes": 1, "learner": "mine"}, plugins="code/reader.py")
+        means.append(results.summary["mean"][0])
+    assert means[0] == means[2] != means[1]
+    assert results.computed == 0
