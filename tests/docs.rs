@@ -35,6 +35,16 @@ fn runs(lab: &Lab, scenario: &str) {
     lab.run_with(scenario, &format!("--set runs=2 {search}"));
 }
 
+/// Writes the files that a page shows side by side, under their names.
+fn write_tables_shown(lab: &Lab, page: &str) {
+    let shown = blocks(page, "text").into_iter().find(|block| block.starts_with("model.csv"));
+    let (names, rows) = shown.unwrap().split_once("\n\n").unwrap();
+    for (position, name) in names.split_whitespace().enumerate() {
+        let mut lines = rows.lines().filter_map(|row| row.split_whitespace().nth(position));
+        lab.write(name, lines.join("\n"));
+    }
+}
+
 #[test]
 fn every_bundled_scenario_runs() {
     let lab = Lab::new();
@@ -50,6 +60,7 @@ fn every_bundled_scenario_runs() {
 fn every_scenario_in_the_docs_runs() {
     let lab = Lab::new();
     lab.write("lake.csv", data("frozen-lake.csv")).write("log.csv", data("walk-episodes.csv"));
+    write_tables_shown(&lab, &fs::read_to_string(format!("{ROOT}/docs/your-data.md")).unwrap());
     // Their scenarios need plugins or Python: see authoring.rs and python/test_manual.py.
     let is_apart = |path: &str| path.ends_with("writing-plugins.md") || path.ends_with("python.md");
     let pages = pages().into_iter().filter(|page| !is_apart(&page.0)).collect_vec();

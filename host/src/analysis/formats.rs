@@ -166,7 +166,7 @@ fn medians_table(board: &Leaderboard, metric: Metric) -> Option<Table> {
         return None;
     }
     let names = wording::list(&labels, MOST_NAMES);
-    let title = format!("A few runs sway the mean of {names} {}", place(board));
+    let title = format!("The mean of {names} {} does not tell the whole story", place(board));
     let won = format!("runs won against {}", board.baseline().contender.label);
     let mut table = Table::new(title, &["entry", "mean", "median", &won]);
     for standing in board.ranked() {

@@ -195,6 +195,12 @@ impl Remarks {
                      further from divergence.",
                 );
             }
+            if standing.verdict == Verdict::Diverged && counts.diverged > 0 && !sample.is_fresh {
+                self.note(
+                    "If every setting diverges, try smaller step sizes. They are not divided by \
+                     the number of active features, such as the number of tilings.",
+                );
+            }
             if standing.verdict == Verdict::Diverged && counts.diverged == 0 {
                 self.note(
                     "A strategy has no rank if a value that it chose diverged in the \
