@@ -263,3 +263,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn returns_longer_than_a_chunk_are_the_same_beside_others_as_alone() {
+    let lab = Lab::new();
+    let depths = [3, 1024, 1025, 1500, 2600];
+    let means = |n: String| {
+        let learner = format!("{{use: n-step-td, alpha: 0.01, alpha_decay: 0.9999, n: {n}}}");
+        let rest = "runs: 2, steps: 9000, gamma: 0.999, measure: {every: 3000}";
+        let study = lab.run(&format!("{{environment: random-mdp, learner: {learner}, {rest}}}"));
+        study.summary().numbers("mean")
+    };
+    let alone = depths.iter().flat_map(|n| means(n.to_string())).collect_vec();
+    assert_close(&means(format!("{depths:?}")), &alone, 1e-12);
+}

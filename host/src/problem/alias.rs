@@ -4,13 +4,15 @@
 pub(super) const NO_ALIAS: u64 = u64::MAX;
 
 /// The buckets of one choice, of which there is a power of two.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct BucketRange {
     /// So that one load fetches both: the first bucket in the high half, and a mask in the low.
     packed: u64,
 }
 
 impl BucketRange {
+    pub const NONE: Self = Self { packed: u64::MAX };
+
     fn new(first: usize, count: usize) -> Self {
         Self { packed: (first as u64) << 32 | (count as u64 - 1) }
     }

@@ -53,7 +53,10 @@ impl Sampler {
             }
             buckets_of[state as usize] = push_buckets(&mut chances, first_transition, &mut buckets);
         }
-        let next_of = |transition: &Transition| buckets_of[transition.next as usize];
+        let next_of = |transition: &Transition| match transition.ending {
+            abi::CONTINUING => buckets_of[transition.next as usize],
+            _ => BucketRange::NONE,
+        };
         let with_next = |alias::Bucket { threshold, things }| {
             let [own, alias] = things.map(|index| next_of(&transitions[index as usize]));
             Bucket { threshold, transitions: things, next: Choice::new(own, alias) }
@@ -107,12 +110,15 @@ impl ModelStream<'_> {
         let transitions = self.sampler.transitions.as_slice();
         match &self.sampler.buckets {
             Buckets::Even(next) => {
-                let next = &next[..transitions.len()];
-                self.walk(out, episodes, |index, _| (&transitions[index], next[index]))
+                let next = next.as_slice();
+                // Cutting one to the other's length lets one check of the index serve both.
+                let step =
+                    move |index: usize, _| (&transitions[index], next[..transitions.len()][index]);
+                self.walk(out, episodes, step)
             }
             Buckets::Aliased(buckets) => {
                 let buckets = buckets.as_slice();
-                self.walk(out, episodes, |index, draw| {
+                self.walk(out, episodes, move |index, draw| {
                     let bucket = &buckets[index];
                     let takes_alias = draw >= bucket.threshold;
                     let transition = bucket.transitions[usize::from(takes_alias)];
@@ -123,7 +129,7 @@ impl ModelStream<'_> {
     }
 
     /// `step` is given a bucket and the draw that picked it. It answers with a transition, and
-    /// where that leads.
+    /// where that leads: nowhere, if it ends the episode.
     #[inline(never)]
     fn walk<'t>(
         &mut self,
@@ -144,7 +150,7 @@ impl ModelStream<'_> {
                 state = next;
                 *out = *transition;
                 steps += 1;
-                if transition.ending != abi::CONTINUING {
+                if state == BucketRange::NONE {
                     break;
                 }
             }
