@@ -42,10 +42,7 @@ impl Comparison {
         let mut problems = Vec::new();
         let mut names = HashSet::new();
         for group in groups {
-            // Two files of features may have the same name.
-            let mut candidates = text::numbered(&group[0].problem.text, " #");
-            let name = candidates.find(|name| names.insert(name.clone())).unwrap_or_default();
-            drop(candidates);
+            let name = take_free_name(&group[0].problem.text, &mut names);
             problems.push(Leaderboard::new(name, group, metric, baseline)?);
         }
         let mut overall = Vec::new();
@@ -114,6 +111,13 @@ fn contenders_by_problem(
         distinguish_labels(group, folders);
     }
     Ok(groups)
+}
+
+/// Two problems may be called the same, as when their files of features are.
+fn take_free_name(wanted: &str, taken: &mut HashSet<String>) -> String {
+    let name = text::numbered(wanted, " #").find(|name| !taken.contains(name)).unwrap_or_default();
+    taken.insert(name.clone());
+    name
 }
 
 /// Adds its folder to each label that another folder has too.

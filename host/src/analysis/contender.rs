@@ -76,8 +76,8 @@ impl Readings {
     fn add(&mut self, manifest: &Manifest, record: &Record) {
         self.values.add(record.values.iter().copied());
         self.runs.add(manifest, record);
-        self.early_sizes
-            .push(early_size(record.scores.of(manifest.protocol.ranked_position()).curve));
+        let ranked = record.scores.of(manifest.protocol.ranked_position());
+        self.early_sizes.push(early_size(ranked.curve));
         self.curves.resize_with(manifest.protocol.metrics.len(), Average::default);
         for (metric, curve) in self.curves.iter_mut().enumerate() {
             curve.add(record.scores.of(metric).curve.iter().copied());
@@ -142,9 +142,8 @@ fn read_runs(
     let manifest = &results.manifest;
     let mut all: HashMap<usize, Readings> =
         configurations.map(|configuration| (configuration, Readings::default())).collect();
-    let fresh_runs = results.store(Stage::Fresh);
     if manifest.has_contest && has_sweep {
-        fresh_runs.for_each(Order::ByRun, Detail::Whole, |record| {
+        results.store(Stage::Fresh).for_each(Order::ByRun, Detail::Whole, |record| {
             if let Some(readings) = all.get_mut(&record.id.configuration) {
                 readings.is_fresh = true;
                 readings.add(manifest, record);
@@ -162,20 +161,23 @@ fn read_runs(
             Ok(())
         })?;
     }
-    // The runs of a sweep keep no values. If it has since been narrowed, its fresh runs have them.
-    let mut without_values: HashMap<_, _> = all
-        .iter_mut()
-        .filter(|(_, readings)| !readings.is_fresh && readings.values.is_empty())
-        .collect();
-    if !without_values.is_empty() {
-        fresh_runs.for_each(Order::ByRun, Detail::Whole, |record| {
-            if let Some(readings) = without_values.get_mut(&record.id.configuration) {
-                readings.values.add(record.values.iter().copied());
-            }
-            Ok(())
-        })?;
-    }
+    read_missing_values(results, &mut all)?;
     Ok(all)
+}
+
+/// The runs of a sweep keep no values. If it has since been narrowed, its fresh runs have them.
+fn read_missing_values(results: &Results, all: &mut HashMap<usize, Readings>) -> Result<()> {
+    let mut lacking: HashMap<_, _> = all.iter_mut().collect();
+    lacking.retain(|_, readings| !readings.is_fresh && readings.values.is_empty());
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    results.store(Stage::Fresh).for_each(Order::ByRun, Detail::Whole, |record| {
+        if let Some(readings) = lacking.get_mut(&record.id.configuration) {
+            readings.values.add(record.values.iter().copied());
+        }
+        Ok(())
+    })
 }
 
 fn score(contender: &mut Contender, scorer: &Scorer<'_>, configuration: usize, readings: Readings) {

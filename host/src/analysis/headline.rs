@@ -102,7 +102,7 @@ fn runners_up(Standing { contender, .. }: &Standing) -> Option<String> {
 }
 
 /// What the means hide.
-fn mishaps(board: &Leaderboard, metric: Metric) -> Vec<String> {
+fn mishaps(board: &Leaderboard, metric: Metric) -> Option<String> {
     let mut clauses = Vec::new();
     for standing in &board.standings {
         let label = &standing.contender.label;
@@ -117,9 +117,9 @@ fn mishaps(board: &Leaderboard, metric: Metric) -> Vec<String> {
         }
     }
     if clauses.is_empty() {
-        return Vec::new();
+        return None;
     }
-    vec![format!("Note that {}.", wording::list(&clauses, MOST_NAMES))]
+    Some(format!("Note that {}.", wording::list(&clauses, MOST_NAMES)))
 }
 
 fn blow_up(Standing { contender, .. }: &Standing) -> String {

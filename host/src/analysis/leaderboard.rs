@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::contender::Contender;
-use super::statistics::{Difference, Interval, LEVEL, holm};
+use super::statistics::{Difference, Interval, LEVEL, holm, pairs_among};
 use super::ties::sort_and_rank;
 use crate::error::refuse;
 use crate::metrics::Metric;
@@ -87,6 +87,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// For each of so many entries that share the first rank.
+    pub(super) fn of_leaders(leaders: usize) -> Self {
+        if leaders > 1 { Self::Tied } else { Self::Best }
+    }
+
     pub(super) fn of_test(p_value: f64, is_behind: bool) -> Self {
         if p_value.is_nan() {
             Self::Untested
@@ -167,17 +172,17 @@ impl Leaderboard {
             rivals.iter().map(|&rival| self.difference(rival, baseline)).collect_vec();
         let mut p_values = differences.iter().map(Difference::p_value).collect_vec();
         let mut untested = 0;
-        // The best is known only after looking, so every pair counts as a comparison made.
-        if !is_baseline_named && rivals.len() > MOST_RIVALS_PAIRED {
-            untested = rivals.len() * (rivals.len() - 1) / 2;
-        } else if !is_baseline_named {
-            let other_pairs = rivals.iter().tuple_combinations();
-            p_values.extend(other_pairs.map(|(&a, &b)| self.difference(b, a).p_value()));
+        if !is_baseline_named {
+            if rivals.len() > MOST_RIVALS_PAIRED {
+                untested = pairs_among(rivals.len());
+            } else {
+                let other_pairs = rivals.iter().tuple_combinations();
+                p_values.extend(other_pairs.map(|(&a, &b)| self.difference(b, a).p_value()));
+            }
         }
+        let corrections = holm(&p_values, untested);
         let baseline_rank = self.baseline().rank;
-        for (rival, difference, corrected) in
-            itertools::izip!(rivals, differences, holm(&p_values, untested))
-        {
+        for (rival, difference, corrected) in izip!(rivals, differences, corrections) {
             let standing = &mut self.standings[rival];
             standing.contrast = Contrast {
                 difference: difference.mean(),
@@ -203,10 +208,8 @@ impl Leaderboard {
         for leader in &mut self.standings[..leaders] {
             leader.verdict = if leader.contender.has_mostly_blown_up() {
                 Verdict::BlownUp
-            } else if leaders > 1 {
-                Verdict::Tied
             } else {
-                Verdict::Best
+                Verdict::of_leaders(leaders)
             };
         }
     }
@@ -274,6 +277,8 @@ impl Standing {
     pub fn runs_contradict_mean(&self, metric: Metric) -> bool {
         let Contrast { difference, share_won, .. } = self.contrast;
         let loss = metric.loss(difference);
-        loss > 0.0 && share_won >= CLEAR_MAJORITY || loss < 0.0 && share_won <= 1.0 - CLEAR_MAJORITY
+        let wins_most = share_won >= CLEAR_MAJORITY;
+        let loses_most = share_won <= 1.0 - CLEAR_MAJORITY;
+        (loss > 0.0 && wins_most) || (loss < 0.0 && loses_most)
     }
 }

@@ -3,15 +3,15 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::Value as Json;
 
-use crate::error::refuse;
+use super::pairing::check_pairable;
 use crate::format::{Manifest, Role};
 use crate::results::Results;
-use crate::text;
 
 /// Orders lists of parameters' values: numbers by size, and the rest by their text.
 pub(super) fn compare_values(ours: &[Json], theirs: &[Json]) -> Ordering {
@@ -75,17 +75,29 @@ impl ProblemNamer {
         let stored = &manifest.configurations[configuration];
         let problem = &manifest.problems[stored.problem];
         let mut key = vec![problem.key.clone()];
-        let mut words = vec![problem.environment.clone()];
+        let mut name = problem.environment.clone();
+        let mut settings = Vec::new();
         let mut values = Vec::new();
         if !self.pools_features {
             let kind = manifest.scenario["features"]["use"].as_str().unwrap_or("default");
             key.push(kind.to_owned());
             if self.folders_differ_in_features {
-                words.push(format!("features={kind}"));
+                settings.push(format!("features={kind}"));
             }
         }
         for (position, column) in manifest.columns.iter().enumerate() {
             let value = &stored.values[position];
+            if value.is_null() {
+                continue;
+            }
+            if column.names_problems() {
+                name = stored.show(position);
+                if self.is_one_folder {
+                    key.push(value.to_string());
+                }
+                values.push(value.clone());
+                continue;
+            }
             let is_feature = column.role == Role::Features && !self.pools_features;
             let is_condition = column.role == Role::Learner
                 && stored.strategy.is_some()
@@ -95,76 +107,27 @@ impl ProblemNamer {
                 Role::Features => is_feature && (column.swept || self.folders_differ_in_features),
                 Role::Learner | Role::Strategy => is_condition,
             };
-            if value.is_null() {
-                continue;
-            }
-            if column.names_problems() {
-                words[0] = stored.show(position);
-                key.extend(self.is_one_folder.then(|| value.to_string()));
-                values.push(value.clone());
-                continue;
-            }
             if is_feature || is_condition {
                 key.push(format!("{}={}", column.parameter, identity(manifest, value)));
             }
             let assignment = manifest.assignment(configuration, position);
-            // A problem's label may say it already.
-            if is_shown && !column.is_ratio && !words[0].split(' ').contains(&assignment.as_str()) {
-                words.push(assignment);
+            let is_in_name = name.split(' ').contains(&assignment.as_str());
+            if is_shown && !column.is_ratio && !is_in_name {
+                settings.push(assignment);
                 values.push(value.clone());
             }
         }
         key.sort();
-        ProblemName { key: key.join(" "), text: words.join(" "), values }
+        let text = std::iter::once(name).chain(settings).join(" ");
+        ProblemName { key: key.join(" "), text, values }
     }
 }
 
 /// A value as text, with the hash of the input file that it names, if it names one.
 fn identity(manifest: &Manifest, value: &Json) -> String {
     let Some(name) = value.as_str() else { return value.to_string() };
-    let file = std::path::Path::new(name).file_name();
+    let file = Path::new(name).file_name();
     let inputs = manifest.inputs.iter();
-    let named = inputs.filter(|input| std::path::Path::new(&input.path).file_name() == file);
+    let named = inputs.filter(|input| Path::new(&input.path).file_name() == file);
     format!("{name} {}", named.map(|input| &input.hash).join(" "))
-}
-
-fn check_pairable(first: &Results, other: &Results) -> Result<()> {
-    fn problem_keys(manifest: &Manifest) -> HashSet<&str> {
-        manifest.problems.iter().map(|problem| problem.key.as_str()).collect()
-    }
-    let ours = &first.manifest;
-    let theirs = &other.manifest;
-    if problem_keys(ours) == problem_keys(theirs)
-        && ours.protocol.ranking == theirs.protocol.ranking
-    {
-        return Ok(());
-    }
-    if ours.revision != theirs.revision {
-        let older = if ours.revision < theirs.revision { first } else { other };
-        refuse!(
-            "{} and {} cannot be paired: an earlier tdlab made {older}; bring it up to date with: \
-             tdlab run {older}",
-            first.folder.display(),
-            other.folder.display(),
-            older = text::quoted(&older.folder)
-        );
-    }
-    if problem_keys(ours) == problem_keys(theirs) {
-        refuse!(
-            "{} and {} cannot be paired: one is ranked by {} and the other by {}; choose with \
-             --metric and --last, among the `measure.metrics` of both",
-            first.folder.display(),
-            other.folder.display(),
-            ours.protocol.ranking,
-            theirs.protocol.ranking
-        );
-    }
-    let ignored = ["rank", "learner", "strategy", "select", "runs", "features", "sinks"];
-    let cause = ours.differences(theirs, &ignored);
-    refuse!(
-        "{} and {} cannot be paired: their problems differ in {}",
-        first.folder.display(),
-        other.folder.display(),
-        cause.as_deref().unwrap_or("an input file or the environment's plugin")
-    )
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::blow_up::count_blown_up;
 use super::comparison::Comparison;
 use super::leaderboard::Leaderboard;
+use super::number::Number;
 use super::scoring::visit_study_runs;
 use super::table::Table;
 use super::tuning::{RankedConfiguration, rank_configurations};
 use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
+use crate::protocol::Protocol;
 use crate::results::Results;
 use crate::text::{self, rounded};
 
@@ -38,36 +40,35 @@ enum Cell {
     Number(Number),
 }
 
-/// A number for JSON, which has no infinity. That is written as the text that JavaScript reads it from.
-#[derive(Clone, Copy)]
-pub struct Number(pub f64);
+impl Column {
+    fn new(name: &str, digits: Option<usize>) -> Self {
+        Self { name: name.to_owned(), digits }
+    }
 
-impl Serialize for Number {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            f64::INFINITY => serializer.serialize_str("Infinity"),
-            f64::NEG_INFINITY => serializer.serialize_str("-Infinity"),
-            whole if whole as i32 as f64 == whole => serializer.serialize_i32(whole as i32),
-            number => serializer.serialize_f64(number),
+    fn show(&self, cell: Cell) -> String {
+        match (cell, self.digits) {
+            (Cell::Text(text), _) => text,
+            (Cell::Number(Number(number)), Some(digits)) => rounded(number, digits),
+            (Cell::Number(Number(number)), None) => text::exact(number),
         }
+    }
+}
+
+impl Cell {
+    fn number(number: f64) -> Self {
+        Self::Number(Number(number))
     }
 }
 
 impl RankedRows {
     pub fn into_table(self) -> Table {
-        let show = |(cell, column): (Cell, &Column)| match (cell, column.digits) {
-            (Cell::Text(text), _) => text,
-            (Cell::Number(Number(number)), Some(digits)) => rounded(number, digits),
-            (Cell::Number(Number(number)), None) => text::exact(number),
-        };
-        let rows =
-            self.rows.into_iter().map(|row| row.into_iter().zip(&self.columns).map(show).collect());
-        let rows = rows.collect();
-        Table {
-            title: self.title,
-            header: self.columns.into_iter().map(|it| it.name).collect(),
-            rows,
+        let mut rows = Vec::new();
+        for cells in self.rows {
+            let texts = self.columns.iter().zip(cells).map(|(column, cell)| column.show(cell));
+            rows.push(texts.collect());
         }
+        let header = self.columns.into_iter().map(|column| column.name).collect();
+        Table { title: self.title, header, rows }
     }
 }
 
@@ -84,40 +85,61 @@ pub fn ranking(results: &Results, comparison: &Comparison, most: usize) -> Resul
     }
     let blown_up = blown_up_runs(results, comparison, &shown)?;
 
-    let protocol = &results.manifest.protocol;
-    let metrics = &protocol.metrics;
-    let ranked = protocol.ranked_position();
-    let others = (0..metrics.len()).filter(|&metric| metric != ranked);
-    let column = |name: &str, digits| Column { name: name.to_owned(), digits };
-    let mut columns =
-        results.heading(&["rank", "label"]).iter().map(|name| column(name, None)).collect_vec();
-    columns.push(column(metrics[ranked].name(), Some(SCORE_DIGITS)));
-    columns.extend([column("stderr", Some(ROUGH_DIGITS)), column("final", Some(SCORE_DIGITS))]);
-    columns.extend(others.clone().map(|metric| column(metrics[metric].name(), Some(SCORE_DIGITS))));
-    columns.push(column("runs", None));
-
-    let number = |number| Cell::Number(Number(number));
-    let score = |metric: usize, value| number(metrics[metric].for_table(value));
     let mut rows = Vec::new();
-    for &RankedConfiguration { configuration, rank, .. } in &shown {
-        let tally = &results.ledger.tallies[configuration];
-        let stored = &results.manifest.configurations[configuration];
-        let setting = |at: usize| {
-            stored.values[at].as_f64().map_or_else(|| Cell::Text(stored.show(at)), number)
-        };
-        let blown_up = blown_up.get(&configuration).copied().unwrap_or(0);
-        let mut cells =
-            vec![rank.map_or_else(|| Cell::Text(wording::rank(None)), |rank| number(rank as f64))];
-        cells.push(Cell::Text(stored.label.clone()));
-        cells.extend(results.manifest.swept().map(setting));
-        cells.push(score(ranked, tally.score()));
-        cells.push(number(tally.score_error()));
-        cells.push(score(ranked, tally.last(ranked)));
-        cells.extend(others.clone().map(|metric| score(metric, tally.mean(metric))));
-        cells.push(Cell::Text(wording::run_counts(results.counts([configuration]), blown_up)));
-        rows.push(cells);
+    for ranked in &shown {
+        let blown_up = blown_up.get(&ranked.configuration).copied().unwrap_or(0);
+        rows.push(row(results, ranked, blown_up));
     }
-    Ok(RankedRows { title: title(results, comparison, rows.len()), columns, rows })
+    let title = title(results, comparison, rows.len());
+    Ok(RankedRows { title, columns: columns(results), rows })
+}
+
+fn columns(results: &Results) -> Vec<Column> {
+    let protocol = &results.manifest.protocol;
+    let heading = results.heading(&["rank", "label"]);
+    let mut columns = heading.iter().map(|name| Column::new(name, None)).collect_vec();
+    columns.push(Column::new(protocol.ranking.metric.name(), Some(SCORE_DIGITS)));
+    columns.push(Column::new("stderr", Some(ROUGH_DIGITS)));
+    columns.push(Column::new("final", Some(SCORE_DIGITS)));
+    for position in unranked_metrics(protocol) {
+        columns.push(Column::new(protocol.metrics[position].name(), Some(SCORE_DIGITS)));
+    }
+    columns.push(Column::new("runs", None));
+    columns
+}
+
+/// A cell for each of the [`columns`].
+fn row(results: &Results, ranked: &RankedConfiguration, blown_up: u64) -> Vec<Cell> {
+    let protocol = &results.manifest.protocol;
+    let tally = &results.ledger.tallies[ranked.configuration];
+    let stored = &results.manifest.configurations[ranked.configuration];
+    let rank = match ranked.rank {
+        Some(rank) => Cell::number(rank as f64),
+        None => Cell::Text(wording::rank(None)),
+    };
+    let mut cells = vec![rank, Cell::Text(stored.label.clone())];
+    for column in results.manifest.swept() {
+        cells.push(match stored.values[column].as_f64() {
+            Some(number) => Cell::number(number),
+            None => Cell::Text(stored.show(column)),
+        });
+    }
+    let metric = protocol.ranking.metric;
+    cells.push(Cell::number(metric.for_table(tally.score())));
+    cells.push(Cell::number(tally.score_error()));
+    cells.push(Cell::number(metric.for_table(tally.last(protocol.ranked_position()))));
+    for position in unranked_metrics(protocol) {
+        cells.push(Cell::number(protocol.metrics[position].for_table(tally.mean(position))));
+    }
+    let counts = results.counts([ranked.configuration]);
+    cells.push(Cell::Text(wording::run_counts(counts, blown_up)));
+    cells
+}
+
+/// Their positions.
+fn unranked_metrics(protocol: &Protocol) -> impl Iterator<Item = usize> {
+    let ranked = protocol.ranked_position();
+    (0..protocol.metrics.len()).filter(move |&position| position != ranked)
 }
 
 fn title(results: &Results, comparison: &Comparison, shown: usize) -> String {

@@ -135,8 +135,10 @@ pub(super) type TrialsToNearBest = BTreeMap<usize, f64>;
 /// Reads every stored search.
 pub(super) fn trials_to_near_best(results: &Results) -> Result<TrialsToNearBest> {
     let manifest = &results.manifest;
-    let selection = manifest.protocol.selection.as_ref().filter(|_| judging_runs(results) > 0);
-    let Some(selection) = selection else { return Ok(BTreeMap::new()) };
+    let Some(selection) = &manifest.protocol.selection else { return Ok(BTreeMap::new()) };
+    if judging_runs(results) == 0 {
+        return Ok(BTreeMap::new());
+    }
 
     let mut sweeps = BTreeMap::new();
     let mut regrets = BTreeMap::<usize, Average>::new();

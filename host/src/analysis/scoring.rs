@@ -49,10 +49,14 @@ impl<'a> Scorer<'a> {
 
     pub fn noise(&self, configuration: usize) -> Noise {
         let problem = self.results.manifest.problem_of(configuration);
+        if !problem.recorded {
+            return Noise::Independent;
+        }
+        // The noise in what a log is judged by is known only for the whole run.
+        if !self.results.manifest.protocol.ranking.is_whole() {
+            return Noise::Unknown;
+        }
         match problem.disjoint_runs {
-            _ if !problem.recorded => Noise::Independent,
-            // The noise in what a log is judged by is known only for the whole run.
-            _ if !self.results.manifest.protocol.ranking.is_whole() => Noise::Unknown,
             Some(disjoint_runs @ 2.0..) => Noise::Overlapping { disjoint_runs },
             _ => Noise::Unknown,
         }
@@ -99,14 +103,12 @@ fn read_study_runs(
     configurations: &[usize],
 ) -> Result<BTreeMap<usize, RunScores>> {
     let mut all = BTreeMap::<usize, RunScores>::new();
-    results.store(Stage::Study).for_each_as_stored(
-        Detail::for_ranking(&results.manifest),
-        |record| {
-            let configuration = record.id.configuration;
-            if configurations.binary_search(&configuration).is_ok() {
-                all.entry(configuration).or_default().add(&results.manifest, record);
-            }
-        },
-    )?;
+    let detail = Detail::for_ranking(&results.manifest);
+    results.store(Stage::Study).for_each_as_stored(detail, |record| {
+        let configuration = record.id.configuration;
+        if configurations.binary_search(&configuration).is_ok() {
+            all.entry(configuration).or_default().add(&results.manifest, record);
+        }
+    })?;
     Ok(all)
 }

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 use itertools::{Itertools, chain};
-use tdlab_plugin_api::SearchGrid;
 
 use super::problems::compare_values;
+use super::quartiles::{Quartiles, short};
 use super::reference::{
     NEAR_BEST, ReferenceSweep, TrialsToNearBest, judging_runs, searches_by_reference,
 };
+use super::regret_error::regret_stderr;
 use super::scoring::Scorer;
-use super::statistics::{MeanEstimate, Noise, Sample};
+use super::statistics::Noise;
 use super::table::Table;
 use super::ties::sort_and_rank;
 use super::wording::{self, ROUGH_DIGITS, SCORE_DIGITS};
@@ -18,55 +19,6 @@ use crate::protocol::{Mode, Selection};
 use crate::record::Stage;
 use crate::results::{Outputs, Results};
 use crate::text::{self, exact, rounded};
-
-/// The middle half of some searches' choices.
-#[derive(Clone, Copy)]
-pub struct Quartiles {
-    pub lower: f64,
-    pub median: f64,
-    pub upper: f64,
-}
-
-impl Quartiles {
-    /// Of one parameter. `votes` has candidates, each with the number of searches that chose it.
-    pub fn of_votes(
-        grid: &SearchGrid,
-        axis: usize,
-        votes: impl Iterator<Item = (usize, u64)>,
-    ) -> Self {
-        let values = &grid.axes[axis].values;
-        let mut by_value = vec![0; values.len()];
-        for (candidate, votes) in votes {
-            by_value[grid.index(candidate, axis)] += votes;
-        }
-        let total = by_value.iter().sum::<u64>() as f64;
-        let quantile = |share: f64| {
-            let mut so_far = 0;
-            for (&value, &votes) in values.iter().zip(&by_value) {
-                so_far += votes;
-                if so_far > 0 && so_far as f64 >= share * total {
-                    return value;
-                }
-            }
-            f64::NAN
-        };
-        Self { lower: quantile(0.25), median: quantile(0.5), upper: quantile(0.75) }
-    }
-
-    /// "8", or "8 (6-11)".
-    fn to_text(self) -> String {
-        if self.lower.is_nan() || self.lower == self.upper {
-            return short(self.median);
-        }
-        format!("{} ({}-{})", short(self.median), short(self.lower), short(self.upper))
-    }
-}
-
-/// A candidate, without the many digits that a logarithmic range gives it.
-fn short(candidate: f64) -> String {
-    let forms = [exact(candidate), rounded(candidate, SCORE_DIGITS)];
-    forms.into_iter().min_by_key(String::len).unwrap_or_default()
-}
 
 /// One configuration's searches. NaN is a value that there is none of.
 struct SearchSummary {
@@ -146,7 +98,7 @@ impl StrategyResults {
             table.rows.push(vec![
                 setting_name(manifest, summary.configuration),
                 strategy_name(manifest, summary.configuration),
-                summary.choices.iter().map(|it| it.to_text()).join(", "),
+                summary.choices.iter().map(|choice| choice.to_text()).join(", "),
                 summary.best.iter().copied().map(short).join(", "),
                 rounded(metric.for_table(summary.score), SCORE_DIGITS),
                 wording::percent(summary.regret, 2),
@@ -184,14 +136,12 @@ impl StrategyResults {
         outputs.write_csv("strategies.csv", |csv| {
             for (position, summary) in self.summaries.iter().enumerate() {
                 let fields = summary.fields(&self.selection);
+                let (columns, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
                 if position == 0 {
-                    csv.row(
-                        &results.heading(&names),
-                        &fields.iter().map(|(name, _)| name).collect_vec(),
-                    )?;
+                    csv.row(&results.heading(&names), &columns)?;
                 }
                 let identity = results.identify(summary.configuration, &names);
-                csv.row(&identity, &fields.iter().map(|&(_, value)| exact(value)).collect_vec())?;
+                csv.row(&identity, &values.into_iter().map(exact).collect_vec())?;
             }
             Ok(())
         })
@@ -218,9 +168,9 @@ impl SearchSummary {
             by_parameter("choice", self.most_frequent_choice.clone()),
             by_parameter("best", self.best.clone()),
             scores.map(single),
-            by_parameter("choice_median", quartiles(|it| it.median)),
-            by_parameter("choice_low", quartiles(|it| it.lower)),
-            by_parameter("choice_high", quartiles(|it| it.upper)),
+            by_parameter("choice_median", quartiles(|choice| choice.median)),
+            by_parameter("choice_low", quartiles(|choice| choice.lower)),
+            by_parameter("choice_high", quartiles(|choice| choice.upper)),
             [single(("trials_to_1_percent", self.trials_to_near_best.unwrap_or(f64::NAN)))],
         )
         .collect()
@@ -240,8 +190,12 @@ fn summarise(
     let grid = &selection.grid;
     let axes = 0..grid.axes.len();
     let values = |candidate: Option<usize>| {
-        axes.clone().map(|axis| candidate.map_or(f64::NAN, |it| grid.value(it, axis))).collect()
+        let Some(candidate) = candidate else { return vec![f64::NAN; axes.len()] };
+        axes.clone().map(|axis| grid.value(candidate, axis)).collect()
     };
+    let quartiles =
+        |axis| Quartiles::of_votes(grid, axis, tally.chosen.iter().copied().enumerate());
+    // Of those that tie, `position_max` would give the last.
     let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
     let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
     let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
@@ -254,10 +208,7 @@ fn summarise(
     SearchSummary {
         configuration,
         most_frequent_choice: values(most_frequent),
-        choices: axes
-            .clone()
-            .map(|axis| Quartiles::of_votes(grid, axis, tally.chosen.iter().copied().enumerate()))
-            .collect(),
+        choices: axes.clone().map(quartiles).collect(),
         best: values(sweep.best),
         chose_best: if sweep.best.is_some() && has_hit_rate { hits / searches } else { f64::NAN },
         score,
@@ -268,42 +219,6 @@ fn summarise(
         steps: tally.steps as f64 / searches,
         seconds: tally.seconds / searches,
     }
-}
-
-/// Regret is a ratio of two means on the same streams. To first order it errs as the mean of
-/// `score − ratio × best` does, over the size of the best.
-fn regret_stderr(sample: &Sample, sweep: &ReferenceSweep<'_>) -> f64 {
-    let Some(best) = sweep.best else { return f64::NAN };
-    let ratio = sample.estimate().mean / sweep.mean(best);
-    let scaled_best = sweep.scores(best).iter().map(|score| ratio * score).collect_vec();
-    let mut estimate = if sample.by_reference_run.is_empty() {
-        sample.noise.estimate(&residuals(&sample.scores, &scaled_best))
-    } else {
-        let of_sweep = sample.noise.estimate(&residuals(&sample.by_reference_run, &scaled_best));
-        sample.noise.estimate(&sample.scores).with_noise_of(of_sweep)
-    };
-    let pairs = sample.replicates.iter().zip(sweep.replicates(best));
-    let replicates = pairs.map(|(score, best)| score - ratio * best).collect_vec();
-    if !replicates.is_empty() {
-        estimate = estimate.with_known_noise_of(MeanEstimate::of_replicates(&replicates));
-    }
-    100.0 * estimate.error / sweep.mean(best).abs()
-}
-
-/// What each stream adds to the error of the difference of two means. Either may have more runs.
-fn residuals(ours: &[f64], theirs: &[f64]) -> Vec<f64> {
-    let streams = ours.len().max(theirs.len());
-    let mut residuals = vec![0.0; streams];
-    for (scores, sign) in [(ours, 1.0), (theirs, -1.0)] {
-        let mean = MeanEstimate::of(scores).mean;
-        let runs = scores.iter().filter(|score| !score.is_nan()).count();
-        for (residual, score) in residuals.iter_mut().zip(scores) {
-            if !score.is_nan() {
-                *residual += sign * (score - mean) * streams as f64 / runs as f64;
-            }
-        }
-    }
-    residuals
 }
 
 /// The conditions of a search, such as `alpha=0.2`, or the learner's name if none is swept.

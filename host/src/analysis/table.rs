@@ -10,9 +10,9 @@ const WIDTH: usize = 100;
 const WIDE_GAP: &str = "  ";
 /// A table of more columns than this gives up its wide gaps before it wraps a cell.
 const MANY_COLUMNS: usize = 8;
-/// Text narrower than this is wrapped almost as reluctantly as numbers: only as if it were
-/// `SHORT_TEXT_HANDICAP` wider.
+/// Short text reads badly when it is wrapped. A column of text narrower than this is short.
 const SHORT_TEXT: usize = 18;
+/// Such a column is narrowed as soon as one of numbers that is this much wider would be.
 const SHORT_TEXT_HANDICAP: usize = 6;
 /// Something longer in brackets is a list, and not an interval.
 const LONGEST_INTERVAL: usize = 34;

@@ -16,7 +16,10 @@ pub fn sort_and_rank<T>(
     loss: impl Fn(&T) -> f64,
     tie_break: impl Fn(&T, &T) -> Ordering,
 ) -> Vec<Option<usize>> {
-    let key = |item: &T| Some(loss(item)).filter(|loss| loss.is_finite()).unwrap_or(f64::INFINITY);
+    let key = |item: &T| {
+        let loss = loss(item);
+        if loss.is_finite() { loss } else { f64::INFINITY }
+    };
     items.sort_by(|a, b| key(a).total_cmp(&key(b)));
     let mut ranks = Vec::with_capacity(items.len());
     while ranks.len() < items.len() {

@@ -37,54 +37,62 @@ pub(super) fn tunings(results: &Results) -> Vec<Tuning> {
         (stored.problem, &stored.label, values)
     });
     let is_by_reference = judging_runs(results) > 0;
-    let mut by_entry = HashMap::<&str, Vec<_>>::new();
+    let mut by_entry = HashMap::<&str, Vec<RankedSweep>>::new();
     for ((_, label, _), configurations) in groups {
         let ranked = rank_configurations(results, &configurations, is_by_reference);
-        let winner = ranked[0].rank.map(|_| ranked[0].configuration);
+        let best = &ranked[0];
+        let winner = best.rank.is_some().then_some(best.configuration);
         let tuning = Tuning { configurations, winner, ..Tuning::default() };
-        by_entry.entry(label).or_default().push((tuning, ranked));
+        by_entry.entry(label).or_default().push(RankedSweep { tuning, ranked });
     }
+    // Strategies have an overall answer of their own.
+    let has_strategies = manifest.protocol.selection.is_some();
     let mut tunings = Vec::new();
-    for mut of_entry in by_entry.into_values() {
-        // Strategies have an overall answer of their own.
-        let is_alike = of_entry.iter().map(|(it, _)| it.configurations.len()).all_equal();
-        if of_entry.len() > 1 && is_alike && manifest.protocol.selection.is_none() {
-            share_one_setting(manifest, &mut of_entry);
+    for mut sweeps in by_entry.into_values() {
+        let are_alike = sweeps.iter().map(|sweep| sweep.tuning.configurations.len()).all_equal();
+        if sweeps.len() > 1 && are_alike && !has_strategies {
+            share_one_setting(manifest, &mut sweeps);
         }
-        tunings.extend(of_entry.into_iter().map(|(tuning, _)| tuning));
+        tunings.extend(sweeps.into_iter().map(|sweep| sweep.tuning));
     }
     tunings.sort_by_key(|tuning| tuning.configurations[0]);
     tunings
 }
 
-/// A setting's record over the problems, in the order that decides.
+struct RankedSweep {
+    tuning: Tuning,
+    /// From best to worst.
+    ranked: Vec<RankedConfiguration>,
+}
+
+/// How a setting did over all the problems. Less is better, and the first field counts first.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Showing {
+struct SettingTotals {
     failures: usize,
-    ranks: usize,
+    rank_sum: usize,
 }
 
 /// Picks the setting that diverges or blows up on the fewest problems and, of those, has the best
 /// mean rank. An entry has the same settings, in the same order, on every problem.
-fn share_one_setting(manifest: &Manifest, problems: &mut [(Tuning, Vec<RankedConfiguration>)]) {
-    let first = &problems[0].0.configurations;
-    let mut showings = vec![Showing::default(); first.len()];
-    for (tuning, ranked) in problems.iter() {
+fn share_one_setting(manifest: &Manifest, sweeps: &mut [RankedSweep]) {
+    let first = &sweeps[0].tuning.configurations;
+    let mut totals = vec![SettingTotals::default(); first.len()];
+    for RankedSweep { tuning, ranked } in sweeps.iter() {
         let best = &ranked[0];
         let usual_size = best.loss.abs().max(1.0);
         let limit = blow_up_limit(&[usual_size], manifest.problem_of(best.configuration));
         for row in ranked {
-            let showing = &mut showings[tuning.position(row.configuration)];
-            showing.failures += usize::from(row.rank.is_none() || row.loss > limit);
-            showing.ranks += row.rank.unwrap_or(ranked.len());
+            let total = &mut totals[tuning.position(row.configuration)];
+            total.failures += usize::from(row.rank.is_none() || row.loss > limit);
+            total.rank_sum += row.rank.unwrap_or(ranked.len());
         }
     }
     let values = |setting: usize| &manifest.configurations[first[setting]].values;
     let order = |&a: &usize, &b: &usize| {
-        showings[a].cmp(&showings[b]).then_with(|| compare_values(values(a), values(b)))
+        totals[a].cmp(&totals[b]).then_with(|| compare_values(values(a), values(b)))
     };
     let best = (0..first.len()).min_by(order).unwrap_or(0);
-    for (tuning, ranked) in problems {
+    for RankedSweep { tuning, ranked } in sweeps {
         let configuration = tuning.configurations[best];
         let can_win =
             ranked.iter().any(|row| row.configuration == configuration && row.rank.is_some());

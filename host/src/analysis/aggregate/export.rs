@@ -1,7 +1,7 @@
 //! `overall.csv`: each entry's overall score, and then its mean on each problem.
 
 use anyhow::Result;
-use itertools::{Itertools, chain};
+use itertools::Itertools;
 
 use super::{Row, Score};
 use crate::analysis::comparison::Comparison;
@@ -33,21 +33,18 @@ pub fn to_csv(comparison: &Comparison) -> Result<Option<String>> {
         let problems = boards.iter().map(|board| format!("on {}", board.problem));
         csv.text_row(&HEADER.map(str::to_owned).into_iter().chain(problems).collect_vec())?;
         for row in rows {
-            let standings = by_label.iter().map(|standings| standings.get(row.label.as_str()));
-            let means =
-                standings.map(|it| exact(it.map_or(f64::NAN, |it| metric.for_table(it.mean))));
-            let cells = chain!(
-                [row.label.clone()],
-                score_cells(row.tuned),
-                score_cells(row.shared),
-                [
-                    row.shared_settings.clone(),
-                    comparison.ranking.to_string(),
-                    normalisation.to_owned()
-                ],
-                means,
-            );
-            csv.text_row(&cells.collect_vec())?;
+            let mut cells = vec![row.label.clone()];
+            cells.extend(score_cells(row.tuned));
+            cells.extend(score_cells(row.shared));
+            cells.push(row.shared_settings.clone());
+            cells.push(comparison.ranking.to_string());
+            cells.push(normalisation.to_owned());
+            for standings in &by_label {
+                let standing = standings.get(row.label.as_str());
+                let mean = standing.map_or(f64::NAN, |standing| metric.for_table(standing.mean));
+                cells.push(exact(mean));
+            }
+            csv.text_row(&cells)?;
         }
         Ok(())
     })?;

@@ -42,7 +42,10 @@ impl Aggregate {
         let score = rounded(way(best).mean, SHARE_DIGITS);
         let mut answer =
             format!("{} {verb} the highest score, {score}", wording::list(&titles, MOST_NAMES));
-        for (verdict, relation) in RELATIONS.into_iter().filter(|_| self.is_against_best) {
+        if !self.is_against_best {
+            return answer + ".";
+        }
+        for (verdict, relation) in RELATIONS {
             let rivals = self.in_order(way).filter(|row| way(row).verdict == verdict);
             let labels = rivals.map(|row| row.label.clone()).collect_vec();
             if !labels.is_empty() {
@@ -59,10 +62,8 @@ impl Aggregate {
     /// How the scores were normalised, and what the intervals allow for.
     pub(in crate::analysis) fn notes(&self, all_problems: usize) -> Vec<String> {
         if !self.is_telling() {
-            let chosen = self
-                .rows
-                .iter()
-                .filter(|row| row.shared.rank.is_some() && self.has_shared_settings);
+            let is_chosen = |row: &&Row| self.has_shared_settings && row.shared.rank.is_some();
+            let chosen = self.rows.iter().filter(is_chosen);
             let note = |row: &Row| {
                 format!("The best one setting for all problems is {}.", row.shared_title())
             };
@@ -123,7 +124,7 @@ impl Aggregate {
         let mut title = format!("Mean {} on each problem", self.ranking);
         if boards.len() <= MOST_COLUMNS {
             let header =
-                chain!(["entry"], boards.iter().map(|it| it.problem.as_str())).collect_vec();
+                chain!(["entry"], boards.iter().map(|board| board.problem.as_str())).collect_vec();
             let mut table = Table::new(title, &header);
             for row in &self.rows {
                 let means = (0..boards.len()).map(|problem| cell(row, problem));

@@ -29,3 +29,9 @@ pub fn holm(p_values: &[f64], untested: usize) -> Vec<Corrected> {
     }
     corrected
 }
+
+/// The best entry is known only after looking, so each pair among its rivals counts as a comparison
+/// made too.
+pub fn pairs_among(rivals: usize) -> usize {
+    rivals * rivals.saturating_sub(1) / 2
+}

@@ -13,6 +13,6 @@ mod sign_flip;
 
 pub use difference::Difference;
 pub use estimate::{Interval, LEVEL, MeanEstimate};
-pub use holm::holm;
+pub use holm::{holm, pairs_among};
 pub use normalised::NormalisedScores;
 pub use sample::{Noise, Sample, median};
