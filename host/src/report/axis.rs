@@ -68,19 +68,23 @@ impl Axis {
     /// With these ends in view, and a margin beyond them.
     pub fn spanning(self, ends: [f64; 2]) -> Self {
         let [low, high] = ends.map(|end| self.straighten(end));
-        let margin = match high - low {
-            span if span > FLAT * low.abs() => MARGIN * span,
-            _ if low == 0.0 => 1.0,
-            _ => 0.1 * low.abs(),
+        let span = high - low;
+        let margin = if span > FLAT * low.abs() {
+            MARGIN * span
+        } else if low == 0.0 {
+            1.0
+        } else {
+            0.1 * low.abs()
         };
         Self { range: [self.bend(low - margin), self.bend(high + margin)], ..self }
     }
 
-    /// A value on a line along which the axis is even.
+    /// The value's logarithm, if the axis is logarithmic. Distances on the axis are differences of these.
     pub fn straighten(&self, value: f64) -> f64 {
         if self.is_log { value.max(f64::MIN_POSITIVE).log10() } else { value }
     }
 
+    /// The inverse of [`straighten`](Self::straighten).
     pub fn bend(&self, straight: f64) -> f64 {
         if self.is_log { 10_f64.powf(straight) } else { straight }
     }

@@ -69,6 +69,11 @@ impl Point {
         Self { x, y: value, low: value - error, high: value + error }
     }
 
+    /// One for each x that has a mean.
+    pub fn all_with_errors(xs: &[f64], means: impl IntoIterator<Item = Mean>) -> Vec<Self> {
+        xs.iter().zip(means).map(|(&x, mean)| Self::with_error(x, mean)).collect()
+    }
+
     pub fn bare(x: f64, y: f64) -> Self {
         Self { x, y, low: f64::NAN, high: f64::NAN }
     }
@@ -114,13 +119,18 @@ impl Series {
 
     /// Keeps every `stride`th point, the last, the least, the greatest and the first that diverged.
     fn thin(&mut self, stride: usize) {
-        let extremes = [Better::Less, Better::More].map(|better| self.best(better).map(|it| it.x));
-        let diverged = self.points.iter().find(|point| point.y.is_infinite()).map(|point| point.x);
-        let kept = [extremes[0], extremes[1], diverged, self.points.last().map(|point| point.x)];
-        let mut positions = 0..;
-        self.points.retain(|point| {
-            positions.next().is_some_and(|at| at % stride == 0) || kept.contains(&Some(point.x))
-        });
+        let least = self.best(Better::Less);
+        let greatest = self.best(Better::More);
+        let diverged = self.points.iter().find(|point| point.y.is_infinite());
+        let landmarks = [least, greatest, diverged, self.points.last()];
+        let kept_xs = landmarks.into_iter().flatten().map(|point| point.x).collect_vec();
+        let mut thinned = Vec::new();
+        for (position, &point) in self.points.iter().enumerate() {
+            if position % stride == 0 || kept_xs.contains(&point.x) {
+                thinned.push(point);
+            }
+        }
+        self.points = thinned;
     }
 }
 
@@ -152,7 +162,7 @@ impl Chart {
         self.series.iter().flat_map(|series| &series.points).any(|point| point.low.is_finite())
     }
 
-    /// Leaves what can be drawn, and says what that is not.
+    /// Cuts it down to what can be drawn. Returns a note for each cut.
     pub fn trim(&mut self) -> Vec<String> {
         let hidden = self.series.iter().filter(|series| series.is_hidden);
         let hidden = hidden.map(|series| series.label.clone()).collect_vec();
@@ -167,13 +177,17 @@ impl Chart {
         }
         let room = MOST_HELD - MOST_SHOWN;
         if hidden.len() > room {
-            let mut positions = 0..;
-            self.series.retain(|it| !it.is_hidden || positions.next().is_some_and(|at| at < room));
+            let mut hidden_so_far = 0;
+            self.series.retain(|series| {
+                hidden_so_far += usize::from(series.is_hidden);
+                !series.is_hidden || hidden_so_far <= room
+            });
             let lines = text::count((hidden.len() - room) as u64, "line");
             notes.push(format!("The page does not hold the last {lines}."));
         }
         let longest = self.series.iter().map(|series| series.points.len()).max().unwrap_or(0);
-        let stride = longest.div_ceil(MOST_POINTS_IN_A_LINE.min(MOST_POINTS / self.series.len()));
+        let most_in_a_line = MOST_POINTS_IN_A_LINE.min(MOST_POINTS / self.series.len());
+        let stride = longest.div_ceil(most_in_a_line);
         if stride > 1 {
             self.series.iter_mut().for_each(|series| series.thin(stride));
             let points = text::count(longest as u64, "point");
@@ -187,14 +201,12 @@ impl Chart {
     /// `page/saving.js` writes the same columns.
     pub fn write_csv(&self, data: &mut Data<'_, impl Write>) -> Result<()> {
         let family = self.family.as_deref().unwrap_or("series");
-        let own = [family, &self.x.label, &self.y.label, "low", "high", "settings"];
-        data.header(&own)?;
+        data.header(&[family, &self.x.label, &self.y.label, "low", "high", "settings"])?;
         for series in &self.series {
             for point in &series.points {
                 let x = self.x.show(point.x);
                 let [y, low, high] = [point.y, point.low, point.high].map(exact);
-                let own = [&series.label, &x, &y, &low, &high, &series.settings];
-                data.row(&own)?;
+                data.row(&[&series.label, &x, &y, &low, &high, &series.settings])?;
             }
         }
         Ok(())

@@ -13,13 +13,6 @@ use crate::format::StoredProblem;
 use crate::metrics::Metric;
 use crate::protocol::Mode;
 
-/// Those of all its entries, with the ranked one first.
-pub fn metrics(problem: &DrawnProblem<'_>) -> Vec<Metric> {
-    let protocols = problem.entries.iter().map(|entry| &entry.manifest().protocol);
-    let all = protocols.flat_map(|it| std::iter::once(&it.ranking.metric).chain(&it.metrics));
-    all.copied().unique_by(|metric| metric.name()).collect()
-}
-
 /// One for each metric.
 pub fn learning(problem: &DrawnProblem<'_>) -> Vec<Figure> {
     let protocol = &problem.entries[0].manifest().protocol;
@@ -42,7 +35,7 @@ pub fn learning(problem: &DrawnProblem<'_>) -> Vec<Figure> {
         let figure = figure.with_standard_errors().noting(notes_on_curves(problem, metric));
         problem.claim(figure.chosen_by("metric", metric))
     };
-    metrics(problem).into_iter().map(figure).collect()
+    problem.metrics().into_iter().map(figure).collect()
 }
 
 /// Why a curve may not look as its entry's score does.
@@ -75,7 +68,7 @@ fn curve_of<'a>(entry: &Entry<'a>, metric: Metric) -> Option<&'a Average> {
 
 fn learning_curve(entry: &Entry<'_>, metric: Metric, times: &[f64]) -> Vec<Point> {
     let means = curve_of(entry, metric).into_iter().flat_map(Average::means);
-    times.iter().zip(means).map(|(&time, mean)| Point::with_error(time, mean)).collect()
+    Point::all_with_errors(times, means)
 }
 
 /// `None` if no predictions were kept.
@@ -124,8 +117,6 @@ fn learned_values(problem: &StoredProblem, entry: &Entry<'_>, places: &[f64]) ->
     let excesses = learned.iter().zip(&problem.values).map(|(mean, truth)| mean.value - truth);
     let mean_excess = excesses.sum::<f64>() / learned.len() as f64;
     let offset = if problem.average_reward && mean_excess.is_finite() { mean_excess } else { 0.0 };
-    let point = |(&x, mean): (&f64, Mean)| {
-        Point::with_error(x, Mean { value: mean.value - offset, ..mean })
-    };
-    places.iter().zip(learned).map(point).collect()
+    let shifted = learned.into_iter().map(|mean| Mean { value: mean.value - offset, ..mean });
+    Point::all_with_errors(places, shifted)
 }

@@ -8,6 +8,7 @@ use super::figure::Figure;
 use super::style::{Style, Styles};
 use crate::analysis::{Comparison, Contender, Leaderboard, Standing, Verdict};
 use crate::format::{Manifest, StoredProblem};
+use crate::metrics::Metric;
 use crate::results::Results;
 
 /// The first so many problems get files of their main figures.
@@ -70,6 +71,27 @@ impl<'a> DrawnProblem<'a> {
             is_saved,
             entries: board.standings.iter().map(entry).collect(),
         }
+    }
+
+    /// Those of all its entries, with the ranked one first.
+    pub fn metrics(&self) -> Vec<Metric> {
+        let mut metrics = Vec::new();
+        for entry in &self.entries {
+            let protocol = &entry.manifest().protocol;
+            metrics.push(protocol.ranking.metric);
+            metrics.extend(&protocol.metrics);
+        }
+        metrics.into_iter().unique_by(|metric| metric.name()).collect()
+    }
+
+    /// The same without the learners' own curves, which have no better side.
+    pub fn scored_metrics(&self) -> Vec<Metric> {
+        self.metrics().into_iter().filter(|metric| !metric.is_own_curve()).collect()
+    }
+
+    /// What tells the files of an entry's figure from those of the other entries.
+    pub fn file_suffix(&self, entry: &Entry<'_>) -> String {
+        if self.entries.len() > 1 { format!("-{}", entry.label()) } else { String::new() }
     }
 
     /// Makes a figure one of this problem's.

@@ -85,7 +85,7 @@ impl Content {
         }
     }
 
-    /// Leaves what can be drawn, and says what that is not.
+    /// Cuts it down to what can be drawn. Returns a note for each cut.
     pub fn trim(&mut self) -> Vec<String> {
         match self {
             Self::Chart(chart) => chart.trim(),
@@ -146,9 +146,7 @@ impl Figure {
     }
 
     pub fn problem(&self) -> Option<&str> {
-        self.choices
-            .iter()
-            .find(|(choice, _)| choice == Self::PROBLEM)
-            .map(|(_, name)| name.as_str())
+        let (_, name) = self.choices.iter().find(|(choice, _)| choice == Self::PROBLEM)?;
+        Some(name)
     }
 }

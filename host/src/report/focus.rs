@@ -45,7 +45,7 @@ pub enum Focus {
     Regret,
     /// Numbers that all matter alike, unless a line is far from the others.
     Whole,
-    /// The same, for scores, which have a worse side.
+    /// As `Whole`, but a run that diverged is shown on the worse side, which may be the bottom.
     Scores(Better),
     /// As `Whole`, but no line is left out.
     Everything,
@@ -77,7 +77,8 @@ pub fn y_axis(label: impl ToString, x: &Axis, focus: Focus, series: &mut [Series
             let lines = series.iter().filter(|series| series.matters);
             let bests = lines.filter_map(|series| series.best(better)).map(|point| point.y);
             let axis = around_the_best(axis, better, &values(points(series)), &bests.collect_vec());
-            let ends = ends_with_errors(&axis, points(series).filter(|it| is_in(&axis, it.y)));
+            let ends =
+                ends_with_errors(&axis, points(series).filter(|point| is_in(&axis, point.y)));
             axis.spanning(ends)
         }
         Focus::Settled(_) => settled(axis, series, |point| x.share(point.x) >= EARLY_SHARE),
@@ -132,7 +133,8 @@ fn settled(axis: Axis, series: &mut [Series], is_late: impl Fn(&Point) -> bool) 
 
 /// From 0 to as high as half of the lines go, of those that change at all.
 fn near_zero(axis: Axis, series: &[Series]) -> Axis {
-    let lines = series.iter().filter(|series| series.matters).map(|it| values(it.points.iter()));
+    let lines =
+        series.iter().filter(|series| series.matters).map(|line| values(line.points.iter()));
     let (level, changing): (Vec<_>, Vec<_>) = lines.partition(|line| line.first() == line.last());
     let followed = if changing.is_empty() { level } else { changing };
     let peaks =
@@ -173,7 +175,10 @@ pub fn around_the_best(
         return Axis { range: [0.0, 1.0], ..axis };
     };
     let median = scores[scores.len() / 2];
-    let (best, worst) = if better == Better::Less { (least, greatest) } else { (greatest, least) };
+    let (best, worst) = match better {
+        Better::Less => (least, greatest),
+        Better::More => (greatest, least),
+    };
     axis.is_log = better == Better::Less && least > 0.0 && median > LOG_SWEEP_RATIO * least;
     let distance = |score: f64| (axis.straighten(score) - axis.straighten(best)).abs();
     let mut reach = if axis.is_log {
@@ -182,8 +187,9 @@ pub fn around_the_best(
         (SWEEP_REACH * distance(median)).min(distance(median) + best.abs()).max(best.abs())
     };
     let wanted = if scores.len() <= FEW_SCORES { scores } else { bests_of_lines };
-    let near = wanted.iter().map(|&it| distance(it)).filter(|&it| it <= LINE_REACH * reach);
-    reach = near.map(|near| CUT_RATIO * near).fold(reach, f64::max);
+    let distances = wanted.iter().map(|&score| distance(score));
+    let near = distances.filter(|&distance| distance <= LINE_REACH * reach);
+    reach = near.map(|distance| CUT_RATIO * distance).fold(reach, f64::max);
     let is_cut = reach > 0.0 && distance(worst) > CUT_RATIO * reach;
     let end = if is_cut { axis.bend(axis.straighten(best) + better.signed(reach)) } else { worst };
     Axis { range: [best.min(end), best.max(end)], ..axis }
@@ -197,10 +203,12 @@ fn ends_with_errors<'a>(axis: &Axis, points: impl Iterator<Item = &'a Point> + C
         return [0.0, 1.0];
     };
     let room = (greatest - least).max(0.1 * greatest.abs());
-    let floor = match least {
-        _ if axis.is_log => least / 2.0,
-        0.0.. => (least - room).max(0.0),
-        _ => least - room,
+    let floor = if axis.is_log {
+        least / 2.0
+    } else if least >= 0.0 {
+        (least - room).max(0.0)
+    } else {
+        least - room
     };
     let ends = points.flat_map(|point| [point.low, point.high]).filter(|end| end.is_finite());
     let ends = ends.map(|end| end.clamp(floor, greatest + room));

@@ -39,7 +39,7 @@ impl HeatMap {
         finite.min_by(|(_, a), (_, b)| loss(a).total_cmp(&loss(b))).map(|(position, _)| position)
     }
 
-    /// Leaves what can be drawn, with the best cell, and says what that is not.
+    /// Cuts it down to what can be drawn, keeping the best cell. Returns a note if it did.
     pub fn trim(&mut self) -> Vec<String> {
         let all = self.cells.len();
         let best = self.best().unwrap_or(0);
@@ -51,9 +51,11 @@ impl HeatMap {
             let stride = all.div_ceil(MOST_ALONG_A_SIDE.pow(2)).max(1);
             self.cells = self.cells.iter().skip(best % stride).step_by(stride).copied().collect();
         }
+        if self.cells.len() == all {
+            return Vec::new();
+        }
         let kept = text::count(self.cells.len() as u64, "configuration");
-        let note = format!("Thinned evenly to {kept} of {all}, with the best.");
-        Vec::from_iter((self.cells.len() < all).then_some(note))
+        vec![format!("Thinned evenly to {kept} of {all}, with the best.")]
     }
 
     pub fn write_csv(&self, data: &mut Data<'_, impl Write>) -> Result<()> {

@@ -15,6 +15,7 @@ mod gallery;
 mod heat_map;
 mod overall;
 mod page;
+mod paths;
 mod planes;
 mod policies;
 mod searches;

@@ -1,5 +1,7 @@
 //! Figures of all the problems together.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::axis::Axis;
@@ -9,7 +11,7 @@ use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
 use super::style::Styles;
 use super::swept::{Score, Swept};
-use crate::analysis::{Comparison, Mean, OverallScores, Standing};
+use crate::analysis::{Comparison, Mean};
 use crate::results::Results;
 use crate::text;
 
@@ -22,24 +24,19 @@ pub fn scores(comparison: &Comparison, styles: &Styles) -> Option<Figure> {
     let entries = comparison.overall_scores();
     let ways = entries.first()?.scores.len();
     let shown = entries.len().min(MOST_SHOWN);
-    let series = |(position, entry): (usize, &OverallScores<'_>)| {
+    let mut series = Vec::new();
+    for (position, entry) in entries.iter().enumerate() {
         let offset = SPREAD * (((position % shown) as f64 + 0.5) / shown as f64 - 0.5);
-        let point = |(way, &[y, low, high]): (usize, &[f64; 3])| Point {
-            x: way as f64 + offset,
-            y,
-            low,
-            high,
-        };
-        let points = entry.scores.iter().enumerate().map(point);
-        Series {
-            is_bold: position == 0,
-            ..Series::new(entry.label, styles.of(entry.label), points).scattered()
+        let mut points = Vec::new();
+        for (way, &[mean, low, high]) in entry.scores.iter().enumerate() {
+            points.push(Point { x: way as f64 + offset, y: mean, low, high });
         }
-    };
+        let dots = Series::new(entry.label, styles.of(entry.label), points).scattered();
+        series.push(Series { is_bold: position == 0, ..dots });
+    }
     let categories = if ways == 1 { &["all problems"] } else { &WAYS[..] };
     let axis =
         Axis::of_categories("settings", categories.iter().map(ToString::to_string).collect());
-    let series = entries.iter().enumerate().map(series).collect();
     let problems = text::count(comparison.problems.len() as u64, "problem");
     Some(Figure::new(
         Section::Overall,
@@ -54,8 +51,10 @@ pub fn scores(comparison: &Comparison, styles: &Styles) -> Option<Figure> {
 pub fn across_problems(results: &Results, comparison: &Comparison, styles: &Styles) -> Vec<Figure> {
     let manifest = &results.manifest;
     // The scores of unrelated problems make no line.
-    let columns =
-        manifest.problem_columns().into_iter().filter(|&it| !manifest.columns[it].names_problems());
+    let columns = manifest
+        .problem_columns()
+        .into_iter()
+        .filter(|&column| !manifest.columns[column].names_problems());
     columns.filter_map(|column| against(results, comparison, styles, column)).collect()
 }
 
@@ -68,40 +67,24 @@ fn against(
 ) -> Option<Figure> {
     let manifest = &results.manifest;
     let swept = Swept::new(results, column, &(0..manifest.studied).collect_vec());
-    // A line holds the problem's other parameters still: their scores are not to be compared.
-    let mut held = manifest.problem_columns();
-    held.retain(|&other| other != column);
-    let place = |standing: &Standing| {
-        let configuration = standing.contender.tuning.configurations[0];
-        let stored = &manifest.configurations[configuration];
-        let mean = Mean { value: standing.mean, error: standing.standard_error };
-        let point = Point::with_error(swept.x(configuration)?, mean);
-        let applying = held.iter().filter(|&&other| !stored.values[other].is_null());
-        let settings = applying.map(|&other| manifest.assignment(configuration, other)).join(" ");
-        Some((stored.label.as_str(), (settings, point)))
-    };
-    let standings = comparison.problems.iter().flat_map(|board| &board.standings);
-    let mut by_label = standings.filter_map(place).into_group_map();
+    let mut by_label = lines_by_label(results, comparison, &swept);
 
-    let mut lines = Vec::new();
+    let mut numbered = Vec::new();
     for (rank, label) in comparison.labels_best_first().into_iter().enumerate() {
-        let placed = by_label.remove(label).unwrap_or_default();
-        let in_order = placed.iter().map(|(settings, _)| settings.clone()).unique().collect_vec();
-        let mut by_settings = placed.into_iter().into_group_map();
-        for (variant, settings) in in_order.into_iter().enumerate() {
-            let mut points = by_settings.remove(&settings).unwrap_or_default();
+        let lines = by_label.remove(label).unwrap_or_default();
+        for (variant, Line { settings, mut points }) in lines.into_iter().enumerate() {
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             let line = Series::new(label, styles.of_variant(label, variant), points).dotted();
             let legend = titled(label, &settings);
-            lines.push((variant, Series { legend, settings, is_bold: rank == 0, ..line }));
+            numbered.push((variant, Series { legend, settings, is_bold: rank == 0, ..line }));
         }
     }
-    if lines.iter().all(|(_, line)| line.points.len() < 2) {
+    // Every entry gets a line before any gets a second.
+    numbered.sort_by_key(|(variant, _)| *variant);
+    let series = numbered.into_iter().map(|(_, line)| line).collect_vec();
+    if series.iter().all(|line| line.points.len() < 2) {
         return None;
     }
-    // Every entry gets a line before any gets a second.
-    lines.sort_by_key(|(variant, _)| *variant);
-    let series = lines.into_iter().map(|(_, line)| line).collect();
     let metric = comparison.ranking.metric;
     let label = Score::new(results, metric).label();
     let chart = Chart::new(swept.axis.clone(), label, Focus::Scores(metric.better()), series);
@@ -114,4 +97,42 @@ fn against(
         Content::Chart(chart),
     );
     Some(figure.with_standard_errors().chosen_by("parameter", name))
+}
+
+/// An entry's means on the problems that differ only in the swept parameter. Its scores on other
+/// problems are not to be compared with these.
+struct Line {
+    /// The problems' other parameters.
+    settings: String,
+    points: Vec<Point>,
+}
+
+/// Each entry's lines are in the order of the problems.
+fn lines_by_label<'a>(
+    results: &'a Results,
+    comparison: &Comparison,
+    swept: &Swept<'_>,
+) -> HashMap<&'a str, Vec<Line>> {
+    let manifest = &results.manifest;
+    let mut held = manifest.problem_columns();
+    held.retain(|&column| column != swept.column);
+
+    let mut by_label = HashMap::<&str, Vec<Line>>::new();
+    let mut positions = HashMap::new();
+    for standing in comparison.problems.iter().flat_map(|board| &board.standings) {
+        let configuration = standing.contender.tuning.configurations[0];
+        let Some(x) = swept.x(configuration) else { continue };
+        let stored = &manifest.configurations[configuration];
+        let applying = held.iter().filter(|&&column| !stored.values[column].is_null());
+        let settings = applying.map(|&column| manifest.assignment(configuration, column)).join(" ");
+
+        let lines = by_label.entry(&stored.label).or_default();
+        let position = *positions.entry((&stored.label, settings.clone())).or_insert(lines.len());
+        if position == lines.len() {
+            lines.push(Line { settings, points: Vec::new() });
+        }
+        let mean = Mean { value: standing.mean, error: standing.standard_error };
+        lines[position].points.push(Point::with_error(x, mean));
+    }
+    by_label
 }

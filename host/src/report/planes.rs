@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::axis::{Axis, shortened};
 use super::chart::{Chart, MOST_SHOWN, Series};
-use super::curves::metrics;
 use super::entries::{DrawnProblem, Entry, titled};
 use super::figure::{Content, Figure, Section};
 use super::focus::{Focus, around_the_best};
 use super::heat_map::{Cell, HeatMap};
 use super::style::Style;
 use super::swept::{Score, Slice, Swept};
+use crate::metrics::Metric;
 
 /// The best so many entries get files. The page has `MOST_SHOWN` of them.
 const MOST_SAVED_ENTRIES: usize = 4;
@@ -28,35 +28,54 @@ struct Plane<'a> {
     is_saved: bool,
 }
 
+/// A way of showing a plane.
+struct View {
+    file_stem: &'static str,
+    name: &'static str,
+}
+
+impl View {
+    const FAMILY: Self = Self { file_stem: "family", name: "curves" };
+    const HEAT_MAP: Self = Self { file_stem: "heat-map", name: "heat map" };
+}
+
 pub fn figures(problem: &DrawnProblem<'_>) -> Vec<Figure> {
     let (planes, notes) = planes(problem);
+    if planes.is_empty() {
+        return Vec::new();
+    }
     let mut figures = Vec::new();
-    for metric in metrics(problem).into_iter().filter(|metric| !metric.is_own_curve()) {
-        let Some(first) = planes.first() else { break };
-        // One scale for all, so that a colour means the same in each.
-        let score = |plane: &Plane<'_>, configuration| {
-            Score::new(plane.entry.results, metric).of(configuration).value
-        };
-        let scores = planes
-            .iter()
-            .flat_map(|plane| plane.slice.configurations.iter().map(|&it| score(plane, it)));
-        let scores =
-            scores.filter(|score| score.is_finite()).sorted_by(f64::total_cmp).collect_vec();
-        let colours = Axis::named(Score::new(first.entry.results, metric).label());
-        let colours = around_the_best(colours, metric.better(), &scores, &[]);
-        let ends = colours.range;
-        let colours = colours.spanning(ends);
+    for metric in problem.scored_metrics() {
+        let colours = colour_axis(&planes, metric);
         for plane in &planes {
             let score = Score::new(plane.entry.results, metric);
-            let family = plane.is_grid.then(|| plane.family(problem, score));
-            let views = family.into_iter().chain([plane.heat_map(problem, score, &colours)]);
-            figures.extend(views.map(|figure| figure.noting(notes.clone())));
+            if plane.is_grid {
+                figures.push(plane.family(problem, score).noting(notes.clone()));
+            }
+            figures.push(plane.heat_map(problem, score, &colours).noting(notes.clone()));
         }
     }
     figures
 }
 
-/// Also says which it leaves out.
+/// One scale for all the planes, so that a colour means the same in each.
+fn colour_axis(planes: &[Plane<'_>], metric: Metric) -> Axis {
+    let mut scores = Vec::new();
+    for plane in planes {
+        let score = Score::new(plane.entry.results, metric);
+        for &configuration in &plane.slice.configurations {
+            scores.push(score.of(configuration).value);
+        }
+    }
+    scores.retain(|score| score.is_finite());
+    scores.sort_by(f64::total_cmp);
+    let label = Score::new(planes[0].entry.results, metric).label();
+    let axis = around_the_best(Axis::named(label), metric.better(), &scores, &[]);
+    let ends = axis.range;
+    axis.spanning(ends)
+}
+
+/// Also returns notes on the planes that it leaves out.
 fn planes<'a>(problem: &'a DrawnProblem<'a>) -> (Vec<Plane<'a>>, Vec<String>) {
     let varied = problem.entries.iter().map(|entry| (entry, entry.varied_columns()));
     let with_pairs = varied.filter(|(_, varied)| varied.len() > 1).collect_vec();
@@ -107,17 +126,13 @@ impl<'a> Plane<'a> {
         let stride = count.div_ceil(MOST_SHOWN);
         let member = |(position, line): (usize, &Vec<usize>)| {
             let label = self.across.axis.show(self.across.values[position]);
+            let points = self.along.best_points(score, line);
             Series {
                 legend: shortened(&label),
                 settings: self.slice.settings(self.entry),
                 is_bold: position == winner && self.entry.contender.tuning.winner.is_some(),
                 is_hidden: position % stride != winner % stride,
-                ..Series::new(
-                    &label,
-                    Style::in_order(position, count),
-                    self.along.best_points(score, line),
-                )
-                .dotted()
+                ..Series::new(&label, Style::in_order(position, count), points).dotted()
             }
         };
         let series = lines.iter().enumerate().map(member).collect();
@@ -133,7 +148,7 @@ impl<'a> Plane<'a> {
             self.along.name(),
             self.across.name()
         );
-        self.figure(problem, score, ["family", "curves"], caption, Content::Chart(chart))
+        self.figure(problem, score, View::FAMILY, caption, Content::Chart(chart))
             .with_standard_errors()
     }
 
@@ -170,34 +185,28 @@ impl<'a> Plane<'a> {
             cells: self.slice.configurations.iter().filter_map(cell).collect(),
         };
         let caption = "Paler is better, on one scale for all of this problem's maps.";
-        let figure = self.figure(
-            problem,
-            score,
-            ["heat-map", "heat map"],
-            caption.to_owned(),
-            Content::HeatMap(map),
-        );
+        let figure =
+            self.figure(problem, score, View::HEAT_MAP, caption.to_owned(), Content::HeatMap(map));
         figure.holding("settings", self.slice.settings(self.entry))
     }
 
-    /// `names` are those of its files and of its view.
     fn figure(
         &self,
         problem: &DrawnProblem<'_>,
         score: Score<'_>,
-        names: [&str; 2],
+        view: View,
         caption: String,
         content: Content,
     ) -> Figure {
-        let [stem, view] = names;
         let label = self.entry.label();
-        let (along, across) = (self.along.name(), self.across.name());
-        let owner = if problem.entries.len() > 1 { format!("-{label}") } else { String::new() };
+        let along = self.along.name();
+        let across = self.across.name();
+        let owner = problem.file_suffix(self.entry);
         let title =
             format!("{} on {}", titled(label, &self.slice.settings(self.entry)), problem.name);
         let figure = Figure::new(
             Section::Planes,
-            format!("{stem}-{along}-{across}{owner}"),
+            format!("{}-{along}-{across}{owner}", view.file_stem),
             title,
             caption,
             content,
@@ -205,7 +214,7 @@ impl<'a> Plane<'a> {
         .chosen_by("metric", score.metric)
         .chosen_by("entry", label)
         .chosen_by("parameters", format!("{along} and {across}"))
-        .chosen_by("view", view)
+        .chosen_by("view", view.name)
         .holding("label", label);
         problem.claim(figure.main_if(self.is_saved && score.is_ranked()))
     }

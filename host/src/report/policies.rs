@@ -27,11 +27,11 @@ pub fn figures(problem: &DrawnProblem<'_>) -> Vec<Figure> {
         format!("Entries with no map: {missing}. They have no winner, or are not among the best {MOST_SHOWN}.")
     });
     let figure = |(entry, map): (&Entry<'_>, PolicyMap)| {
-        let (label, settings) = (entry.label(), &entry.contender.settings);
-        let owner = if problem.entries.len() > 1 { format!("-{label}") } else { String::new() };
+        let label = entry.label();
+        let settings = &entry.contender.settings;
         let figure = Figure::new(
             Section::Policies,
-            format!("policy{owner}"),
+            format!("policy{}", problem.file_suffix(entry)),
             format!("The greedy policy of {} on {}", titled(label, settings), problem.name),
             "At the end of up to 100 runs. An arrow is darker the more runs choose it. Episodes start \
              in yellow, and the learner is never in grey."

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
-use tdlab_plugin_api::{GridAxis, SearchGrid};
+use tdlab_plugin_api::GridAxis;
 
 use super::axis::Axis;
 use super::chart::{Chart, Point, Series};
-use super::entries::{DrawnProblem, Entry};
+use super::entries::DrawnProblem;
 use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
+use super::paths::Paths;
 use super::style::{Style, Styles};
-use crate::analysis::{Average, Mean, Quartiles, ReferenceSweep, setting_name};
-use crate::format::Role;
+use crate::analysis::{Average, Mean, ReferenceSweep, setting_name};
 use crate::protocol::{Mode, Protocol, Selection};
-use crate::record::{SearchRecord, Stage};
+use crate::record::Stage;
 use crate::results::{Detail, Order, Results};
 
 /// The strategies on one problem, which is one setting of the learner.
@@ -31,84 +31,18 @@ struct Panel<'a> {
     strategies: Vec<Paths<'a>>,
 }
 
-/// One configuration's searches, over its runs.
-struct Paths<'a> {
-    entry: &'a Entry<'a>,
-    configuration: usize,
-    /// Its place among its entry's configurations, where the winner is 0.
-    variant: usize,
-    style: Style,
-    /// At each mark, how many runs recommended each candidate that any did.
-    votes: Vec<HashMap<usize, u64>>,
-    /// At each mark, of the recommendation.
-    scores: Average,
-    regrets: Average,
-    /// For each parameter, each value's share of the budget, in per cent.
-    allocations: Vec<Average>,
-}
-
-impl<'a> Paths<'a> {
-    fn of_entry(entry: &'a Entry<'a>, styles: &Styles) -> Vec<Self> {
-        let tuning = &entry.contender.tuning;
-        let configurations = tuning.winner.iter().chain(&tuning.configurations).unique();
-        let paths = |(variant, &configuration)| Self {
-            entry,
-            configuration,
-            variant,
-            style: styles.of_variant(entry.label(), variant),
-            votes: Vec::new(),
-            scores: Average::default(),
-            regrets: Average::default(),
-            allocations: Vec::new(),
-        };
-        configurations.enumerate().map(paths).collect()
-    }
-
-    fn add(&mut self, search: &SearchRecord, grid: &SearchGrid, sweep: &ReferenceSweep<'_>) {
-        self.votes.resize_with(search.path.len(), HashMap::default);
-        for (votes, &candidate) in self.votes.iter_mut().zip(&search.path) {
-            *votes.entry(candidate).or_default() += 1;
-        }
-        let scores = search.path.iter().map(|&candidate| sweep.mean(candidate));
-        self.regrets.add(scores.clone().map(|score| sweep.regret(score)));
-        self.scores.add(scores);
-        self.allocations.resize_with(grid.axes.len(), Average::default);
-        for (axis, allocation) in self.allocations.iter_mut().enumerate() {
-            let mut shares = vec![0.0; grid.axes[axis].values.len()];
-            for (candidate, trials) in search.allocation.iter().enumerate() {
-                shares[grid.index(candidate, axis)] += 100.0 * trials / search.trials as f64;
-            }
-            allocation.add(shares.into_iter());
-        }
-    }
-
-    fn median_recommendations(&self, grid: &SearchGrid, axis: usize, marks: &[f64]) -> Vec<Point> {
-        let point = |(&x, votes): (&f64, &HashMap<usize, u64>)| {
-            let votes = votes.iter().map(|(&candidate, &count)| (candidate, count));
-            let Quartiles { lower, median, upper } = Quartiles::of_votes(grid, axis, votes);
-            Point { x, y: median, low: lower, high: upper }
-        };
-        marks.iter().zip(&self.votes).map(point).collect()
-    }
-
-    fn series(&self, points: Vec<Point>) -> Series {
-        let settings = self.entry.manifest().describe(self.configuration, &[Role::Strategy]);
-        let line = self.entry.line(&settings, points);
-        Series { style: self.style.clone(), is_bold: line.is_bold && self.variant == 0, ..line }
-    }
-}
-
 pub fn figures(
     results: &Results,
     problems: &[DrawnProblem<'_>],
     styles: &Styles,
 ) -> Result<Vec<Figure>> {
-    let mut panels = problems.iter().filter_map(|it| Panel::new(results, it, styles)).collect_vec();
+    let mut panels =
+        problems.iter().filter_map(|problem| Panel::new(results, problem, styles)).collect_vec();
     let mut places = HashMap::new();
     for (panel, Panel { strategies, .. }) in panels.iter().enumerate() {
-        places.extend(
-            strategies.iter().enumerate().map(|(at, paths)| (paths.configuration, (panel, at))),
-        );
+        for (strategy, paths) in strategies.iter().enumerate() {
+            places.insert(paths.configuration, (panel, strategy));
+        }
     }
     if places.is_empty() {
         return Ok(Vec::new());
@@ -142,7 +76,8 @@ fn reference_figure(panels: &[Panel<'_>], axis: usize) -> Figure {
             }
         }
         let style = Style::in_order(position, panels.len());
-        series.push(Series::new(&panel.setting, style, points(values, best.into_iter())).dotted());
+        let points = Point::all_with_errors(values, best);
+        series.push(Series::new(&panel.setting, style, points).dotted());
     }
     let others =
         if grid.axes.len() > 1 { ", with the other parameters at their best for it" } else { "" };
@@ -184,58 +119,58 @@ impl<'a> Panel<'a> {
     }
 
     fn figures(&self) -> Vec<Figure> {
-        let Self { protocol, selection, marks, .. } = self;
-        let grid = &selection.grid;
         let mut figures = Vec::new();
         // Online, the learning curves already show what following the recommendation gives.
-        if selection.mode == Mode::Trials {
-            let regret = self.against_budget("regret, %", Focus::Regret, |paths| {
-                points(marks, paths.regrets.means())
-            });
-            let caption = "How far the recommendation's score falls short of the best candidate's.";
-            figures.push(
-                self.figure(Section::Regret, "regret", "regret", caption, regret)
-                    .with_standard_errors(),
-            );
-            let focus = Focus::Settled(protocol.ranking.metric.better());
-            let score =
-                self.against_budget(&format!("mean {}", protocol.ranking), focus, |paths| {
-                    points(marks, paths.scores.means())
-                });
-            let caption = "The score of the recommendation.";
-            figures.push(
-                self.figure(Section::Regret, "error", "score", caption, score)
-                    .with_standard_errors(),
-            );
+        if self.selection.mode == Mode::Trials {
+            figures.push(self.regret_figure());
+            figures.push(self.score_figure());
         }
-        for (axis, stem) in selection.columns("path").iter().enumerate() {
-            let view = format!("recommended {}", grid.axes[axis].name);
-            let chart = self.against_budget(&view, Focus::Everything, |paths| {
-                paths.median_recommendations(grid, axis, marks)
-            });
-            let caption = "The median recommendation, with a band between the quartiles.";
-            figures.push(self.figure(Section::Searches, stem, &view, caption, chart));
+        for (axis, stem) in self.selection.columns("path").iter().enumerate() {
+            figures.push(self.recommendation_figure(axis, stem));
         }
-        for (axis, stem) in selection.columns("allocation").iter().enumerate() {
-            let GridAxis { name, values } = &grid.axes[axis];
-            let line = |paths: &Paths<'_>| {
-                let shares =
-                    paths.allocations.get(axis).map(|shares| points(values, shares.means()));
-                paths.series(shares.unwrap_or_default())
-            };
-            let series = self.strategies.iter().map(line).collect();
-            let chart = Chart::new(
-                Axis::for_values(name, values),
-                "share of the budget, %",
-                Focus::Everything,
-                series,
-            );
-            let caption = "Where the budget went.";
-            let view = format!("budget for each {name}");
-            let figure = self.figure(Section::Searches, stem, &view, caption, chart);
-            figures.push(figure.with_standard_errors());
+        for (axis, stem) in self.selection.columns("allocation").iter().enumerate() {
+            figures.push(self.allocation_figure(axis, stem));
         }
         figures
+    }
+
+    fn regret_figure(&self) -> Figure {
+        let line = |paths: &Paths<'_>| Point::all_with_errors(&self.marks, paths.regrets.means());
+        let chart = self.against_budget("regret, %", Focus::Regret, line);
+        let caption = "How far the recommendation's score falls short of the best candidate's.";
+        self.figure(Section::Regret, "regret", "regret", caption, chart).with_standard_errors()
+    }
+
+    fn score_figure(&self) -> Figure {
+        let ranking = self.protocol.ranking;
+        let line = |paths: &Paths<'_>| Point::all_with_errors(&self.marks, paths.scores.means());
+        let focus = Focus::Settled(ranking.metric.better());
+        let chart = self.against_budget(&format!("mean {ranking}"), focus, line);
+        let caption = "The score of the recommendation.";
+        self.figure(Section::Regret, "error", "score", caption, chart).with_standard_errors()
+    }
+
+    fn recommendation_figure(&self, axis: usize, stem: &str) -> Figure {
+        let grid = &self.selection.grid;
+        let view = format!("recommended {}", grid.axes[axis].name);
+        let line = |paths: &Paths<'_>| paths.median_recommendations(grid, axis, &self.marks);
+        let chart = self.against_budget(&view, Focus::Everything, line);
+        let caption = "The median recommendation, with a band between the quartiles.";
+        self.figure(Section::Searches, stem, &view, caption, chart)
+    }
+
+    fn allocation_figure(&self, axis: usize, stem: &str) -> Figure {
+        let GridAxis { name, values } = &self.selection.grid.axes[axis];
+        let mut series = Vec::new();
+        for paths in &self.strategies {
+            let shares = paths.allocations.get(axis).into_iter().flat_map(Average::means);
+            series.push(paths.series(Point::all_with_errors(values, shares)));
+        }
+        let x = Axis::for_values(name, values);
+        let chart = Chart::new(x, "share of the budget, %", Focus::Everything, series);
+        let view = format!("budget for each {name}");
+        let caption = "Where the budget went.";
+        self.figure(Section::Searches, stem, &view, caption, chart).with_standard_errors()
     }
 
     /// Searches by trials differ most in the first few, so those get a logarithmic axis.
@@ -253,12 +188,8 @@ impl<'a> Panel<'a> {
             (Mode::Trials, _) => Axis::linear("trials", &self.marks),
             (Mode::Online { .. }, _) => Axis::linear(self.protocol.length.unit, &self.marks),
         };
-        Chart::new(
-            axis,
-            y,
-            focus,
-            self.strategies.iter().map(|paths| paths.series(line(paths))).collect(),
-        )
+        let series = self.strategies.iter().map(|paths| paths.series(line(paths))).collect();
+        Chart::new(axis, y, focus, series)
     }
 
     fn figure(
@@ -280,8 +211,4 @@ impl<'a> Panel<'a> {
 
 fn capitalised(words: &str) -> String {
     words[..1].to_uppercase() + &words[1..]
-}
-
-fn points(xs: &[f64], means: impl Iterator<Item = Mean>) -> Vec<Point> {
-    xs.iter().zip(means).map(|(&x, mean)| Point::with_error(x, mean)).collect()
 }

@@ -80,7 +80,8 @@ pub struct Styles(HashMap<String, usize>);
 impl Styles {
     pub fn new(comparison: &Comparison) -> Self {
         let contenders = comparison.problems.iter().flat_map(|board| board.contenders());
-        let in_order = contenders.sorted_by_key(|it| (it.folder, it.tuning.configurations[0]));
+        let in_order =
+            contenders.sorted_by_key(|entry| (entry.folder, entry.tuning.configurations[0]));
         Self(in_order.map(|contender| contender.label.clone()).unique().zip(0..).collect())
     }
 

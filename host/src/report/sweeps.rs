@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::axis::Axis;
 use super::chart::{Chart, Point, Series};
-use super::curves::metrics;
 use super::entries::{DrawnProblem, Entry};
 use super::figure::{Content, Figure, Section};
 use super::focus::Focus;
@@ -49,10 +48,10 @@ pub fn figures(problem: &DrawnProblem<'_>) -> Vec<Figure> {
     let mut figures = Vec::new();
     for name in names.unique() {
         let sensitivity = Sensitivity::new(problem, &varied, name);
-        for metric in metrics(problem).into_iter().filter(|metric| !metric.is_own_curve()) {
-            figures.extend(
-                sensitivity.ways().iter().map(|&others| sensitivity.figure(metric, others)),
-            );
+        for metric in problem.scored_metrics() {
+            for &others in sensitivity.ways() {
+                figures.push(sensitivity.figure(metric, others));
+            }
         }
     }
     figures

@@ -34,8 +34,10 @@ impl<'a> Score<'a> {
     pub fn of(self, configuration: usize) -> Mean {
         let tally = &self.results.ledger.tallies[configuration];
         let metrics = &self.results.manifest.protocol.metrics;
+        if self.is_ranked() {
+            return Mean { value: tally.score(), error: tally.score_error() };
+        }
         match metrics.iter().position(|&metric| metric == self.metric) {
-            _ if self.is_ranked() => Mean { value: tally.score(), error: tally.score_error() },
             Some(position) => {
                 Mean { value: tally.mean(position), error: tally.standard_error(position) }
             }

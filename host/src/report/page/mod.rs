@@ -61,7 +61,7 @@ pub(super) fn render(
         "notes": comparison.remarks.notes,
         "warnings": comparison.remarks.warnings,
         "sections": gallery.sections,
-        "configurations": configurations.as_ref().map(|it| &it.title),
+        "configurations": configurations.as_ref().map(|rows| &rows.title),
         "style": include_str!("report.css"),
     });
     let mut templates = minijinja::Environment::new();

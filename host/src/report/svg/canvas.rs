@@ -8,7 +8,7 @@ use crate::text::printable;
 
 pub const WIDTH: f64 = 340.0;
 pub const MARGIN: f64 = 4.0;
-/// That is 8 points.
+/// 8 points.
 pub const FONT: f64 = 11.0;
 const NOTE_FONT: f64 = 10.0;
 pub const LINE_HEIGHT: f64 = 14.0;
@@ -73,7 +73,9 @@ impl Canvas {
     pub fn finish(self, title: &str, caption: &str) -> String {
         let height = (self.bottom + MARGIN).ceil();
         let [inches_wide, inches_high] = [WIDTH, height].map(|units| units / 100.0);
-        let (title, caption, body) = (escaped(title), escaped(caption), self.body);
+        let title = escaped(title);
+        let caption = escaped(caption);
+        let body = self.body;
         format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" width="{inches_wide}in" height="{inches_high}in" viewBox="0 0 {WIDTH} {height}" font-family="Helvetica, Arial, sans-serif" font-size="{FONT}" color="{INK}" fill="currentColor" role="img" aria-label="{title}">
 <desc>{caption}</desc><rect class="paper" width="{WIDTH}" height="{height}" fill="#fff"/>
@@ -88,8 +90,8 @@ pub fn escaped(text: &str) -> String {
     HtmlEscape(&printable(text)).to_string()
 }
 
-/// The most that it takes in any usual sans-serif font, as the reader's is not known. The figures are
-/// about those of DejaVu Sans, which is the widest.
+/// The reader's font is not known, so these are about the widths in DejaVu Sans, the widest of the
+/// usual sans-serif fonts.
 pub fn width(text: &str) -> f64 {
     let ems = |letter: char| match letter {
         'i' | 'j' | 'l' | '.' | ',' | ' ' | '\'' | ':' | ';' | '|' => 0.33,
@@ -128,7 +130,7 @@ pub fn cut_short(text: &str, room: f64) -> String {
     format!("{}…", longest_start(text, room - width("…")))
 }
 
-/// That fits in `room`, or else its first letter.
+/// The longest start of the text that fits in `room`, or else its first letter.
 fn longest_start(text: &str, room: f64) -> &str {
     let mut used = 0.0;
     let overflows = |&(position, letter): &(usize, char)| {

@@ -61,6 +61,11 @@ impl<'a> Frame<'a> {
         let [across, up] = [self.x.share(x), self.y.share(y)].map(|share| share.clamp(-FAR, FAR));
         [self.left + across * (self.right - self.left), self.bottom - up * HEIGHT]
     }
+
+    /// Whether a place is neither above the plot nor below it.
+    pub fn is_within_height(&self, [_, y]: [f64; 2]) -> bool {
+        (self.top..=self.bottom).contains(&y)
+    }
 }
 
 /// Adds ticks and a title at the bottom of the canvas. A grid goes up to `grid_top`.

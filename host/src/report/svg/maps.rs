@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::canvas::{Canvas, MARGIN, WIDTH, escaped};
 use super::frame::{Frame, draw_horizontal};
-use super::lines::{Legend, Mark};
+use super::legend::Legend;
+use super::mark::Mark;
 use crate::metrics::Better;
 use crate::report::axis::shortened;
 use crate::report::heat_map::{Cell, HeatMap};
@@ -38,16 +39,7 @@ pub fn draw_scores(canvas: &mut Canvas, map: &HeatMap) {
         draw_ring(canvas, frame.place(x, y));
     }
 
-    let stripe = (frame.right - frame.left) / f64::from(BAR_STRIPES);
-    for position in (0..BAR_STRIPES).map(f64::from) {
-        let fill = colour(map, (position + 0.5) / f64::from(BAR_STRIPES));
-        let (x, y) = (frame.left + position * stripe, canvas.bottom);
-        canvas.add(format_args!(
-            r#"<rect x="{x:.2}" y="{y:.1}" width="{stripe:.2}" height="{BAR_HEIGHT}" fill="{fill}" shape-rendering="crispEdges"/>"#
-        ));
-    }
-    canvas.bottom += BAR_HEIGHT;
-    draw_horizontal(canvas, &map.colours, [frame.left, frame.right], None);
+    draw_colour_bar(canvas, &frame, map);
     let mut legend = Legend::new(canvas);
     if best.is_some() {
         legend.item("best", draw_ring);
@@ -60,10 +52,22 @@ pub fn draw_scores(canvas: &mut Canvas, map: &HeatMap) {
         });
     }
     if map.cells.iter().any(|cell| cell.score.value.is_infinite()) {
-        legend.item(Mark::Diverged.meaning(), |canvas, at| {
-            Mark::Diverged.draw(canvas, at, "currentColor")
-        });
+        legend.mark(Mark::Diverged);
     }
+}
+
+fn draw_colour_bar(canvas: &mut Canvas, frame: &Frame<'_>, map: &HeatMap) {
+    let stripe = (frame.right - frame.left) / f64::from(BAR_STRIPES);
+    for position in (0..BAR_STRIPES).map(f64::from) {
+        let fill = colour(map, (position + 0.5) / f64::from(BAR_STRIPES));
+        let x = frame.left + position * stripe;
+        let y = canvas.bottom;
+        canvas.add(format_args!(
+            r#"<rect x="{x:.2}" y="{y:.1}" width="{stripe:.2}" height="{BAR_HEIGHT}" fill="{fill}" shape-rendering="crispEdges"/>"#
+        ));
+    }
+    canvas.bottom += BAR_HEIGHT;
+    draw_horizontal(canvas, &map.colours, [frame.left, frame.right], None);
 }
 
 fn draw_cell(canvas: &mut Canvas, frame: &Frame<'_>, map: &HeatMap, &Cell { x, y, score }: &Cell) {
@@ -75,10 +79,12 @@ fn draw_cell(canvas: &mut Canvas, frame: &Frame<'_>, map: &HeatMap, &Cell { x, y
     let places = [(&map.x, x), (&map.y, y)]
         .map(|(axis, at)| format!("{}={}", axis.label, shortened(&axis.show(at))));
     let title = escaped(&format!("{}: {value}", places.join(" ")));
-    let centre @ [across, down] = frame.place(x, y);
+    let centre = frame.place(x, y);
+    let [across, down] = centre;
     if map.is_grid {
         let [left, top] = frame.place(x - 0.5, y + 0.5);
-        let (wide, high) = (2.0 * (across - left), 2.0 * (down - top));
+        let wide = 2.0 * (across - left);
+        let high = 2.0 * (down - top);
         canvas.add(format_args!(
             r#"<rect x="{left:.2}" y="{top:.2}" width="{wide:.2}" height="{high:.2}" fill="{fill}" shape-rendering="crispEdges"><title>{title}</title></rect>"#
         ));
@@ -110,7 +116,8 @@ pub fn draw_policy(canvas: &mut Canvas, map: &PolicyMap) {
     let [rows, columns] =
         [0, 1].map(|axis| map.states().map(|(_, cell, _)| cell[axis] + 1).fold(1, i32::max));
     let side = ((WIDTH - 2.0 * MARGIN) / f64::from(columns)).min(TALLEST_POLICY / f64::from(rows));
-    let (left, top) = ((WIDTH - side * f64::from(columns)) / 2.0, canvas.bottom + MARGIN);
+    let left = (WIDTH - side * f64::from(columns)) / 2.0;
+    let top = canvas.bottom + MARGIN;
     canvas.add(format_args!(
         r#"<g transform="translate({left:.1} {top:.1}) scale({side:.3})"><rect width="{columns}" height="{rows}" fill="{BLANK_COLOUR}"/>"#
     ));
@@ -120,9 +127,10 @@ pub fn draw_policy(canvas: &mut Canvas, map: &PolicyMap) {
         canvas.add(format_args!(
             r#"<g transform="translate({column}.5 {row}.5)"><title>state {state}, by action: {percents}</title><rect x="-0.48" y="-0.48" width="0.96" height="0.96" fill="{fill}"/>"#
         ));
-        for (&[down, right], &share) in
-            map.grid.moves.iter().zip(shares).filter(|(_, share)| **share >= LEAST_SHARE)
-        {
+        for (&[down, right], &share) in map.grid.moves.iter().zip(shares) {
+            if share.is_nan() || share < LEAST_SHARE {
+                continue;
+            }
             let degrees = f64::from(down).atan2(right.into()).to_degrees();
             canvas.add(format_args!(
                 r#"<polygon points="{ARROW}" transform="rotate({degrees:.0})" fill="{ARROW_COLOUR}" opacity="{share:.2}"/>"#

@@ -2,8 +2,10 @@
 
 mod canvas;
 mod frame;
+mod legend;
 mod lines;
 mod maps;
+mod mark;
 mod ticks;
 
 use canvas::Canvas;

@@ -10,6 +10,10 @@ use crate::text::exact;
 const MOST_TICKS: f64 = 8.0;
 /// A logarithmic axis of fewer decades holds too few powers of ten, so it has even ticks.
 const FEWEST_DECADES: f64 = 0.7;
+/// One of more decades than this has ticks only at powers of ten.
+const MOST_DIVIDED_DECADES: i64 = 4;
+/// In decades. No float is so far from 1, so this stride leaves one tick at most.
+const WIDEST_STRIDE: i64 = 400;
 /// A category's name is cut short for its neighbours' sake, but not to less than this.
 const LEAST_NAME_WIDTH: f64 = 60.0;
 
@@ -55,24 +59,29 @@ fn candidates(axis: &Axis) -> Box<dyn Iterator<Item = Vec<f64>> + '_> {
     if !axis.is_log || (high / low).log10() < FEWEST_DECADES {
         return Box::new(even_ticks(low, high));
     }
-    let exponents = [low.log10().floor() as i64, high.log10().ceil() as i64];
-    let decades = move |digits: &'static [i64], stride: i64| {
-        let powers = (exponents[0]..=exponents[1]).filter(|exponent| exponent % stride == 0);
-        powers
-            .cartesian_product(digits)
-            .map(|(exponent, &digit)| decimal(digit, exponent))
-            .collect()
+    Box::new(log_ticks(axis))
+}
+
+/// The values that were tried, then a few in each decade, and then fewer and fewer powers of ten.
+fn log_ticks(axis: &Axis) -> impl Iterator<Item = Vec<f64>> {
+    let [low, high] = axis.range;
+    let lowest = low.log10().floor() as i64;
+    let highest = high.log10().ceil() as i64;
+    let in_decades = move |digits: &[i64], stride: i64| {
+        let exponents = (lowest..=highest).filter(|exponent| exponent % stride == 0);
+        let pairs = exponents.cartesian_product(digits);
+        pairs.map(|(exponent, &digit)| decimal(digit, exponent)).collect_vec()
     };
-    let tried = (!axis.values.is_empty()).then(|| axis.values.clone());
-    let few_decades = exponents[1] - exponents[0] <= 4;
-    let with_minor_ticks = [&[1, 2, 5][..], &[1, 3]].into_iter().filter(move |_| few_decades);
-    let with_minor_ticks = with_minor_ticks.map(move |digits| decades(digits, 1));
-    Box::new(
-        tried
-            .into_iter()
-            .chain(with_minor_ticks)
-            .chain((1..=400).map(move |stride| decades(&[1], stride))),
-    )
+    let mut dense = Vec::new();
+    if !axis.values.is_empty() {
+        dense.push(axis.values.clone());
+    }
+    if highest - lowest <= MOST_DIVIDED_DECADES {
+        dense.push(in_decades(&[1, 2, 5], 1));
+        dense.push(in_decades(&[1, 3], 1));
+    }
+    let powers = (1..=WIDEST_STRIDE).map(move |stride| in_decades(&[1], stride));
+    dense.into_iter().chain(powers)
 }
 
 /// The multiples of 1, 2 and 5 times a power of ten, and then of the next power.
@@ -80,14 +89,16 @@ fn even_ticks(low: f64, high: f64) -> impl Iterator<Item = Vec<f64>> {
     let least_step = (high - low) / MOST_TICKS;
     let exponent = least_step.log10().floor().clamp(-320.0, 305.0) as i64;
     let steps = (exponent..exponent + 3).cartesian_product([1, 2, 5]);
-    steps.filter(move |&(exponent, digit)| decimal(digit, exponent) >= least_step).map(
-        move |(exponent, digit)| {
-            let first = (low / decimal(digit, exponent)).floor() as i64;
-            let multiple =
-                |index| decimal(first.saturating_add(index).saturating_mul(digit), exponent);
-            (0..MOST_TICKS as i64 + 2).map(multiple).collect()
-        },
-    )
+    let wide_enough =
+        steps.filter(move |&(exponent, digit)| decimal(digit, exponent) >= least_step);
+    wide_enough.map(move |(exponent, digit)| multiples_from(low, digit, exponent))
+}
+
+/// Enough multiples of `digit` × 10^`exponent` to cover an axis that starts at `low`.
+fn multiples_from(low: f64, digit: i64, exponent: i64) -> Vec<f64> {
+    let first = (low / decimal(digit, exponent)).floor() as i64;
+    let multiple = |index| decimal(first.saturating_add(index).saturating_mul(digit), exponent);
+    (0..MOST_TICKS as i64 + 2).map(multiple).collect()
 }
 
 /// Written out and read back, a tick is the decimal that its label shows.
