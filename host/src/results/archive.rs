@@ -28,60 +28,79 @@ pub fn set_aside(store: &Store<'_>, ledger: &mut Ledger, claim: &Claim) -> Resul
     for path in ledger.stale.extract_if(.., |path| path.starts_with(&store.folder)) {
         ledger.files.remove(&path);
         let Some(Ok(file)) = RunFile::read(&path)? else { continue };
-        let mut is_copy = !file.sources().is_empty();
-        for source in file.sources() {
-            if !is_intact.contains_key(&source) {
-                let hash = files::hash_of(&archive.join(format!("{source}.parquet")))?;
-                is_intact.insert(source.clone(), hash.as_ref() == Some(&source));
-            }
-            is_copy &= is_intact[&source];
-        }
+        let is_copy = is_copy_of_intact_files(&file, &archive, &mut is_intact)?;
         claim.check()?;
         if is_copy {
             files::remove(&path)?;
         } else if file.contents().is_some() {
             files::move_into(&path, &archive)?;
         } else {
-            files::move_into(
-                &path,
-                &layout::stage_folder(&store.root.join(FORMAT_1), store.stage),
-            )?;
+            let old_archive = layout::stage_folder(&store.root.join(FORMAT_1), store.stage);
+            files::move_into(&path, &old_archive)?;
         }
     }
     Ok(())
 }
 
+/// Whether the archive still has all that the file was copied from. `is_intact` remembers the
+/// answer for each source.
+fn is_copy_of_intact_files(
+    file: &RunFile,
+    archive: &Path,
+    is_intact: &mut HashMap<String, bool>,
+) -> Result<bool> {
+    let sources = file.sources();
+    for source in &sources {
+        if !is_intact.contains_key(source) {
+            let hash = files::hash_of(&archive.join(format!("{source}.parquet")))?;
+            is_intact.insert(source.clone(), hash.as_ref() == Some(source));
+        }
+    }
+    Ok(!sources.is_empty() && sources.iter().all(|source| is_intact[source]))
+}
+
 /// Copies back into view the runs that the ledger lacks, and adds them to it.
 pub fn restore(store: &Store<'_>, ledger: &mut Ledger, claim: &Claim) -> Result<()> {
-    let mut records = Vec::new();
-    let mut sources = Vec::new();
-    let mut bytes = 0;
+    let mut batch = Batch::default();
     let mut written = Vec::new();
-    let mut write = |records: &mut Vec<Record>, sources: &mut Vec<String>| {
-        let sources = std::mem::take(sources).into_iter().unique().collect_vec();
-        written.push(store.write(&records.iter().collect_vec(), &sources, claim)?);
-        records.clear();
-        anyhow::Ok(())
-    };
-    recover(store, ledger, |record, from| {
-        for source in from {
-            if sources.last() != Some(source) {
-                sources.push(source.clone());
-            }
-        }
-        bytes += record.bytes();
-        records.push(record);
-        if bytes >= FILE_BYTES {
-            bytes = 0;
-            write(&mut records, &mut sources)?;
+    recover(store, ledger, |record, sources| {
+        batch.add(record, sources);
+        if batch.bytes >= FILE_BYTES {
+            written.push(std::mem::take(&mut batch).write(store, claim)?);
         }
         Ok(())
     })?;
-    if !records.is_empty() {
-        write(&mut records, &mut sources)?;
+    if !batch.records.is_empty() {
+        written.push(batch.write(store, claim)?);
     }
     ledger.files.extend(written);
     Ok(())
+}
+
+/// The restored runs that are to share a file.
+#[derive(Default)]
+struct Batch {
+    records: Vec<Record>,
+    /// The hashes of the files that they came from.
+    sources: Vec<String>,
+    bytes: usize,
+}
+
+impl Batch {
+    fn add(&mut self, record: Record, sources: &[String]) {
+        for source in sources {
+            if self.sources.last() != Some(source) {
+                self.sources.push(source.clone());
+            }
+        }
+        self.bytes += record.bytes();
+        self.records.push(record);
+    }
+
+    fn write(self, store: &Store<'_>, claim: &Claim) -> Result<PathBuf> {
+        let sources = self.sources.into_iter().unique().collect_vec();
+        store.write(&self.records.iter().collect_vec(), &sources, claim)
+    }
 }
 
 /// Adds to the ledger the runs that it lacks and that are in the archive or in its stale files.
@@ -111,13 +130,24 @@ pub fn recover(
         }
     }
 
-    // Earlier scenarios may each have measured some of what this one wants.
+    recover_from_pieces(store, ledger, &wanted, &partial_files, take)
+}
+
+/// Earlier scenarios may each have measured some of what this one wants.
+fn recover_from_pieces(
+    store: &Store<'_>,
+    ledger: &mut Ledger,
+    wanted: &Contents,
+    partial_files: &[(PathBuf, Contents)],
+    mut take: impl FnMut(Record, &[String]) -> Result<()>,
+) -> Result<()> {
+    let manifest = store.manifest;
     if !wanted.is_covered_by(partial_files.iter().map(|(_, contents)| contents)) {
         return Ok(());
     }
     let mut pieces = HashMap::<RunId, Vec<Piece<'_>>>::new();
     let shared =
-        partial_files.iter().map(|(_, contents)| contents.shared_with(&wanted)).collect_vec();
+        partial_files.iter().map(|(_, contents)| contents.shared_with(wanted)).collect_vec();
     for ((path, _), contents) in partial_files.iter().zip(&shared) {
         for record in read(path, store, contents)? {
             let id = record.id;
@@ -126,7 +156,7 @@ pub fn recover(
             }
             let of_run = pieces.entry(id).or_default();
             of_run.push(Piece { record, contents, path });
-            if let Some(whole) = join(of_run, &wanted, manifest.protocol.points()) {
+            if let Some(whole) = join(of_run, wanted, manifest.protocol.points()) {
                 let sources = of_run.iter().map(|piece| hash_in_name(piece.path)).collect_vec();
                 pieces.remove(&id);
                 ledger.add(manifest, &whole);
@@ -160,15 +190,16 @@ fn hash_in_name(path: &Path) -> String {
 struct Piece<'a> {
     record: Record,
     contents: &'a Contents,
-    path: &'a PathBuf,
+    path: &'a Path,
 }
 
 /// `None` while something is lacking.
 fn join(pieces: &[Piece<'_>], wanted: &Contents, points: usize) -> Option<Record> {
     let mut scores = Scores::with_capacity(wanted.metrics.len(), points);
     for (position, metric) in wanted.metrics.iter().enumerate() {
-        let score = pieces.iter().find_map(|Piece { record, contents, .. }| {
-            Some(record.scores.of(contents.metrics.iter().position(|held| held == metric)?))
+        let score = pieces.iter().find_map(|piece| {
+            let held_at = piece.contents.metrics.iter().position(|held| held == metric)?;
+            Some(piece.record.scores.of(held_at))
         })?;
         scores.push(score.mean, score.last, score.curve.iter().copied());
         scores.set_replicates(position, score.replicates.to_vec());

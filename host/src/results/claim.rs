@@ -115,12 +115,13 @@ pub fn claim(folder: &Path, manifest: &mut Manifest, discards: bool) -> Result<(
     fs_err::create_dir_all(folder)?;
     manifest.locate_inputs(folder);
 
-    // The shards of one study come by the same token, and so do not displace one another.
-    let identity = manifest.identity()?;
     let old_token = stored.as_ref().and_then(|stored| stored.claim.as_deref()).unwrap_or_default();
     let (old_number, old_identity) = old_token.split_once('-').unwrap_or_default();
+    let old_number: u64 = old_number.parse().unwrap_or(0);
+    // The shards of one study get the same token, and so do not displace one another.
+    let identity = manifest.identity()?;
     let is_new = discards || old_identity != identity;
-    let number = old_number.parse().unwrap_or(0_u64) + u64::from(is_new);
+    let number = old_number + u64::from(is_new);
     manifest.claim = Some(format!("{number}-{identity}"));
 
     if is_new && stored.as_ref().is_some_and(|stored| stored.format > 1) {

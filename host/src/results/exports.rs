@@ -46,9 +46,9 @@ impl Results {
             |record, row| {
                 let Some(search) = &record.search else { return Ok(()) };
                 let values = selection.grid.values(search.selected).map(|(_, value)| exact(value));
-                let cells = values
-                    .chain([search.trials.to_string(), search.steps.to_string()])
-                    .collect_vec();
+                let mut cells = values.collect_vec();
+                cells.push(search.trials.to_string());
+                cells.push(search.steps.to_string());
                 row(&cells.iter().map(String::as_str).collect_vec())
             },
         )

@@ -39,18 +39,19 @@ pub(super) fn set_aside_tables(folder: &Path, manifest: &Manifest) -> Result<()>
     let destination = folder.join(FORMAT_1);
     let latest = claims(folder).pop().unwrap_or(folder.join(Manifest::FILE));
     // Another process may have been quicker, and have written the new manifest too.
-    let bytes = files::read(&latest)?;
-    if let Some(bytes) = bytes.filter(|bytes| Manifest::format_of(bytes).is_ok_and(|it| it == 1)) {
-        files::write_bytes(&destination.join(Manifest::FILE), bytes)?;
-        files::sync(&destination.join(Manifest::FILE))?;
-        Outputs::open(folder, Some(manifest))?.move_all(&destination)?;
-        for path in layout::failure_files(folder)? {
-            files::move_into(&path, &destination.join(FAILURES))?;
-        }
-        for path in layout::event_files(folder)? {
-            let subfolder = path.strip_prefix(folder)?.parent().unwrap_or(Path::new(""));
-            files::move_into(&path, &destination.join(subfolder))?;
-        }
+    let Some(bytes) = files::read(&latest)? else { return Ok(()) };
+    if !matches!(Manifest::format_of(&bytes), Ok(1)) {
+        return Ok(());
+    }
+    files::write_bytes(&destination.join(Manifest::FILE), bytes)?;
+    files::sync(&destination.join(Manifest::FILE))?;
+    Outputs::open(folder, Some(manifest))?.move_all(&destination)?;
+    for path in layout::failure_files(folder)? {
+        files::move_into(&path, &destination.join(FAILURES))?;
+    }
+    for path in layout::event_files(folder)? {
+        let subfolder = path.strip_prefix(folder)?.parent().unwrap_or(Path::new(""));
+        files::move_into(&path, &destination.join(subfolder))?;
     }
     Ok(())
 }

@@ -84,7 +84,8 @@ pub fn is_event_stream(path: &Path) -> Result<bool> {
     const ENOUGH_BYTES: u64 = 64;
     let head = files::read_start(path, ENOUGH_BYTES)?.unwrap_or_default();
     // A kill may have left less than a line.
-    let is_whole_start = head.starts_with(START) && head.windows(STAGE.len()).any(|it| it == STAGE);
+    let is_whole_start =
+        head.starts_with(START) && head.windows(STAGE.len()).any(|bytes| bytes == STAGE);
     Ok(is_whole_start || START.starts_with(&head))
 }
 

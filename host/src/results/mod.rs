@@ -14,10 +14,13 @@ mod ledger;
 pub mod notes;
 mod outputs;
 mod prune;
+mod run_columns;
 mod run_file;
 mod run_set;
 mod store;
+mod tally;
 mod upkeep;
+mod window;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -28,12 +31,14 @@ pub use csv::Csv;
 pub use format_1::keep_old_tables;
 use itertools::Itertools;
 pub use layout::{EVENTS, SHARD_EVENTS};
-pub use ledger::{Ledger, RunScores, Tally};
+pub use ledger::Ledger;
 pub use outputs::Outputs;
 pub use run_file::Detail;
 pub use run_set::RunSet;
-pub use store::{Order, Store};
+pub use store::Store;
+pub use tally::{RunScores, Tally};
 pub use upkeep::{Pruned, Upkeep};
+pub use window::Order;
 
 use crate::format::Manifest;
 use crate::record::Stage;
@@ -108,10 +113,12 @@ impl Results {
 
     /// The first configuration that failed, and why.
     pub fn first_failure(&self) -> Option<String> {
-        let mut tallies = self.ledger.tallies.iter().enumerate();
-        let (index, reason) =
-            tallies.find_map(|(index, it)| Some((index, it.failure.as_ref()?)))?;
-        Some(format!("{} failed: {reason}", self.manifest.title(index)))
+        for (configuration, tally) in self.ledger.tallies.iter().enumerate() {
+            if let Some(reason) = &tally.failure {
+                return Some(format!("{} failed: {reason}", self.manifest.title(configuration)));
+            }
+        }
+        None
     }
 
     /// The sound files of the study's own runs. Two may hold the same run.

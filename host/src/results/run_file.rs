@@ -1,26 +1,18 @@
-//! The columns of a Parquet file of runs.
+//! Reading a Parquet file of runs.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
-use parquet::file::metadata::KeyValue;
 
-use super::codec::{self, Cells, Decoder};
+use super::codec::Decoder;
 use super::contents::Contents;
+use super::run_columns::{CONTENTS, HEADINGS, SOURCES, headings};
 use crate::files;
-use crate::format::{ColumnKind, Manifest, StoredConfiguration};
+use crate::format::Manifest;
 use crate::metrics::Metric;
 use crate::protocol::Selection;
 use crate::record::{Record, RunId, Scores, SearchRecord};
-
-/// A hash of what a file takes from the manifest: its labels and parameter columns.
-const HEADINGS: &str = "tdlab.headings";
-/// Its [`Contents`]. A file of format 1 has no such note.
-const CONTENTS: &str = "tdlab.contents";
-/// If it is a copy of archived runs, the hashes of the files that they came from.
-const SOURCES: &str = "tdlab.sources";
 
 /// How much of each run to read.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,161 +27,6 @@ impl Detail {
     pub fn for_ranking(manifest: &Manifest) -> Self {
         if manifest.protocol.ranking.is_whole() { Self::Scores } else { Self::Whole }
     }
-}
-
-type NamedCells<'a> = (String, Cells<'a>);
-
-/// The configurations of some records. A cell is worked out once for each, and then repeated.
-struct Configurations<'a> {
-    distinct: Vec<&'a StoredConfiguration>,
-    /// Each record's position in `distinct`.
-    positions: Vec<usize>,
-}
-
-impl<'a> Configurations<'a> {
-    fn of(manifest: &'a Manifest, ids: impl Iterator<Item = RunId>) -> Self {
-        let mut distinct = Vec::new();
-        let mut positions = Vec::new();
-        let mut position_of = vec![None; manifest.configurations.len()];
-        for id in ids {
-            let index = id.configuration;
-            positions.push(*position_of[index].get_or_insert_with(|| {
-                distinct.push(&manifest.configurations[index]);
-                distinct.len() - 1
-            }));
-        }
-        Self { distinct, positions }
-    }
-
-    fn cells<T: Clone>(&self, cell: impl Fn(&StoredConfiguration) -> T) -> Vec<T> {
-        let cells = self.distinct.iter().map(|configuration| cell(configuration)).collect_vec();
-        self.positions.iter().map(|&position| cells[position].clone()).collect()
-    }
-
-    fn texts(&self, text: impl Fn(&StoredConfiguration) -> Option<String>) -> Cells<'static> {
-        Cells::Texts(self.cells(|configuration| Some(text(configuration)?.into_bytes().into())))
-    }
-
-    fn headings(&self, manifest: &Manifest) -> String {
-        let rows = self.distinct.iter().sorted_by_key(|it| it.key);
-        let rows = rows.map(|it| (it.key, &it.label, &it.values)).collect_vec();
-        let columns =
-            manifest.columns.iter().map(|column| (&column.name, column.kind)).collect_vec();
-        let has_searches = manifest.protocol.selection.is_some();
-        let all = (rows, columns, has_searches, manifest.has_recording());
-        files::hash(&serde_json::to_vec(&all).expect("it has no maps"))
-    }
-}
-
-pub(super) fn encode(
-    manifest: &Manifest,
-    records: &[&Record],
-    contents: &Contents,
-    sources: &[String],
-    out: impl Write + Send,
-) -> Result<()> {
-    let configurations = Configurations::of(manifest, records.iter().map(|record| record.id));
-    let mut repetitive = configuration_columns(manifest, &configurations);
-    let status = |record: &&Record| {
-        let status = if record.diverged_at.is_some() { "diverged" } else { "ok" };
-        Some(bytes::Bytes::from(status).into())
-    };
-    repetitive.push(("status".to_owned(), Cells::Texts(records.iter().map(status).collect())));
-    let varied = run_columns(manifest, records);
-    let notes = vec![
-        KeyValue::new(HEADINGS.to_owned(), configurations.headings(manifest)),
-        KeyValue::new(CONTENTS.to_owned(), contents.to_note()),
-        KeyValue::new(SOURCES.to_owned(), sources.join(" ")),
-    ];
-    codec::encode(repetitive, varied, notes, out)
-}
-
-fn configuration_columns(
-    manifest: &Manifest,
-    configurations: &Configurations<'_>,
-) -> Vec<NamedCells<'static>> {
-    let mut columns = vec![
-        ("label".to_owned(), configurations.texts(|it| Some(it.label.clone()))),
-        ("learner".to_owned(), configurations.texts(|it| Some(it.learner.clone()))),
-        ("strategy".to_owned(), configurations.texts(|it| it.strategy.clone())),
-    ];
-    for (at, column) in manifest.columns.iter().enumerate() {
-        let cells = match column.kind {
-            ColumnKind::Integer => {
-                Cells::Integers(configurations.cells(|it| it.values[at].as_i64()))
-            }
-            ColumnKind::Real => {
-                Cells::Reals(configurations.cells(|it| it.values[at].as_f64().unwrap_or(f64::NAN)))
-            }
-            ColumnKind::Flag => Cells::Flags(configurations.cells(|it| it.values[at].as_bool())),
-            ColumnKind::Text => {
-                configurations.texts(|it| (!it.values[at].is_null()).then(|| it.show(at)))
-            }
-        };
-        columns.push((column.name.clone(), cells));
-    }
-    let keys = Cells::Integers(configurations.cells(|it| Some(it.key as i64)));
-    columns.push(("configuration".to_owned(), keys));
-    columns
-}
-
-fn run_columns<'a>(manifest: &Manifest, records: &[&'a Record]) -> Vec<NamedCells<'a>> {
-    let integers = |cell: &dyn Fn(&Record) -> Option<u64>| {
-        Cells::Integers(records.iter().map(|record| Some(cell(record)? as i64)).collect())
-    };
-    let reals = |cell: &dyn Fn(&Record) -> f64| {
-        Cells::Reals(records.iter().map(|record| cell(record)).collect())
-    };
-    let lists = |cell: &dyn Fn(&Record) -> &[f64]| {
-        Cells::Lists(records.iter().map(|record| cell(record).into()).collect())
-    };
-    let mut columns = Vec::new();
-    let mut add = |name: &str, cells| columns.push((name.to_owned(), cells));
-    add("run", integers(&|record| Some(record.id.run)));
-    for (position, metric) in manifest.protocol.metrics.iter().enumerate() {
-        let name = metric.column_name();
-        add(&name, reals(&|record| record.scores.of(position).mean));
-        add(&format!("{name}_final"), reals(&|record| record.scores.of(position).last));
-        add(&format!("{name}_curve"), lists(&|record| record.scores.of(position).curve));
-        if manifest.has_recording() {
-            add(
-                &format!("{name}_replicates"),
-                lists(&|record| record.scores.of(position).replicates),
-            );
-        }
-    }
-    add("diverged_at", integers(&|record| record.diverged_at));
-    let cause = |record: &&Record| record.diverged_by.as_deref().map(Into::into);
-    add("diverged_by", Cells::Texts(records.iter().map(cause).collect()));
-    add("reward_rate", reals(&|record| record.reward_rate));
-    add("weights", lists(&|record| &record.weights));
-    add("values", lists(&|record| &record.values));
-    if let Some(selection) = &manifest.protocol.selection {
-        fn search(record: &Record) -> Option<&SearchRecord> {
-            record.search.as_deref()
-        }
-        let grid = &selection.grid;
-        for (axis, name) in selection.columns("selected").iter().enumerate() {
-            add(
-                name,
-                reals(&|record| {
-                    search(record).map_or(f64::NAN, |it| grid.value(it.selected, axis))
-                }),
-            );
-        }
-        add("trials", integers(&|record| search(record).map(|it| it.trials)));
-        add("steps", integers(&|record| search(record).map(|it| it.steps)));
-        add("seconds", reals(&|record| search(record).map_or(f64::NAN, |it| it.seconds)));
-        for (axis, name) in selection.columns("path").iter().enumerate() {
-            let path = |record: &&Record| {
-                let candidates = search(record).map_or(&[][..], |it| &it.path);
-                candidates.iter().map(|&candidate| grid.value(candidate, axis)).collect()
-            };
-            add(name, Cells::Lists(records.iter().map(path).collect()));
-        }
-        add("allocation", lists(&|record| search(record).map_or(&[], |it| &it.allocation)));
-    }
-    columns
 }
 
 pub(super) struct RunFile(Decoder);
@@ -221,8 +58,9 @@ impl RunFile {
     /// Each row's run; `None` where the manifest does not list it.
     pub fn ids(&self, manifest: &Manifest) -> Result<Vec<Option<RunId>>> {
         let mut ids = Vec::with_capacity(self.0.rows());
-        for (key, run) in self.0.integers("configuration")?.into_iter().zip(self.0.integers("run")?)
-        {
+        let keys = self.0.integers("configuration")?;
+        let runs = self.0.integers("run")?;
+        for (key, run) in keys.into_iter().zip(runs) {
             let key = key.context("a row has no configuration")? as u64;
             let run = run.context("a row has no run")? as u64;
             let listed = manifest.position(key).filter(|&position| run < manifest.runs(position));
@@ -237,11 +75,10 @@ impl RunFile {
             return Ok(self.contents().is_none());
         }
         let ids = self.ids(manifest)?;
-        let headings =
-            || Configurations::of(manifest, ids.iter().flatten().copied()).headings(manifest);
-        Ok(self.0.note(CONTENTS) == Some(&wanted.to_note())
-            && !ids.contains(&None)
-            && self.0.note(HEADINGS) == Some(&headings()))
+        if self.0.note(CONTENTS) != Some(&wanted.to_note()) || ids.contains(&None) {
+            return Ok(false);
+        }
+        Ok(self.0.note(HEADINGS) == Some(&headings(manifest, ids.into_iter().flatten())))
     }
 
     /// The runs that the manifest lists, with only these contents.
@@ -321,14 +158,15 @@ impl Reader<'_> {
     }
 
     fn searches(&self, selection: Option<&Selection>) -> Result<Vec<Option<Box<SearchRecord>>>> {
-        let has_columns =
-            |it: &&Selection| it.columns("selected").iter().all(|name| self.file.has_column(name));
-        let Some(selection) = selection.filter(has_columns) else {
-            return Ok(vec![None; self.file.rows()]);
-        };
+        let no_searches = || Ok(vec![None; self.file.rows()]);
+        let Some(selection) = selection else { return no_searches() };
+        let selected_columns = selection.columns("selected");
+        if !selected_columns.iter().all(|name| self.file.has_column(name)) {
+            return no_searches();
+        }
         // Both are by parameter, and then by row.
         let selected: Vec<_> =
-            selection.columns("selected").iter().map(|name| self.file.reals(name)).try_collect()?;
+            selected_columns.iter().map(|name| self.file.reals(name)).try_collect()?;
         let paths: Vec<_> =
             selection.columns("path").iter().map(|name| self.lists(name)).try_collect()?;
         let path = |row: usize| {

@@ -10,24 +10,16 @@ use itertools::Itertools;
 use super::claim::Claim;
 use super::contents::Contents;
 use super::layout::{self, DAMAGED, TEMPORARY};
-use super::run_file::{self, Detail, RunFile};
+use super::run_columns;
+use super::run_file::{Detail, RunFile};
 use super::run_set::RunSet;
+use super::window::{Order, Window};
 use crate::files::{self, Staged};
 use crate::format::Manifest;
 use crate::record::{Record, Stage};
 
-/// The memory for runs that are being put in order.
-const SORT_BYTES: usize = 64 << 20;
-/// The new files that one pass of that sorting takes in.
+/// The new files that one pass of sorting takes in.
 const FILES_AHEAD: usize = 4;
-
-/// The order in which runs are visited. Either way, a configuration's runs come in theirs.
-#[derive(Clone, Copy)]
-pub enum Order {
-    ByConfiguration,
-    /// Nearer to how they are stored, and so quicker.
-    ByRun,
-}
 
 /// What a file in a stage's folder turns out to be.
 pub(super) enum Found {
@@ -59,7 +51,7 @@ impl<'a> Store<'a> {
     pub fn write(&self, records: &[&Record], sources: &[String], claim: &Claim) -> Result<PathBuf> {
         let contents = Contents::wanted(self.manifest, self.stage);
         let staged = Staged::new(&self.root.join(TEMPORARY), &self.folder, |out| {
-            run_file::encode(self.manifest, records, &contents, sources, out)
+            run_columns::encode(self.manifest, records, &contents, sources, out)
         })?;
         let path = self.folder.join(format!("{}.parquet", staged.hash));
         staged.rename(&path)?;
@@ -124,41 +116,29 @@ impl<'a> Store<'a> {
         detail: Detail,
         mut visit: impl FnMut(&Record) -> Result<()>,
     ) -> Result<()> {
-        let place = |record: &Record| match order {
-            Order::ByConfiguration => (record.id.configuration as u64) << 32 | record.id.run,
-            Order::ByRun => record.id.run << 32 | record.id.configuration as u64,
-        };
+        // Of the files that have been read.
         let mut spans: HashMap<PathBuf, Range<u64>> = HashMap::new();
         let mut first = 0;
         // Each pass takes the earliest runs that fit, from the files that can have them.
         while first < u64::MAX {
             let starts = spans.values().map(|span| span.start).filter(|&start| start >= first);
-            let mut end = starts.sorted().nth(FILES_AHEAD).map_or(u64::MAX, |it| it.max(first + 1));
-            let outside = spans.iter().filter(|(_, span)| span.end <= first || span.start >= end);
+            let end = starts.sorted().nth(FILES_AHEAD).map_or(u64::MAX, |end| end.max(first + 1));
+            let mut window = Window::new(order, first..end);
+            let outside = spans.iter().filter(|(_, span)| !window.overlaps(span));
             let mut skipped = outside.map(|(path, _)| path.clone()).collect();
-            let mut window = Vec::<Record>::new();
-            let mut bytes = 0;
             self.scan(&mut skipped, detail, |path, found| {
                 // The ledger has warned of the other stages' damage.
                 if let (Found::Damaged(error), Stage::Fresh) = (&found, self.stage) {
                     self.warn_of_damage(path, error);
                 }
                 let records = if let Found::Runs(records) = found { records } else { Vec::new() };
-                let span = records.iter().map(place).minmax().into_option();
-                spans.insert(path.to_owned(), span.map_or(0..0, |(least, most)| least..most + 1));
-                let wanted = records.into_iter().filter(|it| (first..end).contains(&place(it)));
-                window.extend(wanted.inspect(|record| bytes += record.bytes()));
-                if bytes > SORT_BYTES {
-                    window.sort_unstable_by_key(place);
-                    end = place(&window[window.len() / 2]).max(place(&window[0]) + 1);
-                    window.retain(|record| place(record) < end);
-                    bytes = window.iter().map(Record::bytes).sum();
-                }
+                spans.insert(path.to_owned(), order.span(&records));
+                window.add(records);
                 Ok(())
             })?;
-            window.sort_unstable_by_key(place);
-            window.iter().dedup_by(|a, b| a.id == b.id).try_for_each(&mut visit)?;
-            first = end;
+            window.sort();
+            window.records.iter().dedup_by(|a, b| a.id == b.id).try_for_each(&mut visit)?;
+            first = window.places.end;
         }
         Ok(())
     }
