@@ -7,7 +7,9 @@ use tdlab_plugin_api::abi::{self, Parameter};
 
 use super::arithmetic::tidy;
 use super::cursor::Cursor;
-use super::sweep::{self, Sampling, Span};
+use super::range::{Sampling, Span};
+use super::sweep;
+use super::value::allowed;
 use super::yaml::{Node, usual_key};
 use crate::limits;
 use crate::plugins::Setting;
@@ -89,9 +91,8 @@ impl Axis {
         let Some(base) = siblings.iter().position(is_base) else {
             let known = siblings.iter().filter(|other| can_be_base(other));
             let hint = text::suggestion(&name, known.map(|other| other.name.get()));
-            return Err(of
-                .place
-                .refusal(format_args!("`{name}` is not another number here; {hint}")));
+            let fault = format!("`{name}` is not another number here; {hint}");
+            return Err(of.place.refusal(fault));
         };
         let any_number = Parameter::new("ratio", "", abi::REAL);
         self.values = sweep::values(&ratio, &any_number)?;
@@ -110,7 +111,7 @@ impl Axis {
         for (ratio, value) in iproduct!(&self.values, &base.values) {
             let product = multiply(ratio, value);
             if !self.parameter.allows(product) {
-                let allowed = sweep::allowed(self.parameter);
+                let allowed = allowed(self.parameter);
                 let product = exact(product);
                 anyhow::bail!("expected {allowed}, but {ratio} times {name}={value} is {product}");
             }

@@ -134,11 +134,11 @@ fn assign(
         (_, Ok(0)) => assign(node, rest, value, path, written),
         (_, Ok(index)) => refuse!("there is only one entry, so no entry {index}"),
         (Node::Map(pairs), _) => {
-            let position =
-                pairs.iter().position(|(other, _)| other.usual == key.usual).unwrap_or(pairs.len());
-            if position == pairs.len() {
+            let known = pairs.iter().position(|(other, _)| other.usual == key.usual);
+            let position = known.unwrap_or_else(|| {
                 pairs.push((key.clone(), Node::Null));
-            }
+                pairs.len() - 1
+            });
             let (_, child) = &mut pairs[position];
             assign(child, rest, value, path_to(PathSegment::Key(key.usual.clone())), written)
         }

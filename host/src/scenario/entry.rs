@@ -9,7 +9,8 @@ use super::axis::{Axis, Form, multiply};
 use super::cursor::Cursor;
 use super::declared::{Declared, FeatureKind};
 use super::place::Place;
-use super::sweep::Sampling;
+use super::range::Sampling;
+use super::read::positive;
 use super::yaml::Node;
 use crate::limits;
 use crate::plugins::{Kind, Plugin, Registry, Setting};
@@ -86,17 +87,9 @@ impl<T: Declared> Entry<T> {
     ) -> Result<Self> {
         let mut entry = Self::with_defaults(declared, item.place.clone());
         let mut pairs = if matches!(item.node, Node::Map(_)) { item.pairs()? } else { Vec::new() };
-        // In a file, a blank is likelier a slip than a wish for the default.
-        let is_removed =
-            |value: &Cursor<'_>| *value.node == Node::Null && value.place.is_assigned();
-        // A plugin's own parameter of that name comes first.
-        let is_samples =
-            |key: &str| key == "samples" && entry.axes.iter().all(|it| it.name() != key);
-        let position = pairs.iter().position(|(key, _)| is_samples(key));
-        let samples =
-            position.map(|position| pairs.remove(position).1).filter(|it| !is_removed(it));
-        let count = samples.as_ref().map(|it| it.whole_number(1, limits::CONFIGURATIONS.most));
-        let sampling = count.transpose()?.map(|count| Sampling { seed: context.seed, count });
+        let samples = entry.take_samples(&mut pairs);
+        let count = positive(samples.clone(), limits::CONFIGURATIONS.most)?;
+        let sampling = count.map(|count| Sampling { seed: context.seed, count });
 
         for (key, value) in pairs {
             match (key, entry.axes.iter_mut().find(|axis| axis.name() == key)) {
@@ -128,6 +121,16 @@ impl<T: Declared> Entry<T> {
         Ok(entry)
     }
 
+    /// Takes out the value of `samples`, unless the plugin has a parameter of that name.
+    fn take_samples<'a>(&self, pairs: &mut Vec<(&str, Cursor<'a>)>) -> Option<Cursor<'a>> {
+        if self.axes.iter().any(|axis| axis.name() == "samples") {
+            return None;
+        }
+        let position = pairs.iter().position(|&(key, _)| key == "samples")?;
+        let (_, samples) = pairs.remove(position);
+        (!is_removed(&samples)).then_some(samples)
+    }
+
     fn drop_repeated_samples(&mut self) {
         let identity = |&sample: &usize| {
             let drawn = self.axes.iter().filter(|axis| axis.is_drawn());
@@ -147,9 +150,8 @@ impl<T: Declared> Entry<T> {
                 && !selected.iter().any(|name| name == key)
             {
                 let help = axis.parameter.help.get();
-                return Err(self
-                    .place
-                    .refusal(format_args!("{} needs `{key}`: {help}", self.name())));
+                let fault = format!("{} needs `{key}`: {help}", self.name());
+                return Err(self.place.refusal(fault));
             }
         }
         Ok(())
@@ -217,8 +219,11 @@ impl<T: Declared> Entry<T> {
     /// The entry with its defaults written out, but for the parameters that are selected.
     pub fn to_json(&self, is_selected: impl Fn(&str) -> bool) -> Json {
         let mut map = Map::from_iter([("use".to_owned(), self.name().into())]);
-        let mut add =
-            |key: &str, value: Option<Json>| map.extend(value.map(|it| (key.to_owned(), it)));
+        let mut add = |key: &str, value: Option<Json>| {
+            if let Some(value) = value {
+                map.insert(key.to_owned(), value);
+            }
+        };
         add("label", self.label.as_deref().map(Json::from));
         add("samples", self.samples.map(Json::from));
         add("features", features_to_json(&self.features));
@@ -242,6 +247,11 @@ pub fn features_to_json(entries: &[Entry<FeatureKind>]) -> Option<Json> {
 /// The sets of features in a list, counting each point of a sweep.
 pub fn count_features(entries: &[Entry<FeatureKind>]) -> f64 {
     entries.iter().map(Entry::size).sum()
+}
+
+/// Only a `--set` can remove a key. In a file, a blank is likelier a slip than a wish for the default.
+fn is_removed(value: &Cursor<'_>) -> bool {
+    *value.node == Node::Null && value.place.is_assigned()
 }
 
 /// The value of an entry's `use`, or the entry itself if it is a bare name.

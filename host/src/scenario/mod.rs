@@ -9,10 +9,12 @@ mod entry;
 mod locate;
 mod place;
 mod problems;
+mod range;
 mod read;
 pub mod schema;
 mod select;
 mod sweep;
+mod value;
 mod yaml;
 
 pub use axis::{Axis, Form};
@@ -23,8 +25,8 @@ pub use place::Place;
 pub use problems::{Policy, PolicyFile, ProblemEntry};
 pub use read::{SHARE_OF_RUN, is_share_of_run, read_entry, read_features};
 use strum::{Display, EnumString, VariantArray};
-pub use sweep::allowed;
 use tdlab_plugin_api::SearchGrid;
+pub use value::allowed;
 
 use crate::plugins::Plugin;
 

@@ -133,7 +133,7 @@ fn read_one(
     let gamma = gamma.map_or(Ok(Vec::new()), |gamma| discounts(&gamma))?;
     let max_episode_steps = positive(max_episode_steps, MAX_LENGTH)?;
     let environments = Entry::read_plugins(&environment, Kind::Environment, registry, context)?;
-    let features = features.map_or(Ok(Vec::new()), |it| Entry::read_features(&it, context))?;
+    let features = features.map_or(Ok(Vec::new()), |list| Entry::read_features(&list, context))?;
     let targets = target.map_or(Ok(Vec::new()), |target| policies(&target))?;
     let behaviours = behaviour.map_or(Ok(Vec::new()), |behaviour| policies(&behaviour))?;
     let entry = |environment| ProblemEntry {

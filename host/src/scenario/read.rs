@@ -64,11 +64,7 @@ impl Scenario {
             runs: positive(runs, limits::RUNS.most)?,
             length: length(steps, episodes)?,
             problems: problems::read(problems, top, registry, context)?,
-            metrics: metrics
-                .iter()
-                .flat_map(Cursor::items)
-                .map(|item| read_name(&item))
-                .try_collect()?,
+            metrics: names(metrics)?,
             every: positive(every, MAX_LENGTH)?,
             horizon: positive(horizon, limits::HELD_STEPS.most / 2)?,
             rank_metric: rank_metric.as_ref().map(read_name).transpose()?,
@@ -116,6 +112,10 @@ pub(super) fn positive(value: Field<'_>, most: u64) -> Result<Option<u64>> {
 
 pub(super) fn read_name(value: &Cursor<'_>) -> Result<Name> {
     Ok(Name { text: value.text()?, place: value.place.clone() })
+}
+
+fn names(list: Field<'_>) -> Result<Vec<Name>> {
+    list.iter().flat_map(Cursor::items).map(|item| read_name(&item)).collect()
 }
 
 fn choices<T: Copy + PartialEq + ToString + VariantArray>(list: Field<'_>) -> Result<Vec<T>> {

@@ -1,14 +1,15 @@
 //! A JSON Schema of scenarios, for editors.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Parameter};
 
-use super::{Declared, FeatureKind, ModeName, Output, axis, problems, read, sweep};
+use super::{Declared, FeatureKind, ModeName, Output, axis, problems, range, read};
 use crate::plugins::{Kind, Registry, Setting};
 
 pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
-    let plugins = |kind: Kind| entry(registry.all().iter().copied().filter(|it| it.kind == kind));
+    let plugins =
+        |kind: Kind| entry(registry.all().iter().copied().filter(|plugin| plugin.kind == kind));
     let count =
         |help: &str| json!({"description": help, "type": ["number", "string"], "minimum": 1});
     let metric = json!({"enum": metrics});
@@ -51,16 +52,16 @@ pub fn schema(registry: &Registry, metrics: &[&str]) -> Json {
         "sinks": one_or_more(one_of::<Output>()),
     });
     let like_the_top = |key| match key {
-        "label" => json!({"description": "The name to show in results."}),
+        "label" => label(),
         _ => json!({"$ref": format!("#/properties/{key}")}),
     };
     properties["problems"] =
         one_or_more(object(named(problems::KEYS, problems::KEYS.map(like_the_top))));
     assert!(read::KEYS.iter().all(|key| properties.get(key).is_some()), "a key has no schema");
     let number = json!({"type": ["number", "string"]});
-    let scale = one_of::<sweep::Spacing>();
+    let scale = one_of::<range::Spacing>();
     let range =
-        named(sweep::RANGE_KEYS, [number.clone(), number.clone(), number.clone(), number, scale]);
+        named(range::RANGE_KEYS, [number.clone(), number.clone(), number.clone(), number, scale]);
     let mut schema = object(properties);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "tdlab scenario".into();
@@ -91,24 +92,29 @@ fn one_or_more(item: Json) -> Json {
 }
 
 fn entry(all: impl IntoIterator<Item = impl Declared>) -> Json {
-    let forms = all.into_iter().flat_map(|declared| {
-        let mut properties =
-            Map::from_iter([("use".to_owned(), json!({"const": declared.name()}))]);
-        properties
-            .insert("label".to_owned(), json!({"description": "The name to show in results."}));
-        let samples = json!({"description": "Draws from the ranges that have no steps."});
-        properties.insert("samples".to_owned(), samples);
+    let mut forms = Vec::new();
+    for declared in all {
+        let name = json!({"const": declared.name()});
+        let mut properties = json!({
+            "use": name,
+            "label": label(),
+            "samples": {"description": "Draws from the ranges that have no steps."},
+        });
         if declared.is_learner() {
-            properties.insert("features".to_owned(), json!({"$ref": "#/definitions/features"}));
+            properties["features"] = json!({"$ref": "#/definitions/features"});
         }
-        properties.extend(
-            declared.parameters().iter().map(|it| (it.name.get().to_owned(), parameter(it))),
-        );
-        let mut long = object(properties.into());
-        long["required"] = json!(["use"]);
-        [json!({"const": declared.name()}), long]
-    });
-    json!({"anyOf": forms.collect::<Vec<_>>()})
+        for own in declared.parameters() {
+            properties[own.name.get()] = parameter(own);
+        }
+        let mut with_parameters = object(properties);
+        with_parameters["required"] = json!(["use"]);
+        forms.extend([name, with_parameters]);
+    }
+    json!({"anyOf": forms})
+}
+
+fn label() -> Json {
+    json!({"description": "The name to show in results."})
 }
 
 fn parameter(parameter: &Parameter) -> Json {

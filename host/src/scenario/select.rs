@@ -5,8 +5,8 @@ use itertools::Itertools;
 use tdlab_plugin_api::{GridAxis, SearchGrid, abi};
 
 use super::cursor::Cursor;
+use super::range::RANGE_KEYS;
 use super::read::{MAX_LENGTH, numbers, positive, read_name};
-use super::sweep::RANGE_KEYS;
 use super::yaml::{Node, usual_key};
 use super::{Entry, ModeName, Place, Select};
 use crate::plugins::Plugin;
