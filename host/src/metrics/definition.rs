@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::error::refuse;
 use crate::experience::{Experience, RunBank};
@@ -212,24 +213,24 @@ impl Reading {
     pub fn keep_lane(&mut self, lane: usize) {
         let lanes = self.sums.len();
         for numbers in [&mut self.sums, &mut self.counts, &mut self.replicates] {
-            let mut positions = (0..lanes).cycle();
-            numbers.retain(|_| positions.next() == Some(lane));
+            let mut lane_of_next = (0..lanes).cycle();
+            numbers.retain(|_| lane_of_next.next() == Some(lane));
         }
     }
 
     pub fn add(&mut self, other: &Self) {
-        for (sum, more) in self.sums.iter_mut().zip(&other.sums) {
-            *sum += more;
-        }
-        for (count, more) in self.counts.iter_mut().zip(&other.counts) {
-            *count += more;
-        }
+        add_to(&mut self.sums, &other.sums);
+        add_to(&mut self.counts, &other.counts);
         if self.replicates.len() < other.replicates.len() {
             self.replicates.resize(other.replicates.len(), 0.0);
         }
-        for (sum, more) in self.replicates.iter_mut().zip(&other.replicates) {
-            *sum += more;
-        }
+        add_to(&mut self.replicates, &other.replicates);
+    }
+}
+
+fn add_to(totals: &mut [f64], amounts: &[f64]) {
+    for (total, amount) in totals.iter_mut().zip(amounts) {
+        *total += amount;
     }
 }
 
@@ -270,10 +271,8 @@ impl<'a> Conditions<'a> {
     /// An absorbing state takes all the weight, and every learner would then score about 0.
     pub(super) fn check_state_weights(self, metric: &str, weights: &[f64]) -> Result<()> {
         let problem = &self.task.problem;
-        let mut weighted = (0..weights.len()).filter(|&position| weights[position] > 0.0);
-        let first = weighted.next();
-        if let Some(position) = first
-            && weighted.next().is_none()
+        let weighted = weights.iter().positions(|&weight| weight > 0.0);
+        if let Ok(position) = weighted.exactly_one()
             && weights.len() > 1
             && !problem.is_episodic()
         {

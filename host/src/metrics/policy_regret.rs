@@ -44,18 +44,8 @@ impl Judge {
 
     fn regret(&self, problem: &Problem, policy: &[f64]) -> f64 {
         let description = problem.description();
-        let actions = description.actions as usize;
         let reachable = ReachableStates::new(description, policy);
-        let mut hasher = Xxh3Default::new();
-        for &state in &reachable.states {
-            let row = &policy[state as usize * actions..][..actions];
-            for action in
-                (0..).zip(row).filter(|&(_, &chance)| chance > 0.0).map(|(action, _)| action)
-            {
-                hasher.update([state, action].map(u32::to_le_bytes).as_flattened());
-            }
-        }
-        let key = hasher.digest128();
+        let key = policy_hash(policy, description.actions as usize, &reachable);
         let regrets = || self.regrets.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&regret) = regrets().get(&key) {
             return regret;
@@ -75,6 +65,20 @@ impl Judge {
         regrets.insert(key, regret.amount);
         regret.amount
     }
+}
+
+/// Of the actions that it may take, in the states that it reaches.
+fn policy_hash(policy: &[f64], actions: usize, reachable: &ReachableStates) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    for &state in &reachable.states {
+        let chances = &policy[state as usize * actions..][..actions];
+        for (action, &chance) in (0..).zip(chances) {
+            if chance > 0.0 {
+                hasher.update([state, action].map(u32::to_le_bytes).as_flattened());
+            }
+        }
+    }
+    hasher.digest128()
 }
 
 impl Definition for PolicyRegret {

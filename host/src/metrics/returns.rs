@@ -46,14 +46,17 @@ struct GrowingModel {
 
 fn resolve_horizon(problem: &Problem, given: Option<u64>) -> usize {
     let until_faded = |gamma: f64| (FADED.ln() / gamma.ln()).abs().ceil().max(1.0) as u64;
-    given.unwrap_or(problem.gamma.map_or(HORIZON, until_faded).min(HORIZON)) as usize
+    let default = problem.gamma.map_or(HORIZON, until_faded).min(HORIZON);
+    given.unwrap_or(default) as usize
 }
 
 /// How far [`Returns::of_next_block`] must see, unless an episode ends sooner.
 pub(super) fn steps_to_look_ahead(problem: &Problem, horizon: Option<u64>) -> usize {
+    if problem.is_episodic() {
+        return usize::MAX;
+    }
     let one_return = BLOCK_STEPS + resolve_horizon(problem, horizon);
     match problem.gamma {
-        _ if problem.is_episodic() => usize::MAX,
         Some(_) => one_return,
         // Two returns, and as much again so that the model is not made of those alone.
         None => 3 * one_return,
@@ -75,15 +78,7 @@ impl Returns {
             is_off_policy: problem.off_policy,
             horizon: resolve_horizon(problem, horizon),
             well_known_visits,
-            model: GrowingModel {
-                states: problem.description().states,
-                seen: None,
-                counts: Vec::new(),
-                steps: 0,
-                solution: None,
-                steps_when_solved: 0,
-                typical: Vec::new(),
-            },
+            model: GrowingModel::new(problem.description().states),
             is_counting: Self::may_be_cut(problem),
             counted_ahead: 0,
             returns: Vec::new(),
@@ -157,6 +152,18 @@ impl Returns {
 }
 
 impl GrowingModel {
+    fn new(states: u32) -> Self {
+        Self {
+            states,
+            seen: None,
+            counts: Vec::new(),
+            steps: 0,
+            solution: None,
+            steps_when_solved: 0,
+            typical: Vec::new(),
+        }
+    }
+
     fn count(&mut self, steps: &[Transition]) {
         let seen = self.seen.get_or_insert_with(|| SeenStates::new(self.states));
         for step in steps {
@@ -168,7 +175,10 @@ impl GrowingModel {
     fn refresh(&mut self, gamma: Option<f64>, has_just_terminated: bool) {
         let has_grown = self.steps as f64 >= GROWTH * self.steps_when_solved as f64;
         let is_due = has_grown || (has_just_terminated && self.solution.is_none());
-        let Some(seen) = self.seen.as_ref().filter(|_| is_due) else { return };
+        if !is_due {
+            return;
+        }
+        let Some(seen) = &self.seen else { return };
         self.solution = seen.solve(&self.counts, gamma);
         self.steps_when_solved = self.steps;
         if let (Some(solution), None) = (&self.solution, gamma) {

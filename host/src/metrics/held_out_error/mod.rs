@@ -4,6 +4,7 @@
 //! A simulator gives each run a second stream for this. A recording has what the run has not yet
 //! reached.
 
+mod reader;
 mod recorded;
 mod sample;
 
@@ -27,7 +28,7 @@ const FEWEST_STEPS: u64 = 50;
 const MOST_GUESSED: f64 = 0.1;
 /// At most this share of the target policy's actions may be missing from the experience.
 const MOST_UNCOVERED: f64 = 0.2;
-/// A simulator is checked for those on at most this many steps.
+/// A simulator could run for ever, so those two shares are judged on at most this many steps.
 const CHECKED_STEPS: u64 = 1 << 20;
 /// Continuous observations are each a state of their own, so only so many steps of them are
 /// counted, and predictions are judged at only so many of those.

@@ -20,7 +20,8 @@ const FEWEST_HELD_OUT: usize = 10;
 const LEARNED_WEIGHT: f64 = 0.01;
 /// The resamplings of the parts, from which a score's noise is judged.
 const REPLICATES: usize = 20;
-/// The edges that may be solved for in all. A larger model gets fewer replicates and fewer cuts.
+/// Each replicate at each cut solves the model anew, so a large model gets fewer of both: about this
+/// many edges are solved for in all.
 const SOLVED_EDGES: usize = 4_000_000;
 const FEWEST_REPLICATES: usize = 8;
 const FEWEST_CUTS: usize = 3;
@@ -62,13 +63,10 @@ impl CountedRecording {
         let sample = Sample::count(problem, StreamId::default(), &lengths, u64::MAX)?;
 
         let solves = SOLVED_EDGES / sample.seen.edge_count();
-        let replicates = (solves / FEWEST_CUTS).clamp(FEWEST_REPLICATES, REPLICATES);
+        let affordable = (solves / FEWEST_CUTS).clamp(FEWEST_REPLICATES, REPLICATES);
         // More of them than parts would claim more degrees of freedom than there are.
-        let replicates = replicates.min(lengths.len());
+        let replicates = affordable.min(lengths.len());
         let cuts = (solves / replicates).max(FEWEST_CUTS);
-        let mut generator = Generator::seed_from_u64(0);
-        let mut draw = |_| generator.random_range(0..lengths.len());
-        let replicates = (0..replicates).map(|_| lengths.iter().map(&mut draw).collect());
         let are_observations = problem.environment.has_unique_observations();
         let stride = if are_observations {
             sample.seen.states.len().div_ceil(JUDGED_OBSERVATIONS)
@@ -78,7 +76,7 @@ impl CountedRecording {
         Ok(Self {
             judged_states: sample.seen.states.iter().copied().step_by(stride).collect(),
             stride,
-            replicates: replicates.collect(),
+            replicates: draw_replicates(replicates, lengths.len()),
             parts_in_a_cut: lengths.len().div_ceil(cuts),
             sample,
             part_ends,
@@ -131,9 +129,19 @@ impl CountedRecording {
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         Target {
             values: judged(target.values),
-            weights: weights.iter().map(|it| it / total).collect(),
+            weights: weights.iter().map(|weight| weight / total).collect(),
         }
     }
+}
+
+/// Each is as many parts as there are, drawn with replacement.
+fn draw_replicates(count: usize, parts: usize) -> Vec<Vec<usize>> {
+    let mut generator = Generator::seed_from_u64(0);
+    let mut replicates = Vec::new();
+    for _ in 0..count {
+        replicates.push((0..parts).map(|_| generator.random_range(0..parts)).collect());
+    }
+    replicates
 }
 
 /// About equal parts. They are whole episodes where there are enough, or where returns do not fade.

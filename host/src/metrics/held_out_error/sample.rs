@@ -1,18 +1,13 @@
 //! Experience counted in parts, and the values that any mix of those parts gives.
 
 use anyhow::Result;
-use tdlab_plugin_api::abi::{self, Transition};
 
-use crate::limits;
+use super::reader::Reader;
 use crate::metrics::corrections::Corrector;
-use crate::problem::{Problem, Stream, StreamId};
-use crate::scenario::{Length, Unit};
+use crate::problem::{Problem, StreamId};
+use crate::scenario::Length;
 use crate::truth::{CountedValues, EdgeCount, SeenStates};
 
-/// The steps read at once. A return that goes past them is finished by the counted model.
-const CHUNK_STEPS: usize = 4096;
-/// With no discount and no end, a return's noise grows with its length, so it is cut sooner.
-const AVERAGE_REWARD_CHUNK_STEPS: usize = 256;
 /// Returns count only as far as they differ from the model by this many times their noise.
 const NOISE_MARGIN: f64 = 2.0;
 
@@ -187,7 +182,9 @@ impl Sample {
             };
         };
         let mut values = counted.values.clone();
-        if let Some(whole) = self.whole.as_ref().filter(|_| self.trust_in_returns > 0.0) {
+        if let Some(whole) = &self.whole
+            && self.trust_in_returns > 0.0
+        {
             for (state, corrections) in self.mixed_corrections(weights).iter().enumerate() {
                 if corrections.visits > 0.0 {
                     let mean_return = whole.values[state] + corrections.sum / corrections.visits;
@@ -204,46 +201,4 @@ impl Sample {
 
 impl PartWeight {
     pub const FULL: Self = Self { in_values: 1.0, in_visits: 1.0 };
-}
-
-/// A stream, read in chunks.
-struct Reader<'a> {
-    stream: Stream<'a>,
-    buffer: Vec<Transition>,
-    steps: u64,
-    most_steps: u64,
-}
-
-impl<'a> Reader<'a> {
-    fn new(problem: &'a Problem, id: StreamId, most_steps: u64) -> Result<Self> {
-        let chunk_steps =
-            if problem.gamma.is_some() { CHUNK_STEPS } else { AVERAGE_REWARD_CHUNK_STEPS };
-        let buffer = vec![Transition::default(); chunk_steps];
-        Ok(Self { stream: problem.open(id)?, buffer, steps: 0, most_steps })
-    }
-
-    fn read(&mut self, length: Length, mut visit: impl FnMut(&[Transition])) -> Result<()> {
-        let mut remaining = length.count;
-        let mut episode_steps = 0;
-        while remaining > 0 && self.steps < self.most_steps {
-            let (room, episodes) = match length.unit {
-                Unit::Steps => (self.buffer.len().min(remaining as usize), u64::MAX),
-                Unit::Episodes => (self.buffer.len(), remaining),
-            };
-            let room = (room as u64).min(self.most_steps - self.steps) as usize;
-            let written = self.stream.fill(&mut self.buffer[..room], episodes)?;
-            anyhow::ensure!(written > 0, "the environment's experience ran out");
-            let steps = &self.buffer[..written];
-            visit(steps);
-            self.steps += written as u64;
-            let completed = match length.unit {
-                Unit::Steps => written,
-                Unit::Episodes => steps.iter().filter(|it| it.ending != abi::CONTINUING).count(),
-            };
-            remaining = remaining.saturating_sub(completed as u64);
-            episode_steps = if completed > 0 { 0 } else { episode_steps + written };
-            limits::check_episode(episode_steps as u64)?;
-        }
-        Ok(())
-    }
 }
