@@ -78,23 +78,25 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells> {
             cells(reader, column, |out, &flag| out.write_all(if flag { b"1" } else { b"0" }))
         }
         ColumnReader::Int32ColumnReader(reader) => {
-            cells(reader, column, |out, &it| whole(out, it.into()))
+            cells(reader, column, |out, &number| whole(out, number.into()))
         }
         ColumnReader::Int64ColumnReader(reader) => {
-            cells(reader, column, |out, &it| whole(out, it.into()))
+            cells(reader, column, |out, &number| whole(out, number.into()))
         }
         ColumnReader::FloatColumnReader(reader) => {
-            cells(reader, column, |out, &it| real(out, it.into()))
+            cells(reader, column, |out, &number| real(out, number.into()))
         }
-        ColumnReader::DoubleColumnReader(reader) => cells(reader, column, |out, &it| real(out, it)),
+        ColumnReader::DoubleColumnReader(reader) => {
+            cells(reader, column, |out, &number| real(out, number))
+        }
         ColumnReader::ByteArrayColumnReader(reader) => {
-            cells(reader, column, |out, it| bytes(out, it.as_bytes()))
+            cells(reader, column, |out, value| bytes(out, value.as_bytes()))
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
             let is_half = column.logical_type_ref() == Some(&parquet::basic::LogicalType::Float16);
-            cells(reader, column, |out, it| match *it.as_bytes() {
+            cells(reader, column, |out, value| match *value.as_bytes() {
                 [low, high] if is_half => real(out, half::f16::from_le_bytes([low, high]).into()),
-                _ => bytes(out, it.as_bytes()),
+                _ => bytes(out, value.as_bytes()),
             })
         }
         ColumnReader::Int96ColumnReader(reader) => {
@@ -131,20 +133,27 @@ fn cells<T: DataType>(
         let Cells { text, spans } = &mut cells;
         if repetition == 0 {
             spans.push(text.len()..text.len());
-            text.extend(is_list.then_some(b'['));
+            if is_list {
+                text.push(b'[');
+            }
         } else if repetition == column.max_rep_level() {
+            // The list goes on, so its closing bracket was too early.
             text.pop();
             text.push(b' ');
         } else {
             text.push(b'[');
         }
-        let is_there = definitions.get(level).is_none_or(|&it| it == column.max_def_level());
-        match is_there.then(|| values.next()).flatten() {
+        let is_there =
+            definitions.get(level).is_none_or(|&definition| definition == column.max_def_level());
+        let value = if is_there { values.next() } else { None };
+        match value {
             Some(value) => write(text, value)?,
             None if is_list => text.extend(b"nan"),
             None => {}
         }
-        text.extend(is_list.then_some(b']'));
+        if is_list {
+            text.push(b']');
+        }
         if let Some(span) = spans.last_mut() {
             span.end = text.len();
         }

@@ -98,7 +98,8 @@ fn run(plugin: &'static Plugin, check_name: &str, given: &[String]) -> Result<Fi
     }
     let settings = read_entry(plugin, &assignments)?.points().next().unwrap_or_default();
     let check = checks(plugin.kind, plugin.acts()).iter().find(|check| check.name == check_name);
-    (check.context("no such check")?.run)(&Subject { plugin, settings })
+    let check = check.context("no such check")?;
+    (check.run)(&Subject { plugin, settings })
 }
 
 /// An ordinary λ or n, or else any number that the parameter allows.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use strum::VariantArray;
 use tdlab_plugin_api::abi::{self, Ending};
 
-use super::definition::{Check, Finding, nanoseconds_per_unit};
+use super::definition::{Check, Finding, nanoseconds_per_unit, pass_unless_all_refused};
 use super::rig::{Learned, Rig, Variant};
 use super::subject::{Subject, unless_refused};
 use crate::plugins::Setting;
@@ -42,13 +42,7 @@ pub(super) const CHECKS: &[Check] = &[
 ];
 
 fn each_variant(subject: &Subject, check: fn(&Subject, Variant) -> Result<()>) -> Result<Finding> {
-    let mut finding = Finding::Skipped("it refuses the test problem, or diverges on it".to_owned());
-    for &variant in Variant::VARIANTS {
-        if unless_refused(check(subject, variant))?.is_some() {
-            finding = Finding::Passed;
-        }
-    }
-    Ok(finding)
+    pass_unless_all_refused(Variant::VARIANTS.iter().map(|&variant| check(subject, variant)))
 }
 
 fn started(subject: &Subject, settings: &[Setting], variant: Variant, seed: u64) -> Result<Rig> {

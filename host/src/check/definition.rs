@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::subject::Subject;
+use super::subject::{Subject, unless_refused};
 
 /// The least time over which speed is measured.
 const TIMING_SPAN: Duration = Duration::from_millis(50);
@@ -70,6 +70,19 @@ impl Check {
             run,
         }
     }
+}
+
+/// Passes if no attempt fails and some attempt is not refused.
+pub(super) fn pass_unless_all_refused(
+    attempts: impl Iterator<Item = Result<()>>,
+) -> Result<Finding> {
+    let mut finding = Finding::Skipped("it refuses the test problem, or diverges on it".to_owned());
+    for attempt in attempts {
+        if unless_refused(attempt)?.is_some() {
+            finding = Finding::Passed;
+        }
+    }
+    Ok(finding)
 }
 
 /// Times `work`, which returns the number of units that it did.

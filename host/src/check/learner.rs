@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use tdlab_plugin_api::abi::{self, Transition};
 
-use super::definition::{Check, Finding, nanoseconds_per_unit};
+use super::definition::{Check, Finding, nanoseconds_per_unit, pass_unless_all_refused};
 use super::subject::{Subject, unless_refused};
 use super::synthetic::{LAYOUTS, SyntheticTask, learn, results};
 use crate::error::Refusal;
@@ -65,15 +65,13 @@ fn agree(found: &[f64], expected: &[f64], when: &str) -> Result<()> {
 }
 
 fn each_layout(subject: &Subject, check: fn(&SyntheticTask<'_>) -> Result<()>) -> Result<Finding> {
-    let mut finding = Finding::Skipped("it refuses the test problem, or diverges on it".to_owned());
-    for layout in LAYOUTS {
-        let task = SyntheticTask::new(subject, layout);
-        let outcome = task.and_then(|task| task.expected().and_then(|_| check(&task)));
-        if unless_refused(outcome)?.is_some() {
-            finding = Finding::Passed;
-        }
-    }
-    Ok(finding)
+    let attempt = |layout| {
+        let task = SyntheticTask::new(subject, layout)?;
+        // A learner that diverges on it is refused here.
+        task.expected()?;
+        check(&task)
+    };
+    pass_unless_all_refused(LAYOUTS.into_iter().map(attempt))
 }
 
 fn on_any_task(

@@ -55,7 +55,8 @@ impl Variant {
     fn observe(self, states: &[u32], out: &mut States) {
         *out = States::default();
         if self == Self::Table {
-            return out.indices.extend(states);
+            out.indices.extend(states);
+            return;
         }
         out.indices.extend(states.iter().map(|state| state / 3));
         out.indices.extend(states.iter().map(|state| 10 + state % 7));
@@ -77,12 +78,14 @@ impl Rig {
     ) -> Result<Self> {
         let is_episodic = !subject.plugin.has(abi::AVERAGE_REWARD);
         let kind = if is_episodic { abi::EPISODIC } else { abi::AVERAGE_REWARD };
-        let general = abi::LIMITS_ACTIONS | abi::HAS_VALUES;
+        let traits = match variant {
+            Variant::General => abi::LIMITS_ACTIONS | abi::HAS_VALUES,
+            Variant::Table | Variant::Tiles => abi::BINARY_FEATURES,
+        };
         let problem = ControlProblem {
             problem: Problem {
                 gamma: if is_episodic { GAMMA } else { 1.0 },
-                flags: kind
-                    | if variant == Variant::General { general } else { abi::BINARY_FEATURES },
+                flags: kind | traits,
                 states: STATES,
                 features: STATES,
                 layout: if variant == Variant::Table { abi::ONE_HOT } else { abi::SPARSE },
@@ -129,7 +132,9 @@ impl Rig {
         let generator = &mut self.generators[lane];
         let Moves { phases, rewards, states, .. } = &mut self.moves;
         if matches!(phases[lane], abi::TERMINATED | abi::TRUNCATED) {
-            (phases[lane], rewards[lane], states[lane]) = (abi::STARTING, 0.0, 0);
+            phases[lane] = abi::STARTING;
+            rewards[lane] = 0.0;
+            states[lane] = 0;
         } else if phases[lane] != abi::IDLE {
             let action = self.bank.actions()[lane];
             states[lane] = (states[lane] + action + generator.random_range(0..3)) % STATES;

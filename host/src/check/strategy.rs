@@ -37,6 +37,18 @@ fn bowl(Request { candidate, place, .. }: Request) -> f64 {
     mean + noise
 }
 
+/// One parameter, or two if `CANDIDATES` are too few.
+fn grid_of(candidates: usize) -> SearchGrid {
+    let axis =
+        |count: usize| GridAxis { name: "n".to_owned(), values: CANDIDATES[..count].to_vec() };
+    let axes = if candidates <= CANDIDATES.len() {
+        vec![axis(candidates)]
+    } else {
+        vec![axis(CANDIDATES.len()), axis(candidates / CANDIDATES.len())]
+    };
+    SearchGrid { axes }
+}
+
 /// A search by the subject, whose requests are answered with made-up losses.
 struct SimulatedSearch {
     strategy: Strategy,
@@ -47,7 +59,6 @@ struct SimulatedSearch {
 }
 
 impl SimulatedSearch {
-    /// More candidates than one parameter has are those of two.
     fn new(
         subject: &Subject,
         settings: &[Setting],
@@ -55,13 +66,7 @@ impl SimulatedSearch {
         budget: u64,
         candidates: usize,
     ) -> Result<Self> {
-        let axis = |values: &[f64]| GridAxis { name: "n".to_owned(), values: values.to_vec() };
-        let mut grid =
-            SearchGrid { axes: vec![axis(&CANDIDATES[..candidates.min(CANDIDATES.len())])] };
-        grid.axes.extend(
-            (candidates > CANDIDATES.len())
-                .then(|| axis(&CANDIDATES[..candidates / CANDIDATES.len()])),
-        );
+        let grid = grid_of(candidates);
         let can_hand_over = mode == abi::ONLINE && subject.plugin.has(abi::KEEPS_SLOTS);
         let flags = u32::from(can_hand_over) * abi::CAN_HAND_OVER;
         let search = SearchSetup { mode, grid: &grid, budget, seed: SEED, flags };
@@ -163,8 +168,9 @@ fn budget(subject: &Subject, mode: abi::Mode) -> Result<()> {
     ];
     let budgets = [1, 2, 9, 47, 301];
     let mut candidate_counts = vec![1, 2, CANDIDATES.len()];
-    candidate_counts
-        .extend(subject.plugin.has(abi::SEVERAL_PARAMETERS).then_some(3 * CANDIDATES.len()));
+    if subject.plugin.has(abi::SEVERAL_PARAMETERS) {
+        candidate_counts.push(3 * CANDIDATES.len());
+    }
     for ((kind, loss), budget, candidates) in
         itertools::iproduct!(losses, budgets, candidate_counts)
     {

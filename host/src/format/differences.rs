@@ -27,10 +27,12 @@ impl Manifest {
                 && !(interval_follows && path == "measure.every")
                 && !ignored.iter().any(|key| path.starts_with(key))
         });
-        let shown = found.iter().take(DIFFERENCES_SHOWN);
-        let mut shown = shown
-            .map(|Difference { path, ours, theirs }| format!("`{path}` ({ours} against {theirs})"));
-        (!found.is_empty()).then(|| shown.join(", "))
+        if found.is_empty() {
+            return None;
+        }
+        let describe =
+            |Difference { path, ours, theirs }| format!("`{path}` ({ours} against {theirs})");
+        Some(found.into_iter().take(DIFFERENCES_SHOWN).map(describe).join(", "))
     }
 }
 

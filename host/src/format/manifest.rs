@@ -149,7 +149,7 @@ impl Manifest {
     fn is_consistent(&self) -> bool {
         let protocol = &self.protocol;
         let count = self.configurations.len();
-        let candidates = protocol.selection.as_ref().map_or(0, |it| it.grid.count());
+        let candidates = protocol.selection.as_ref().map_or(0, |selection| selection.grid.count());
         let is_reference =
             |first: usize| candidates > 0 && first < count && candidates <= count - first;
         let is_sound = |configuration: &StoredConfiguration| {
@@ -213,7 +213,8 @@ impl Manifest {
 
     /// A candidate's value or, if several parameters are chosen, a mapping from them to theirs.
     pub fn candidate(&self, candidate: usize) -> Json {
-        let values = self.protocol.selection.iter().flat_map(|it| it.grid.values(candidate));
+        let values =
+            self.protocol.selection.iter().flat_map(|selection| selection.grid.values(candidate));
         match values.exactly_one() {
             Ok((_, value)) => value.into(),
             Err(values) => values.collect(),
@@ -228,7 +229,10 @@ impl Manifest {
 
     pub fn has_several_problems(&self) -> bool {
         let differs = |column: usize| {
-            !self.configurations[..self.studied].iter().map(|it| &it.values[column]).all_equal()
+            !self.configurations[..self.studied]
+                .iter()
+                .map(|stored| &stored.values[column])
+                .all_equal()
         };
         self.problem_columns().into_iter().any(differs)
     }
