@@ -59,7 +59,7 @@ pub fn check_every_candidate_gets_a_trial(search: &Search) -> Result<()> {
     if search.online {
         return Err(
             "it needs repeated trials of each candidate, and a living learner gives none: \
-                    its loss depends on all that it learned before. Use `mode: trials`, or `race`"
+             its loss depends on all that it learned before. Use `mode: trials`, or `race`"
                 .into(),
         );
     }

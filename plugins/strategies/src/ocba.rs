@@ -64,7 +64,7 @@ impl Strategy for Ocba {
         let counts: Vec<usize> = self.samples.iter().map(|sample| sample.count).collect();
         let spent: usize = counts.iter().sum();
         let default_increment = LEAST_INCREMENT.max(self.budget / MOST_ROUNDS);
-        let increment = self.settings.increment.map_or(default_increment, |it| it as usize);
+        let increment = self.settings.increment.map_or(default_increment, |given| given as usize);
         let additions = if counts.iter().any(|&count| count < self.settings.n0 as usize) {
             vec![1; counts.len()]
         } else {
@@ -72,13 +72,15 @@ impl Strategy for Ocba {
             let shares = self.shares(best);
             allocate(&counts, &shares, best, increment.min(self.budget - spent))
         };
-        let trials = additions.iter().enumerate().flat_map(|(candidate, &added)| {
-            (counts[candidate]..counts[candidate] + added).map(move |nth| (candidate, nth))
-        });
-        let request = |((candidate, nth), trial)| {
-            Request::new(candidate, if self.settings.paired { nth } else { trial })
-        };
-        trials.zip(spent..self.budget).map(request).collect()
+        let mut requests = Vec::new();
+        for (candidate, &added) in additions.iter().enumerate() {
+            for own_trial in counts[candidate]..counts[candidate] + added {
+                let stream = if self.settings.paired { own_trial } else { spent + requests.len() };
+                requests.push(Request::new(candidate, stream));
+            }
+        }
+        requests.truncate(self.budget.saturating_sub(spent));
+        requests
     }
 
     fn tell(&mut self, observations: &[Observation]) {
@@ -95,10 +97,8 @@ impl Strategy for Ocba {
     }
 
     fn diagnose(&self) {
-        diagnostic(
-            "allocation",
-            &self.samples.iter().map(|it| it.count as f64).collect::<Vec<_>>(),
-        );
+        let counts = Vec::from_iter(self.samples.iter().map(|sample| sample.count as f64));
+        diagnostic("allocation", &counts);
     }
 }
 
@@ -115,7 +115,8 @@ impl Ocba {
     }
 
     fn best(&self) -> usize {
-        let scarcity = |it: &Sample| if it.mean().is_finite() { -(it.count as f64) } else { 0.0 };
+        let scarcity =
+            |sample: &Sample| if sample.mean().is_finite() { -(sample.count as f64) } else { 0.0 };
         let most_tried = argmin(self.samples.iter().map(scarcity));
         argmin(self.compared_with(most_tried).iter().map(Sample::mean))
     }
@@ -137,10 +138,8 @@ impl Ocba {
             shares.iter().copied().fold(0.0, f64::max)
         } else {
             let variance = samples[best].variance();
-            rivals
-                .map(|(share, rival)| share * share * (variance / rival.variance()))
-                .sum::<f64>()
-                .sqrt()
+            let terms = rivals.map(|(share, rival)| share * share * (variance / rival.variance()));
+            terms.sum::<f64>().sqrt()
         };
         shares
     }

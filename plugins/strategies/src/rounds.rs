@@ -69,22 +69,28 @@ impl Rounds {
             self.heat.fewest.max((self.heat.share_of_elapsed * self.elapsed as f64) as usize);
         let segments = if self.is_waiting { 1 } else { heat };
         self.elapsed += segments;
-        let source = self.source.take().filter(|_| self.can_hand_over);
-        let sources = source.map_or(Vec::new(), |source| {
+        let mut sources = Vec::new();
+        if let Some(source) = self.source.take()
+            && self.can_hand_over
+        {
             let source_of = |slot: usize| if slot < self.anchors { slot } else { source };
-            (0..self.totals.len()).map(|slot| source_of(slot) as u32).collect()
-        });
+            sources.extend((0..self.totals.len()).map(|slot| source_of(slot) as u32));
+        }
         Round { segments, sources }
     }
 
     /// Each slot's mean loss, once the heat is over and every slot has had one.
     pub fn compare(&mut self, observations: &[Observation]) -> Option<Vec<f64>> {
-        for observation in observations.iter().filter(|it| it.request.tag == TRYING) {
+        for observation in observations {
+            if observation.request.tag != TRYING {
+                continue;
+            }
             let slot = observation.request.place as usize;
             self.totals[slot] += observation.weight * observation.loss;
             self.weights[slot] += observation.weight;
         }
-        if self.is_waiting != self.waits_for_losses || self.weights.contains(&0.0) {
+        let is_heat_over = self.is_waiting == self.waits_for_losses;
+        if !is_heat_over || self.weights.contains(&0.0) {
             return None;
         }
         let means = self.totals.iter().zip(&self.weights).map(|(total, weight)| total / weight);

@@ -1,4 +1,7 @@
-//! Where the candidates lie.
+//! Where the candidates of one parameter lie.
+//!
+//! Unlike [`Scale`](crate::space::Scale), it keeps the true distances between values that are not all
+//! positive: the race in trials fits a parabola through them.
 
 use crate::sample::argmin;
 

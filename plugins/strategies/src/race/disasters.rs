@@ -11,7 +11,8 @@ const DEVIATIONS: f64 = 30.0;
 
 /// The candidate with the least loss to be feared, if disasters have struck at or beside the leader.
 pub fn cautious_choice(heats: &Heats, leader: usize) -> Option<usize> {
-    let tried = Vec::from_iter((0..heats.candidates()).filter(|&it| heats.streams(it) > 0));
+    let tried =
+        Vec::from_iter((0..heats.candidates()).filter(|&candidate| heats.streams(candidate) > 0));
     let usual = median(heats.losses(leader).iter().copied())?;
     let deviation = median(heats.losses(leader).iter().map(|loss| (loss - usual).abs()))?;
     let least_disaster = usual + DEVIATIONS * deviation;

@@ -58,6 +58,10 @@ impl Heats {
         differences.mean().is_infinite() || differences.mean() > margin * standard_error
     }
 
+    pub fn drop_losers(&self, field: &mut Vec<usize>, leader: usize) {
+        field.retain(|&candidate| candidate == leader || !self.has_lost(candidate, leader));
+    }
+
     pub fn allocation(&self) -> Vec<f64> {
         self.losses.iter().map(|losses| losses.len() as f64).collect()
     }

@@ -12,7 +12,7 @@ use crate::space::Space;
 const FIRST_STREAMS: usize = 2;
 /// Once all have caught up, a round adds this share to the streams.
 const GROWTH: f64 = 0.5;
-/// The first lattice has about so many candidates for each in a field for one parameter.
+/// Several parameters need more candidates than one, so the first lattice has about this times `field`.
 const LATTICE_PER_FIELD: usize = 3;
 /// The streams that the leader must have run on before its neighbours come closer.
 const STREAMS_TO_CLOSE_IN: usize = 4;
@@ -61,29 +61,32 @@ impl Lattice {
     pub fn tell(&mut self, observations: &[Observation]) {
         self.trials_left -= observations.len();
         self.heats.add(observations);
-        let caught_up =
-            Vec::from_iter(self.field.iter().copied().filter(|&it| self.has_caught_up(it)));
+        let mut caught_up = self.field.clone();
+        caught_up.retain(|&candidate| self.has_caught_up(candidate));
         let totals = caught_up.iter().map(|&candidate| self.heats.total(candidate));
         // The budget may have ended within the round, before the leader ran.
         if self.has_caught_up(self.leader) {
             self.leader = caught_up[argmin(totals)];
         }
-        let Self { heats, leader, .. } = self;
-        self.field.retain(|&candidate| candidate == *leader || !heats.has_lost(candidate, *leader));
-        if !self.field.iter().all(|&candidate| self.has_caught_up(candidate)) {
+        self.heats.drop_losers(&mut self.field, self.leader);
+        if !self.have_all_caught_up() {
             return;
         }
         if self.streams >= STREAMS_TO_CLOSE_IN {
             self.spacing /= 2.0;
             self.invite_neighbours();
         }
-        if self.field.iter().all(|&candidate| self.has_caught_up(candidate)) {
+        if self.have_all_caught_up() {
             self.streams += ((GROWTH * self.streams as f64) as usize).max(1);
         }
     }
 
     fn has_caught_up(&self, candidate: usize) -> bool {
         self.heats.streams(candidate) == self.streams
+    }
+
+    fn have_all_caught_up(&self) -> bool {
+        self.field.iter().all(|&candidate| self.has_caught_up(candidate))
     }
 
     /// Those that have not run, and those that lost only to an earlier leader.
@@ -96,10 +99,13 @@ impl Lattice {
             let above = scale.nearest(scale.positions[own] + self.spacing).max(own + 1);
             vec![below, own, above.min(scale.last())]
         });
-        let is_open =
-            |&it: &usize| self.heats.streams(it) == 0 || !self.heats.has_lost(it, self.leader);
-        let newcomers = neighbours.into_iter().filter(|it| !self.field.contains(it) && is_open(it));
-        self.field.extend(Vec::from_iter(newcomers));
+        for neighbour in neighbours {
+            let is_untried = self.heats.streams(neighbour) == 0;
+            let may_run = is_untried || !self.heats.has_lost(neighbour, self.leader);
+            if may_run && !self.field.contains(&neighbour) {
+                self.field.push(neighbour);
+            }
+        }
     }
 }
 

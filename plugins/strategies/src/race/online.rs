@@ -29,6 +29,7 @@ pub struct Online {
     space: Space,
     generator: Generator,
     rounds: Rounds,
+    /// Whether learners can take over weights, so that the field can move.
     moves: bool,
     /// Whether the least candidate is recommended in the first heat. A rash one can ruin a policy.
     starts_cautiously: bool,
@@ -85,7 +86,9 @@ impl Online {
             // A heat counts in proportion to its number: memory grows as the learners settle down.
             let share = 2.0 / (self.comparisons + 1.0);
             for (mean, loss) in self.losses.iter_mut().zip(losses) {
-                *mean = if mean.is_finite() { (1.0 - share) * *mean + share * loss } else { *mean };
+                if mean.is_finite() {
+                    *mean = (1.0 - share) * *mean + share * loss;
+                }
             }
             self.leader = argmin(self.losses.iter().copied());
             return;

@@ -26,7 +26,7 @@ pub struct Trials {
     halved_at: usize,
     leader: usize,
     /// The most that can be left running for a gap between them to be halved.
-    most_level: usize,
+    most_tied: usize,
     /// Whether the learners act. On shared experience a huge loss is the stream's, and hits them all.
     fears_disasters: bool,
 }
@@ -42,7 +42,7 @@ impl Trials {
         let heats = Heats::new(axis.positions.len(), margin);
         let leader = field[field.len() / 2];
         // Noisier losses take longer to part a field.
-        let most_level = if search.has_own_experience { 3 } else { 2 };
+        let most_tied = if search.has_own_experience { 3 } else { 2 };
         Self {
             axis,
             trials_left: budget,
@@ -51,16 +51,18 @@ impl Trials {
             streams,
             halved_at: streams,
             leader,
-            most_level,
+            most_tied,
             fears_disasters: search.has_own_experience,
         }
     }
 
     /// A newcomer catches up on the streams that the others have run, so all stay comparable.
     pub fn ask(&mut self) -> Vec<Request> {
+        if self.heats.candidates() <= 1 || self.cost(&self.field) > self.trials_left {
+            return Vec::new();
+        }
         let trials = |&candidate: &usize| self.heats.trials(candidate, self.streams);
-        let affordable = self.heats.candidates() > 1 && self.cost(&self.field) <= self.trials_left;
-        self.field.iter().filter(|_| affordable).flat_map(trials).collect()
+        self.field.iter().flat_map(trials).collect()
     }
 
     pub fn tell(&mut self, observations: &[Observation]) {
@@ -68,17 +70,12 @@ impl Trials {
         self.heats.add(observations);
         let totals = self.field.iter().map(|&candidate| self.heats.total(candidate));
         self.leader = self.field[argmin(totals)];
-        self.field = self
-            .field
-            .iter()
-            .copied()
-            .filter(|&it| it == self.leader || !self.has_lost(it))
-            .collect();
+        self.heats.drop_losers(&mut self.field, self.leader);
 
-        let newcomers: Vec<usize> =
-            self.neighbours().into_iter().flatten().filter_map(|it| self.challenger(it)).collect();
+        let neighbours = self.neighbours().into_iter().flatten();
+        let newcomers = Vec::from_iter(neighbours.filter_map(|other| self.challenger(other)));
         if !newcomers.is_empty() && self.cost(&newcomers) <= self.trials_left {
-            if newcomers.iter().any(|&it| self.heats.streams(it) == 0) {
+            if newcomers.iter().any(|&newcomer| self.heats.streams(newcomer) == 0) {
                 self.halved_at = self.streams;
             }
             self.field.extend(newcomers);
@@ -93,9 +90,12 @@ impl Trials {
     }
 
     pub fn estimate(&self) -> usize {
-        let cautious =
-            self.fears_disasters.then(|| disasters::cautious_choice(&self.heats, self.leader));
-        cautious.flatten().unwrap_or_else(|| self.interpolate())
+        if self.fears_disasters
+            && let Some(cautious) = disasters::cautious_choice(&self.heats, self.leader)
+        {
+            return cautious;
+        }
+        self.interpolate()
     }
 
     /// The lowest point of the parabola through the leader and its neighbours, which uses their
@@ -111,13 +111,13 @@ impl Trials {
         if !(down <= 0.0 && 0.0 <= up && (up - down).is_normal()) {
             return self.leader;
         }
-        self.axis.nearest(
-            (at(below) + at(self.leader) + (at(above) - at(below)) * down / (down - up)) / 2.0,
-        )
+        let lowest =
+            (at(below) + at(self.leader) + (at(above) - at(below)) * down / (down - up)) / 2.0;
+        self.axis.nearest(lowest)
     }
 
     fn cost(&self, candidates: &[usize]) -> usize {
-        candidates.iter().map(|&it| self.streams - self.heats.streams(it)).sum()
+        candidates.iter().map(|&candidate| self.streams - self.heats.streams(candidate)).sum()
     }
 
     fn has_lost(&self, candidate: usize) -> bool {
@@ -141,7 +141,7 @@ impl Trials {
             return Some(neighbour);
         }
         // Those that stay level for long probably have a better one between them.
-        let is_stuck = self.field.len() <= self.most_level && self.streams >= 2 * self.halved_at;
+        let is_stuck = self.field.len() <= self.most_tied && self.streams >= 2 * self.halved_at;
         let low = neighbour.min(self.leader);
         let high = neighbour.max(self.leader);
         let middle =

@@ -19,7 +19,10 @@ impl Slopes {
 
     /// `None` if the difference shows no way down.
     pub fn of(&mut self, difference: f64) -> Option<f64> {
-        let size = Some(difference.abs()).filter(|&size| size > 0.0)?;
+        let size = difference.abs();
+        if size == 0.0 || size.is_nan() {
+            return None;
+        }
         if size.is_finite() && (self.scale == 0.0 || size < FALSE_SCALE * self.scale) {
             self.scale = size;
         }
