@@ -20,11 +20,11 @@ impl Environment for BoyanChain {
             _ => [1, 2].map(|hop| to(state - hop).paying(-3.0).with_chance(0.5)).to_vec(),
         };
         // Feature i is 1 at state 12 - 4i, and falls to 0 four states away.
-        let row = |state: u32| {
-            (0..4).map(move |i| {
-                (i, f64::from(4_u32.saturating_sub(state.abs_diff(START - 4 * i))) / 4.0)
-            })
+        let value = |state: u32, feature: u32| {
+            let distance = state.abs_diff(START - 4 * feature);
+            f64::from(4_u32.saturating_sub(distance)) / 4.0
         };
+        let row = |state| (0..4).map(move |feature| (feature, value(state, feature)));
         let features = Features::new(4, (0..=START).map(row));
         Ok(World::from_model(START + 1, 1, outcomes).start_in([START]).features(features))
     }

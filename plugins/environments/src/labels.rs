@@ -142,8 +142,9 @@ impl Labels {
     pub fn check_states(&self, table: &Table<'_>) -> Result<()> {
         let mut fractions = self.in_use().filter(|(_, label, _)| label.is_fractional());
         let has_whole = self.in_use().any(|(_, label, _)| matches!(label, Label::Whole(_)));
-        if let (Some((_, label, line)), None, true) =
-            (fractions.next(), fractions.next(), has_whole)
+        if has_whole
+            && let Some((_, label, line)) = fractions.next()
+            && fractions.next().is_none()
         {
             let place = table.place(line);
             return Err(format!("{place}: the state is {label}, where all others are discrete"));
@@ -160,11 +161,8 @@ impl Labels {
         let indices: Option<Vec<u32>> = numeric.iter().map(|&id| index_of(self.get(id))).collect();
         let Some(indices) = indices else {
             numeric.sort_by(|&a, &b| compare_numbers(self.get(a), self.get(b)));
-            return Ok(self.with_names(self.number_in_order(
-                0,
-                [numeric, named].concat(),
-                table,
-            )?));
+            let numbering = self.number_in_order(0, [numeric, named].concat(), table)?;
+            return Ok(self.with_names(numbering));
         };
         let first_name = indices.iter().max().map_or(0, |greatest| greatest + 1);
         let has_names = !named.is_empty();

@@ -109,7 +109,8 @@ impl Simulator for OnGrid {
 
     fn step(&mut self, action: u32, generator: &mut Generator) -> Outcome {
         let Feedback { observation, reward, is_terminal } = self.car.step(action, generator);
-        if is_terminal { Outcome::end() } else { Outcome::to(self.state(observation)) }
-            .paying(reward)
+        let outcome =
+            if is_terminal { Outcome::end() } else { Outcome::to(self.state(observation)) };
+        outcome.paying(reward)
     }
 }

@@ -22,7 +22,8 @@ impl Environment for WindyGridworld {
         let outcome = |state, action| {
             let wind = WIND[GRID.column_of(state) as usize];
             let next = GRID.moved(state, action, wind);
-            [if next == GOAL { Outcome::end() } else { Outcome::to(next) }.paying(-1.0)]
+            let outcome = if next == GOAL { Outcome::end() } else { Outcome::to(next) };
+            [outcome.paying(-1.0)]
         };
         Ok(World::from_model(GRID.cells(), ACTIONS, outcome)
             .start_in([START])

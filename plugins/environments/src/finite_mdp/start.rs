@@ -46,9 +46,8 @@ fn default(model: &Model, numbering: &Numbering) -> Result<LabelId> {
     let mentions_zero = model.rows.iter().any(|row| *states.get(row.next) == Label::Whole(0));
     let first = states.find("0").or(states.find("1").filter(|_| !mentions_zero));
     let has_rows = |state: &LabelId| model.rows.iter().any(|row| row.state == *state);
-    first
-        .filter(has_rows)
-        .ok_or("it has no rows for state 0, the default start; set `start`".into())
+    let fault = "it has no rows for state 0, the default start; set `start`";
+    first.filter(has_rows).ok_or(fault.into())
 }
 
 /// `[1.0, 0.0]` and `[0, 1, 0]` are a probability for each state, and `[1, 0]` is two states.

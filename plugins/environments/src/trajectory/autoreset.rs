@@ -92,7 +92,6 @@ impl Evidence {
         {
             return Ok(Autoreset::None);
         }
-        let warn = |text: String| log(abi::WARNING, &table.error(text));
         if self.could_be_next_step() && !self.is_explained_by_chance(&steps) {
             if self.follower_leads_away_from_start && self.unpaid_rows > self.followers {
                 return Err(table.error(format_args!(
@@ -101,38 +100,50 @@ impl Evidence {
                      one's first observation, say `autoreset: same-step`. Otherwise say `autoreset: none`"
                 )));
             }
-            warn(format!(
+            let warning = format!(
                 "{NEXT_STEP}, so those {} rows are left out as a vector environment's resets. Say \
                  `autoreset: next-step` if that is right, or `autoreset: none` to keep them",
                 self.followers
-            ));
+            );
+            log(abi::WARNING, &table.error(warning));
             return Ok(Autoreset::NextStep);
         }
+        Ok(self.judge_same_step(table, are_observations, steps))
+    }
+
+    fn judge_same_step<I: Iterator<Item = Transition>>(
+        &self,
+        table: &Table<'_>,
+        are_observations: bool,
+        steps: impl Fn() -> I,
+    ) -> Autoreset {
         let is_single = self.ends_away_from_start && self.followers < 2;
         if self.truncations == 0 || is_single {
-            return Ok(Autoreset::None);
+            return Autoreset::None;
         }
         let mut is_clear = !self.ends_away_from_start || are_observations;
         if !is_clear {
             let moves = Moves::of(steps);
             if moves.new_share <= 0.5 {
-                return Ok(Autoreset::None);
+                return Autoreset::None;
             }
             is_clear = moves.are_jumps();
         }
         if self.has_unflagged_end || !is_clear {
-            warn(format!(
+            let warning = format!(
                 "{SAME_STEP}. If that is the reset observation, and not where the row led, say \
                  `autoreset: same-step`; if not, `autoreset: none`"
-            ));
-            return Ok(Autoreset::None);
+            );
+            log(abi::WARNING, &table.error(warning));
+            return Autoreset::None;
         }
-        warn(format!(
+        let warning = format!(
             "{SAME_STEP}, so that is taken for the reset observation, and those {} rows are left out. \
              Say `autoreset: same-step` if that is right, or `autoreset: none` to keep them",
             self.truncations
-        ));
-        Ok(Autoreset::SameStep)
+        );
+        log(abi::WARNING, &table.error(warning));
+        Autoreset::SameStep
     }
 
     /// Where most rows pay nothing, all the followers may well do so.

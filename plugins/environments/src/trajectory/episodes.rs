@@ -15,6 +15,8 @@ use crate::labels::{LabelId, Labels};
 /// An observation that is saved once in single precision and once in double differs by less than
 /// this share of itself.
 const SINGLE_PRECISION: f64 = 1e-6;
+/// Near 0 a share of the number would allow no difference, so it is taken of at least this.
+const LEAST_SIZE: f64 = 1e-2;
 
 /// What the scenario says of the ends of episodes.
 #[derive(Clone, Copy)]
@@ -124,7 +126,9 @@ impl<'a> Episodes<'a> {
             )));
         }
         let left = std::mem::replace(&mut track.episode, episode.to_owned());
-        track.left_episodes.extend(is_unflagged.then(|| left.into()));
+        if is_unflagged {
+            track.left_episodes.insert(left.into());
+        }
         Ok(true)
     }
 
@@ -133,10 +137,10 @@ impl<'a> Episodes<'a> {
         let (Label::Point(first_point), Label::Point(second_point)) = (first, second) else {
             return false;
         };
-        let mut pairs = first_point.iter().zip(second_point);
+        let is_close = |a: f64, b: f64| (a - b).abs() <= SINGLE_PRECISION * a.abs().max(LEAST_SIZE);
         first.is_fractional()
             && first_point.len() == second_point.len()
-            && pairs.all(|(a, b)| (a.0 - b.0).abs() <= SINGLE_PRECISION * a.0.abs().max(1e-2))
+            && first_point.iter().zip(second_point).all(|(a, b)| is_close(a.0, b.0))
     }
 
     /// What shows that `held` ended its episode, if no flag gives the kind of end.
@@ -183,12 +187,8 @@ impl<'a> Episodes<'a> {
                 self.reader.table.place(next_line)
             ));
         }
-        self.unmarked.note(
-            cause,
-            if cause == Cause::Done { held.line } else { next_line },
-            steps,
-            ending.is_some(),
-        );
+        let line = if cause == Cause::Done { held.line } else { next_line };
+        self.unmarked.note(cause, line, steps, ending.is_some());
         // With no ending the log will be refused, once it is known what else is wrong.
         Ok(ending.unwrap_or(abi::TERMINATED))
     }
@@ -205,7 +205,8 @@ impl<'a> Episodes<'a> {
         }
         if ending == abi::TRUNCATED && self.rules.autoreset == Autoreset::SameStep {
             // Where the row led is lost, so the episode is cut a step sooner.
-            return track.steps.truncate();
+            track.steps.truncate();
+            return;
         }
         let Row { action, reward, rho, line, .. } = *row;
         let state = self.states.mark_used(row.state, line);

@@ -70,6 +70,7 @@ struct Log<'a> {
 
 /// Resets show only in the log as a whole, so one that has them is read twice.
 fn read_without_resets<'a>(reader: &'a RowReader<'a>, settings: &Settings) -> Result<Log<'a>> {
+    // Both follow the order of the choices in `Settings`.
     let unmarked_ends = [None, Some(abi::TRUNCATED), Some(abi::TERMINATED)];
     let autoresets =
         [None, Some(Autoreset::None), Some(Autoreset::NextStep), Some(Autoreset::SameStep)];
@@ -80,8 +81,10 @@ fn read_without_resets<'a>(reader: &'a RowReader<'a>, settings: &Settings) -> Re
         autoreset: given.unwrap_or(Autoreset::None),
     };
     let log = read(reader, rules)?;
-    let autoreset =
-        if given.is_some() { Autoreset::None } else { log.episodes.detect_autoreset()? };
+    if given.is_some() {
+        return Ok(log);
+    }
+    let autoreset = log.episodes.detect_autoreset()?;
     if autoreset == Autoreset::None {
         return Ok(log);
     }
@@ -123,8 +126,8 @@ fn into_world(log: Log<'_>, table: &Table<'_>, settings: &Settings) -> Result<Wo
         Some(line) => StateNotes { first_observation: table.place(line), ..StateNotes::default() },
         None => labels.state_notes(&states, labels.unused()),
     };
-    let count =
-        state_count(states.count, settings.states, &mut notes).map_err(|it| table.error(it))?;
+    let count = state_count(states.count, settings.states, &mut notes)
+        .map_err(|fault| table.error(fault))?;
     if first_observation.is_none() && !states.names.is_empty() {
         warn_of_unique_names(table, states.count, steps);
     }

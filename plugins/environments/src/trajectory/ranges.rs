@@ -26,18 +26,13 @@ pub(super) fn coordinates(
     for (id, label, line) in labels.in_use() {
         let point = label.coordinates();
         if point.is_empty() || point.len() != dimensions {
-            let fault = || {
-                let expected = if point.is_empty() {
-                    "numbers".into()
-                } else {
-                    format!("{dimensions} numbers")
-                };
-                format!(
-                    "{}: the state `{label}` is not {expected}, as others are",
-                    table.place(line)
-                )
-            };
-            return if is_needed { Err(fault()) } else { Ok((0, Vec::new())) };
+            if !is_needed {
+                return Ok((0, Vec::new()));
+            }
+            let place = table.place(line);
+            let expected =
+                if point.is_empty() { "numbers".into() } else { format!("{dimensions} numbers") };
+            return Err(format!("{place}: the state `{label}` is not {expected}, as others are"));
         }
         for (dimension, &number) in point.iter().enumerate() {
             least[dimension] = least[dimension].min(number);

@@ -165,10 +165,17 @@ impl<'a> RowReader<'a> {
         let is_terminated = record.flag(self.terminated)?;
         let is_truncated = record.flag(self.truncated)?;
         let is_done = record.flag(self.done)?;
+        if is_terminated {
+            return Ok(Mark::Terminated);
+        }
+        if is_truncated {
+            return Ok(Mark::Truncated);
+        }
+        if !is_done {
+            return Ok(Mark::None);
+        }
+        // If only one kind of end has a flag, and that is not set, it is the other kind.
         Ok(match (self.terminated, self.truncated) {
-            _ if is_terminated => Mark::Terminated,
-            _ if is_truncated => Mark::Truncated,
-            _ if !is_done => Mark::None,
             (Some(_), None) => Mark::Truncated,
             (None, Some(_)) => Mark::Terminated,
             _ => Mark::Done,
@@ -211,8 +218,9 @@ impl Ratio {
 }
 
 fn taken_probability(record: &Record<'_>, column: usize) -> Result<f64> {
-    let fault = || record.invalid(column, "above 0, as the action was taken");
-    Some(record.probability(column)?)
-        .filter(|probability| probability.is_normal())
-        .ok_or_else(fault)
+    let probability = record.probability(column)?;
+    if !probability.is_normal() {
+        return Err(record.invalid(column, "above 0, as the action was taken"));
+    }
+    Ok(probability)
 }

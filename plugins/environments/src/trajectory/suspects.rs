@@ -47,9 +47,12 @@ impl Suspects {
             id_changes: lacks_episode.then_some(0),
             count_falls: lacks_episode.then_some(0),
         };
-        let unread = UnreadColumn::all_in(&reader.table, &reader.columns).into_iter();
+        let mut unread = UnreadColumn::all_in(&reader.table, &reader.columns);
+        if !lacks_ending && !lacks_ratio {
+            unread.clear();
+        }
         Self {
-            all: unread.filter(|_| lacks_ending || lacks_ratio).map(suspect).collect(),
+            all: unread.into_iter().map(suspect).collect(),
             lacks_ending,
             lacks_ratio,
             has_terminated: reader.terminated.is_some(),
@@ -67,8 +70,13 @@ impl Suspects {
     }
 
     pub fn check(&self, table: &Table<'_>) -> Result<()> {
-        let doubts = self.all.iter().filter_map(|it| Some((&it.column, self.doubt_about(it)?)));
-        UnreadColumn::refuse(table, &Vec::from_iter(doubts))
+        let mut doubts = Vec::new();
+        for suspect in &self.all {
+            if let Some(doubt) = self.doubt_about(suspect) {
+                doubts.push((&suspect.column, doubt));
+            }
+        }
+        UnreadColumn::refuse(table, &doubts)
     }
 
     fn doubt_about(&self, suspect: &Suspect) -> Option<String> {
@@ -130,7 +138,7 @@ impl Suspect {
         let last = &mut self.last_cells[track];
         let number = cell.parse::<f64>().ok();
         let is_time = cell.contains(':')
-            || number.is_some_and(|it| it.fract() != 0.0 || it > LEAST_TIMESTAMP);
+            || number.is_some_and(|number| number.fract() != 0.0 || number > LEAST_TIMESTAMP);
         if cell.is_empty() || is_time || (starts_episode && cell == last) {
             self.id_changes = None;
         }

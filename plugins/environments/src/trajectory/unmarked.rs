@@ -96,7 +96,7 @@ impl UnmarkedEnds {
             _ if is_disordered => Err("`time_limit` needs each episode's rows in order".into()),
             0 => Err(
                 "`time_limit` is for ends of unknown kind, and there are none. If a flag is true \
-                      at the limit too, map it with `columns: {done: NAME}`"
+                 at the limit too, map it with `columns: {done: NAME}`"
                     .into(),
             ),
             longest if longest == limit => Ok(()),
