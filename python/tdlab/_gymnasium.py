@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 from tdlab.environment import Environment, Outcome
 from tdlab.errors import Refusal
@@ -107,23 +107,26 @@ class Gymnasium(Environment):
         low = np.array(self.low or box.low.ravel(), dtype=float)
         high = np.array(self.high or box.high.ravel(), dtype=float)
         if max(abs(low).max(), abs(high).max()) > UNBOUNDED:
-            seen = np.array([np.ravel(step[2]) for step in random_steps(game, self.time_limit)])
+            seen = np.array([np.ravel(step.reached) for step in random_steps(game, self.time_limit)])
             low = np.where(abs(low) > UNBOUNDED, seen.min(axis=0), low)
             high = np.where(abs(high) > UNBOUNDED, seen.max(axis=0), high)
         if (low > high).any():
             raise Refusal(f"`low` must be below `high`, and they are {low.tolist()} and {high.tolist()}")
         # Any range suits a number that never changes.
-        return list(zip(low.tolist(), np.where(high > low, high, low + 1).tolist(), strict=True))
+        high = np.where(high > low, high, low + 1)
+        return list(zip(low.tolist(), high.tolist(), strict=True))
 
     def outcomes(self, state: int, action: int) -> Iterable[Outcome]:
         return self.table[state][action]
 
     def reset(self) -> Any:
-        if self.game is not None:
-            return self.observe(self.game.reset()[0])
-        # A new one for each run, so that nothing of the last can be left in it.
-        self.game = self.make()
-        return self.observe(self.game.reset(seed=int(self.random.integers(SEEDS)))[0])
+        if self.game is None:
+            # A new one for each run, so that nothing of the last can be left in it.
+            self.game = self.make()
+            observation = self.game.reset(seed=int(self.random.integers(SEEDS)))[0]
+        else:
+            observation = self.game.reset()[0]
+        return self.observe(observation)
 
     def step(self, action: int) -> tuple[Any, ...]:
         observation, reward, terminated, truncated, _ = self.game.step(self.first_action + action)
@@ -132,8 +135,9 @@ class Gymnasium(Environment):
     def observe(self, observation: Any) -> Any:
         if self.ranges:
             return observation.ravel().tolist()
+        values = [observation] if self.is_plain else observation
         state = 0
-        for digit, value in zip(self.digits, [observation] if self.is_plain else observation, strict=True):
+        for digit, value in zip(self.digits, values, strict=True):
             state = state * len(digit) + digit.index(int(value))
         return state
 
@@ -163,15 +167,24 @@ def digits_of(space: Any) -> list[range]:
     return []
 
 
-def random_steps(game: Any, time_limit: int | None) -> Iterator[tuple[Any, Any, Any, float, bool, bool]]:
-    """The same at every call: each observation and action, the next observation, the reward and both flags."""
+class RandomStep(NamedTuple):
+    observation: Any
+    action: Any
+    reached: Any
+    reward: float
+    terminated: bool
+    truncated: bool
+
+
+def random_steps(game: Any, time_limit: int | None) -> Iterator[RandomStep]:
+    """The same at every call."""
     game.action_space.seed(0)
     observation, _ = game.reset(seed=0)
     episode_steps = 0
     for _ in range(PROBING_STEPS):
         action = game.action_space.sample()
         reached, reward, terminated, truncated, _ = game.step(action)
-        yield observation, action, reached, reward, terminated, truncated
+        yield RandomStep(observation, action, reached, reward, terminated, truncated)
         episode_steps += 1
         observation = reached
         if terminated or truncated or episode_steps == time_limit:
@@ -204,7 +217,7 @@ def has_faithful_table(game: Any, time_limit: int | None) -> bool:
 
 
 def refuse_sweeps(spec: Any, options: dict[str, Any]) -> None:
-    """Elsewhere a list is a sweep, and Python would take this one for true."""
+    """Elsewhere a list is a sweep. Here the option would get the list itself, and a flag would read it as true."""
     import inspect
 
     parameters = inspect.signature(maker_of(spec)).parameters

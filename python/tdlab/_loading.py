@@ -87,7 +87,8 @@ def importing_anew(script: Path) -> Iterator[None]:
         sys.path.append(str(script.parent))
     earlier = set(sys.modules)
     # Cached bytecode would hide an edit that is made within the same second.
-    wrote_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    wrote_no_bytecode = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
     try:
         yield
     finally:

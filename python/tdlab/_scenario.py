@@ -13,7 +13,7 @@ from tdlab.plugin import Plugin
 Scenario = Mapping[str, Any] | str | os.PathLike[str]
 
 POLICY_KEYS = ("target", "behaviour", "behavior")
-# The host refuses less than this, and a scenario that holds itself has no end.
+# A dict may hold itself, so the walk must stop somewhere. The host's own limit is lower.
 MOST_NESTING = 100
 
 
@@ -30,10 +30,12 @@ class Source:
             self.path = os.fspath(scenario)
         else:
             raise Refusal(f"a scenario is a dict or a path, not a {type(scenario).__name__}")
-        self.assignments = [
-            f"{keys}={json.dumps(self.plain(value, ('set', *keys.split('.'))), ensure_ascii=False)}"
-            for keys, value in changes.items()
-        ]
+        self.assignments = [self.assignment(keys, value) for keys, value in changes.items()]
+
+    def assignment(self, keys: str, value: Any) -> str:
+        """As `--set` takes it."""
+        plain = self.plain(value, ("set", *keys.split(".")))
+        return f"{keys}={json.dumps(plain, ensure_ascii=False)}"
 
     def plain(self, value: Any, path: tuple[str | int, ...]) -> Any:
         """What JSON can hold, for the value that these keys and positions lead to."""

@@ -57,7 +57,9 @@ class ControlStep:
     def epsilon_greedy(self, values: Array, epsilon: Array | float) -> Indices:
         """With the chance ε any offered action, and otherwise any of the best."""
         explores = self.draw() < epsilon
-        return self.sample((values > -np.inf) & (explores | (values == values.max(axis=0))))
+        is_offered = values > -np.inf
+        is_best = values == values.max(axis=0)
+        return self.sample(is_offered & (explores | is_best))
 
 
 class ControlLearner(AnyLearner):
@@ -156,7 +158,8 @@ class Bank:
         if is_one_lane and isinstance(present, np.ndarray) and present.shape[-1:] == (self.lanes,):
             if present.ndim == 1:
                 # Two attributes may have come to be one array.
-                setattr(self.learner, name, present := present.copy())
+                present = present.copy()
+                setattr(self.learner, name, present)
             present[..., lane : lane + 1] = fresh
         elif fingerprint(present) != fingerprint(fresh):
             raise Error(f"`{name}` differs from run to run, so it must be an array with the lanes last")
@@ -192,10 +195,14 @@ class Bank:
             chosen = np.asarray(learner.update(step))
         if chosen.shape != (self.lanes,) or chosen.dtype.kind not in "iu":
             raise Error("`update` must return an array with a whole number for each lane: its next action")
-        if learner._traces and len(between_episodes := np.flatnonzero(is_starting | is_last)):
-            for trace in learner._traces:
-                getattr(learner, trace)[..., between_episodes] = 0.0
+        if learner._traces:
+            self.clear_traces(np.flatnonzero(is_starting | is_last))
         return chosen.astype(np.int64), self.dice.had_no_choice
+
+    def clear_traces(self, lanes: Indices) -> None:
+        if len(lanes) > 0:
+            for trace in self.learner._traces:
+                getattr(self.learner, trace)[..., lanes] = 0.0
 
     def states(self, indices: Indices, values: Array | None, offered: Mask | None) -> States:
         rows = (-1, self.lanes)

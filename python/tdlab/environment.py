@@ -102,7 +102,9 @@ class Layout:
     def check(self) -> None:
         if self.actions < 1:
             raise Error("it must set `actions` to their number")
-        if (self.states > 0) == bool(self.ranges) or (self.ranges and self.outcomes):
+        is_discrete = self.states > 0 and not self.ranges
+        is_continuous = self.states <= 0 and self.ranges and not self.outcomes
+        if not (is_discrete or is_continuous):
             raise Error(
                 "it must set either `states` to their number or, with no `outcomes`, the `ranges` of observations"
             )

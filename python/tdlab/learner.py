@@ -146,11 +146,13 @@ class Bank:
             return np.ascontiguousarray(self.learner._read(attribute, (self.lanes,)))
 
     def take_squared_errors(self) -> Array:
-        squares, self.errors.squares = self.errors.squares, np.zeros(self.lanes)
+        squares = self.errors.squares
+        self.errors.squares = np.zeros(self.lanes)
         return squares
 
     def take_error_count(self) -> Array:
-        count, self.errors.count = self.errors.count, 0
+        count = self.errors.count
+        self.errors.count = 0
         return np.full(self.lanes, float(count))
 
     def steer(self, values: Sequence[Any], sources: list[int]) -> None:
@@ -189,7 +191,9 @@ class WatchedBank(Bank):
         *transitions, step_sizes = arrays
         self.witness.learn(*map(np.copy, [*transitions, step_sizes[self.lane :: self.lanes]]))
         super().learn(*arrays)
-        _witness.compare(self.weights()[0][:, self.lane], self.witness.weights()[0][:, 0])
+        together, _ = self.weights()
+        alone, _ = self.witness.weights()
+        _witness.compare(together[:, self.lane], alone[:, 0])
         self.steps_to_watch -= len(transitions[0])
 
     def steer(self, values: Sequence[Any], sources: list[int]) -> None:
