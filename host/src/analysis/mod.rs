@@ -33,8 +33,8 @@ mod ties;
 mod tuning;
 mod wording;
 
-pub use aggregate::OverallScores;
 use anyhow::Result;
+
 pub use average::{Average, Mean};
 pub use comparison::Comparison;
 pub use contender::Contender;
