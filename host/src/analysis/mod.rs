@@ -14,10 +14,14 @@ mod formats;
 mod headline;
 mod leaderboard;
 mod markup;
+mod number;
 mod overall;
+mod pairing;
 mod problems;
+mod quartiles;
 mod ranking;
 mod reference;
+mod regret_error;
 mod remarks;
 mod rows;
 mod runners_up;
@@ -29,19 +33,20 @@ mod ties;
 mod tuning;
 mod wording;
 
-pub use aggregate::OverallScores;
 use anyhow::Result;
+
 pub use average::{Average, Mean};
 pub use comparison::Comparison;
 pub use contender::Contender;
 pub use formats::Format;
 pub use leaderboard::{Leaderboard, Standing, Verdict};
-pub use ranking::{Number, ranking};
+pub use number::Number;
+pub use quartiles::Quartiles;
+pub use ranking::ranking;
 pub use reference::ReferenceSweep;
-pub use strategies::{Quartiles, StrategyResults, setting_name};
+pub use strategies::{StrategyResults, setting_name};
 pub use table::Table;
 pub use tuning::due_fresh_runs;
-
 pub use wording::list;
 
 use crate::results::{Outputs, Results};
