@@ -60,7 +60,8 @@ fn name_of(column: &ColumnDescriptor) -> String {
 }
 
 fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells> {
-    let is_decimal = column.converted_type() == ConvertedType::DECIMAL;
+    let kind = column.converted_type();
+    let is_decimal = kind == ConvertedType::DECIMAL;
     let whole = |out: &mut Vec<u8>, number: i128| {
         out.extend(itoa::Buffer::new().format(number).as_bytes());
         if is_decimal { write!(out, "e-{}", column.type_scale()) } else { Ok(()) }
@@ -76,6 +77,13 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells> {
     match reader {
         ColumnReader::BoolColumnReader(reader) => {
             cells(reader, column, |out, &flag| out.write_all(if flag { b"1" } else { b"0" }))
+        }
+        // Parquet keeps the bits of an unsigned number in a signed one.
+        ColumnReader::Int32ColumnReader(reader) if kind == ConvertedType::UINT_32 => {
+            cells(reader, column, |out, &bits| whole(out, bits.cast_unsigned().into()))
+        }
+        ColumnReader::Int64ColumnReader(reader) if kind == ConvertedType::UINT_64 => {
+            cells(reader, column, |out, &bits| whole(out, bits.cast_unsigned().into()))
         }
         ColumnReader::Int32ColumnReader(reader) => {
             cells(reader, column, |out, &number| whole(out, number.into()))

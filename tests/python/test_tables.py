@@ -99,3 +99,12 @@ def test_the_folder_goes_on_without_the_frame_and_a_changed_frame_is_run_anew():
     assert "computed 3 runs" in command("run", "moved")
     pd.testing.assert_frame_equal(tdlab.load("moved").summary, first.summary)
     assert tdlab.run({**SMALL_WALK, "features": 2 * FEATURES}, out="moved").reused == 0
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.uint32, np.uint64])
+def test_an_unsigned_number_keeps_its_top_bit(kind):
+    top = np.iinfo(kind).max // 2 + 1
+    model = {"state": 0, "action": 0, "probability": 1, "next_state": 1, "terminated": True}
+    pd.DataFrame({**model, "reward": np.array([top], kind)}).to_parquet("model.parquet")
+    values = tdlab.solve({"environment": {"use": "finite-mdp", "file": "model.parquet"}})
+    assert values["value"][0] == float(top)

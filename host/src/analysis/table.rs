@@ -87,15 +87,18 @@ impl Table {
     }
 
     pub fn to_markdown(&self) -> String {
+        format!("{}\n\n{}", markdown(&self.title), self.to_untitled_markdown())
+    }
+
+    pub fn to_untitled_markdown(&self) -> String {
         let line = |cells: &Vec<String>| {
             format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "))
         };
         let alignment = |column| if self.is_numeric(column) { "---:" } else { "---" };
-        let title = markdown(&self.title);
         let header = line(&self.header);
         let rule = (0..self.header.len()).map(alignment).join(" | ");
         let rows: String = self.rows.iter().map(line).collect();
-        format!("{title}\n\n{header}| {rule} |\n{rows}")
+        format!("{header}| {rule} |\n{rows}")
     }
 
     /// Needs the `booktabs` package.

@@ -97,7 +97,7 @@ fn show(registry: &Registry, name: &str, markdown: bool) -> Result<()> {
     };
     print(match (markdown, parameters) {
         (true, []) => "No parameters.\n".to_owned(),
-        (true, _) => table.to_markdown().split_once("\n\n").unwrap_or_default().1.to_owned(),
+        (true, _) => table.to_untitled_markdown(),
         (false, []) => format!("{heading}\nNo parameters.\n"),
         (false, _) => format!("{heading}\n{}", table.to_terminal()),
     })

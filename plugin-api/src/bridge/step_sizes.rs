@@ -22,12 +22,13 @@ impl OwnParameters {
     }
 
     pub fn settings<'a>(self, lanes: usize, values: &'a [Value<'a>]) -> Settings<'a> {
-        self.read(lanes, values).0
+        let (own, _) = self.read(lanes, values);
+        own
     }
 
     /// What the SDK keeps for a lane that has these values, at the start of a run.
     pub fn lane(self, values: &[Value<'_>]) -> Lane {
-        let SdkSettings { step_size, initial } = self.read(1, values).1;
+        let (_, SdkSettings { step_size, initial }) = self.read(1, values);
         Lane {
             schedule: Schedule::new(step_size.as_ref()),
             robbins_monro: step_size.as_ref().and_then(StepSize::robbins_monro),
@@ -37,7 +38,8 @@ impl OwnParameters {
     }
 
     pub fn adjust(self, lane: &mut Lane, values: &[Value<'_>]) {
-        lane.schedule.adjust(self.read(1, values).1.step_size.as_ref());
+        let (_, SdkSettings { step_size, .. }) = self.read(1, values);
+        lane.schedule.adjust(step_size.as_ref());
     }
 
     fn read<'a>(

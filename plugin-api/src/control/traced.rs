@@ -21,6 +21,12 @@ const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 47) as f64;
 /// A group's `base` and then its `stored`: one line of the cache.
 type Line<S> = f64x8<Token<S>>;
 
+#[inline(always)]
+fn stored_half<S: Shape>(line: Line<S>) -> Group<S> {
+    let (_base, stored) = line.split();
+    stored
+}
+
 /// Weights w for each feature and action, with an eligibility trace z.
 ///
 /// The trace is lazy, as in [`Traced`](crate::Traced): z = `scale` × `stored` and
@@ -140,7 +146,7 @@ impl<S: Shape> ActionTraced<S> {
     pub fn trace_dot(&self, x: Pair<'_, S>) -> Lanes<S> {
         let (groups, place) = x.place();
         let sums = self.table.sums(x.state, &groups);
-        x.scale * self.scale * pick(Lanes::columns(|lane| sums[lane].split().1), place)
+        x.scale * self.scale * pick(Lanes::columns(|lane| stored_half::<S>(sums[lane])), place)
     }
 
     /// `change_of` takes a line's `stored` and what x comes to there, and says what to add.
@@ -152,9 +158,11 @@ impl<S: Shape> ActionTraced<S> {
         change_of: impl Fn(Group<S>, Group<S>) -> Group<S>,
     ) -> ActionTrace<'a, S, D> {
         if !lambda.is_zero {
+            // A lane whose λ is 0 keeps no trace: its scale stays 1, and nothing is added.
             self.decay(lambda.value.if_at_most(0.0, Lanes::splat(1.0), factor * lambda.value));
+            let amount = lambda.value.if_at_most(0.0, Lanes::zero(), 1.0 / self.scale);
             x.for_each_group(
-                lambda.value.if_at_most(0.0, Lanes::zero(), 1.0 / self.scale),
+                amount,
                 #[inline(always)]
                 |state, changes| self.add_to_trace(state, changes, &change_of),
             );
@@ -195,7 +203,7 @@ impl<S: Shape> ActionTraced<S> {
             &changes.groups,
             #[inline(always)]
             |lane, position, line, value| {
-                let change = change_of(line.split().1, changes.amounts[lane] * value);
+                let change = change_of(stored_half::<S>(*line), changes.amounts[lane] * value);
                 *line += (change * offsets.get(lane)).combine(change);
                 // No branch: whether a line is live already is as good as random.
                 // SAFETY: there is a flag for each line. A lane lists only its own lines, each

@@ -113,7 +113,8 @@ impl Experience for InStep<'_> {
         self.has_set_off = !have_arrived;
         if have_arrived {
             for bank in &mut *banks {
-                bank.learners.seat()?.lanes().0.resume_all();
+                let (mut lanes, _) = bank.learners.seat()?.lanes();
+                lanes.resume_all();
             }
         }
         let steps = mean_steps(banks)? - steps_before;
