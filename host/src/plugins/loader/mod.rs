@@ -15,6 +15,7 @@ mod description;
 mod environment;
 mod extensions;
 mod features;
+mod file;
 pub mod hang;
 mod plugin;
 mod steering;
@@ -34,7 +35,6 @@ use crash::Culprit;
 pub use environment::{Environment, PluginStream};
 pub use features::CheckedFeatures;
 use itertools::Itertools;
-use object::{Object, ObjectSegment};
 pub use plugin::{Execution, Kind, Plugin};
 pub use strategy::{SearchSetup, Strategy};
 use tdlab_plugin_api::abi::{self, Library};
@@ -105,22 +105,9 @@ pub(super) fn adopt(interpreted: Interpreted) -> Result<&'static Plugin> {
 /// Loads the plugins that the host can serve, from a file that may be anything.
 pub(super) fn load_file(path: &Path) -> Result<Loaded> {
     let bytes = std::fs::read(path)?;
-    check_file(&bytes)?;
+    file::check(&bytes)?;
     let hash = files::hash(&bytes);
     load_library(&std::path::absolute(path)?, |_| Ok(hash.clone()))
-}
-
-/// Opening a truncated library kills the process, and opening a foreign one runs its code.
-fn check_file(bytes: &[u8]) -> Result<()> {
-    const DAMAGED: &str = "it is not a dynamic library, or it is cut short";
-    let file = object::File::parse(bytes).ok().context(DAMAGED)?;
-    ensure!(file.segments().all(|segment| segment.data().is_ok()), DAMAGED);
-    let is_entry = |export: object::Export<'_>| {
-        export.name().name().is_some_and(|name| name.ends_with(abi::ENTRY_SYMBOL.as_bytes()))
-    };
-    let exported = file.exports().ok().context(DAMAGED)?.flatten().any(is_entry);
-    ensure!(exported, "it is not a tdlab plugin: it does not export `{}`", abi::ENTRY_SYMBOL);
-    Ok(())
 }
 
 /// Like [`load_file`], for a file that is known to be a whole plugin library. `identify` gives
