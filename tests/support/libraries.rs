@@ -16,15 +16,7 @@ pub fn test_library(name: &str) -> PathBuf {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let target = Path::new(SCRATCH).join("test-plugins");
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args([
-            "build",
-            "--offline",
-            "-p",
-            "tdlab-test-*",
-            "--config",
-            "profile.dev.opt-level=0",
-            "--target-dir",
-        ]);
+        cargo.args(["build", "--manifest-path", "tests/plugins/Cargo.toml", "--target-dir"]);
         Ended::of(cargo.arg(&target).current_dir(ROOT)).ok();
         target.join("debug")
     });
