@@ -130,10 +130,11 @@ impl Staged {
         &self.path
     }
 
-    pub fn rename(self, destination: &Path) -> Result<()> {
+    pub fn rename(mut self, destination: &Path) -> Result<()> {
         create_parent(destination)?;
         fs_err::rename(&self.path, destination)?;
-        self.path.keep()?;
+        // On Windows `keep` would fail, as it looks for the file under its old name.
+        self.path.disable_cleanup(true);
         Ok(())
     }
 }

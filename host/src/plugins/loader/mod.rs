@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 
 use abi_stable::StableAbi;
 use abi_stable::type_layout::TypeLayout;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 pub use bank::Bank;
 pub use calls::{Message, deliver, listen};
 pub use control::{ControlBank, States};
