@@ -1,5 +1,5 @@
 SUFFIX := $(if $(filter Darwin,$(shell uname)),dylib,so)
-LIBRARY := build/libmy_plugin.$(SUFFIX)
+LIBRARY := build/$(if $(filter Windows_NT,$(OS)),my_plugin.dll,libmy_plugin.$(SUFFIX))
 TDLAB ?= tdlab
 
 $(LIBRARY): plugin.c tdlab.h
