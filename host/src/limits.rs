@@ -27,6 +27,8 @@ pub const PROJECTION_ENTRIES: Limit =
 pub const TRUNCATION_WORK: Limit =
     Limit { what: "outcomes × steps before visits settle", most: 4_000_000_000 };
 const EPISODE_STEPS: Limit = Limit { what: "steps in a simulated episode", most: 100_000_000 };
+pub const MEAN_EPISODE_STEPS: Limit =
+    Limit { what: "steps in a model's mean episode", most: 10_000_000_000 };
 const OBSERVED_ENTRIES: Limit =
     Limit { what: "steps × active features in a run of prediction", most: 100_000_000 };
 pub const WEIGHTS: Limit = Limit { what: "features × actions", most: 100_000_000 };

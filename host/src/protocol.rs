@@ -90,6 +90,11 @@ impl Protocol {
         self.metrics.iter().copied().chain(objective).collect()
     }
 
+    /// The ABI's flags that tell learners to keep what the metrics read.
+    pub fn problem_flags(&self) -> u32 {
+        self.all_metrics().iter().fold(0, |flags, metric| flags | metric.problem_flags())
+    }
+
     pub fn conditions<'a>(&self, task: &'a Task) -> Conditions<'a> {
         Conditions { task, length: self.length, every: self.every, horizon: self.horizon }
     }

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use pyo3::prelude::*;
 use tdlab::plugins::python;
-use tdlab::{Progress, Resources};
+use tdlab::{Progress, Resources, progress};
 
 use crate::{errors, log};
 
@@ -23,19 +23,21 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Shared {
     stop: AtomicBool,
-    /// The stage under way, and the share of it that is done.
+    /// The stage or the solving under way, and the share of it that is done.
     progress: Mutex<Option<(&'static str, f64)>>,
 }
 
 impl Shared {
+    fn note(&self, progress: Option<(&'static str, f64)>) {
+        *self.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+    }
+
     pub fn lend<R>(
         &self,
         threads: Option<NonZeroUsize>,
         work: impl FnOnce(&mut Resources<'_>) -> R,
     ) -> R {
-        let mut progress = Progress::new(|progress| {
-            *self.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;
-        });
+        let mut progress = Progress::new(|progress| self.note(progress));
         let threads = Resources::threads_for(threads);
         work(&mut Resources { threads, stop: &self.stop, sinks: vec![&mut progress] })
     }
@@ -51,9 +53,11 @@ pub fn wait_for<R: Send + 'static>(
     let shared = Arc::new(Shared::default());
     let (sender, receiver) = crossbeam_channel::bounded(1);
     let lent = shared.clone();
+    let noted = shared.clone();
+    let note = move |title, share| noted.note(Some((title, share)));
     std::thread::Builder::new().stack_size(python::STACK_BYTES).spawn(move || {
         let mut outcome = None;
-        python::on_this_thread(|| outcome = Some(work(&lent)));
+        python::on_this_thread(|| outcome = Some(progress::watch(note, || work(&lent))));
         // Nobody may be waiting any more.
         let _ = outcome.map(|outcome| sender.send(outcome));
     })?;

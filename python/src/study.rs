@@ -103,8 +103,9 @@ pub fn solve(
     source: Source,
     plugins: Plugins,
     is_optimal: bool,
+    show: Bound<'_, PyAny>,
 ) -> PyResult<(String, Option<f64>)> {
-    wait_for(py, None, move |_| {
+    wait_for(py, Some(&show), move |_| {
         let Solution { csv, reward_rate } =
             Solution::of(source.read()?, &plugins.load()?, is_optimal)?;
         Ok((csv, reward_rate))

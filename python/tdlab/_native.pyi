@@ -30,7 +30,12 @@ def run(
     show: Callable[[str, float], None],
 ) -> Stored: ...
 def load(folder: Path, scratch: Path) -> Stored: ...
-def solve(source: Source, plugins: Plugins, is_optimal: bool) -> tuple[str, float | None]: ...
+def solve(
+    source: Source,
+    plugins: Plugins,
+    is_optimal: bool,
+    show: Callable[[str, float], None],
+) -> tuple[str, float | None]: ...
 def compare(
     folders: list[Path],
     plugins: Plugins,

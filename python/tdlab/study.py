@@ -77,7 +77,8 @@ def solve(
     Under average reward, the frame's `attrs["reward_rate"]` is the rate.
     """
     source = Source(scenario, set or {})
-    csv, reward_rate = _native.solve(source, Plugins(plugins, source.classes), optimal)
+    with closing(Bar(None)) as bar:
+        csv, reward_rate = _native.solve(source, Plugins(plugins, source.classes), optimal, bar.show)
     values = _tables.read_csv(csv.encode())
     if reward_rate is not None:
         values.attrs["reward_rate"] = reward_rate

@@ -30,15 +30,9 @@ pub struct Tuning {
 /// In the scenario's order.
 pub(super) fn tunings(results: &Results) -> Vec<Tuning> {
     let manifest = &results.manifest;
-    let columns = manifest.problem_columns();
-    let groups = (0..manifest.studied).into_group_map_by(|&configuration| {
-        let stored = &manifest.configurations[configuration];
-        let values = columns.iter().map(|&column| &stored.values[column]).collect_vec();
-        (stored.problem, &stored.label, values)
-    });
     let is_by_reference = judging_runs(results) > 0;
     let mut by_entry = HashMap::<&str, Vec<_>>::new();
-    for ((_, label, _), configurations) in groups {
+    for ((_, label, _), configurations) in manifest.contests() {
         let ranked = rank_configurations(results, &configurations, is_by_reference);
         let winner = ranked[0].rank.map(|_| ranked[0].configuration);
         let tuning = Tuning { configurations, winner, ..Tuning::default() };

@@ -22,12 +22,13 @@ pub(super) fn describe(estimate: &Estimate, threads: usize, folder: &Path) -> St
     } else {
         HumanDuration(Duration::from_secs_f64(seconds.min(MOST_SECONDS))).to_string()
     };
+    let bound = if estimate.is_lower_bound { "more than" } else { "about" };
     let lines = [
         ("configurations", configurations.to_string()),
         ("runs", runs),
         ("already done", estimate.runs_done.to_string()),
         ("to do", estimate.runs_to_do.to_string()),
-        ("time", format!("about {time} on {}", text::count(threads as u64, "thread"))),
+        ("time", format!("{bound} {time} on {}", text::count(threads as u64, "thread"))),
         ("memory", format!("about {}", HumanBytes(estimate.memory_bytes))),
         ("disk", format!("about {} more in {}", HumanBytes(estimate.disk_bytes), folder.display())),
     ];

@@ -90,7 +90,8 @@ impl ResourceArgs {
 
 impl RunArgs {
     pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let study = self.study.plan(places)?;
+        let plan = || self.study.plan(places);
+        let study = if self.resources.quiet { plan() } else { progress::showing(plan) }?;
         let folder = study.folder().to_owned();
         self.resources.lend(|resources| {
             if self.dry_run {

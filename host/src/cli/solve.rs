@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{ScenarioArgs, print};
+use super::{ScenarioArgs, print, progress};
 use crate::plugins::Registry;
 use crate::study::Solution;
 use crate::text::exact;
@@ -22,7 +22,9 @@ pub(super) struct Solve {
 
 impl Solve {
     pub fn execute(self, places: &[PathBuf]) -> Result<()> {
-        let solution = Solution::of(self.scenario.read()?, &Registry::load(places)?, self.optimal)?;
+        let document = self.scenario.read()?;
+        let plugins = Registry::load(places)?;
+        let solution = progress::showing(|| Solution::of(document, &plugins, self.optimal))?;
         if let Some(rate) = solution.reward_rate {
             writeln!(std::io::stderr(), "reward rate: {}", exact(rate))?;
         }

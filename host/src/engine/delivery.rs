@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::events::{Event, Sink};
 use super::jobs::{Queue, Work};
 use super::outbox::{Outbox, Unsent};
-use super::worker::Worker;
+use super::worker;
 use crate::plugins::loader::crash;
 use crate::plugins::python;
 
@@ -28,7 +28,7 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
     let Queue { parallel, serial, .. } = &queue;
     let serial_runs = queue.remaining(serial);
     let useful_workers = queue.len(parallel) as usize + usize::from(serial_runs > 0);
-    let workers = work.threads.min(useful_workers);
+    let workers = workers_that_fit(work, work.threads.min(useful_workers));
     let has_spare_thread = work.threads >= 2 * workers;
     let share = queue.remaining(parallel).div_ceil(workers.max(1) as u64);
     let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD * workers.max(1));
@@ -43,11 +43,9 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
             };
             let take_jobs = move || {
                 if position == 0 && serial_runs > 0 {
-                    Worker::new(work, outbox(), false).work(queue.jobs(serial), serial_runs);
+                    worker::take_jobs(work, queue.jobs(serial), serial_runs, &outbox, false);
                 }
-                if !work.stop.load(Relaxed) {
-                    Worker::new(work, outbox(), has_spare_thread).work(queue.jobs(parallel), share);
-                }
+                worker::take_jobs(work, queue.jobs(parallel), share, &outbox, has_spare_thread);
             };
             python::spawn(scope, take_jobs);
         }
@@ -66,6 +64,14 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
         }
         outcome
     })
+}
+
+fn workers_that_fit(work: &Work<'_>, wanted: usize) -> usize {
+    let workers = work.plan.size.threads_that_fit(wanted);
+    if workers < wanted {
+        tracing::warn!("there is memory for the runs of only {workers} of the {wanted} threads");
+    }
+    workers
 }
 
 /// Dropping the receiver on an error is what stops the workers.

@@ -4,15 +4,19 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::plan::Plan;
+use itertools::Itertools;
+
+use crate::plan::{Plan, lane_bytes};
 use crate::record::{RunId, Stage};
 
 /// Past this many banks, sharing a stream saves nothing more.
 const BANKS_IN_A_JOB: usize = 16;
-/// Past this much of weights and measurements, it costs more in the cache than it saves.
-const JOB_BYTES: usize = 4 << 20;
+/// Past this much of weights, traces and measurements, it costs more in the cache than it saves.
+const JOB_BYTES: usize = 8 << 20;
 /// With this many jobs each, threads or shards finish at about the same time.
 const JOBS_FOR_BALANCE: u64 = 8;
+/// Steps of this share of a circle spread evenly around it, and fall in with no period.
+const GOLDEN_SHARE: f64 = 0.618_033_988_749_895;
 
 /// One of `count` parts of a study, counting from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +80,10 @@ pub(super) struct Job {
 impl Job {
     pub fn first_id(&self) -> RunId {
         RunId { configuration: self.banks[0][0], run: self.run }
+    }
+
+    pub fn situation(&self, plan: &Plan) -> usize {
+        plan.configurations[self.banks[0][0]].situation
     }
 
     pub fn lanes(&self) -> usize {
@@ -173,10 +181,19 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The first run of at most `count` of a line's groups, evenly spread.
-    pub fn sample(&self, line: &Line, count: usize) -> impl Iterator<Item = Job> {
-        let groups = line.groups.iter().step_by(line.groups.len().div_ceil(count));
-        groups.map(|group| Job { run: 0, banks: self.banks[group.clone()].to_vec() })
+    /// The first run of each of a line's groups. However few are taken, they are evenly spread.
+    pub fn sample(&self, line: &Line) -> impl Iterator<Item = Job> {
+        let count = line.groups.len();
+        let shares = (0..).map(|step| (0.5 + GOLDEN_SHARE * f64::from(step)).fract());
+        let positions =
+            shares.map(move |share| (share * count as f64) as usize).unique().take(count);
+        positions.map(|at| Job { run: 0, banks: self.banks[line.groups[at].clone()].to_vec() })
+    }
+
+    /// The number of situations that a line's jobs go through.
+    pub fn situation_count(&self, line: &Line) -> usize {
+        let firsts = line.groups.iter().map(|group| self.banks[group.start][0]);
+        firsts.map(|first| self.work.plan.configurations[first].situation).dedup().count()
     }
 
     /// The runs of a line that this shard has yet to do.
@@ -209,13 +226,15 @@ impl<'a> Queue<'a> {
 fn can_share_a_job(plan: &Plan, banks: &[Vec<usize>]) -> bool {
     let first = &plan.configurations[banks[0][0]];
     let last = &plan.configurations[banks[banks.len() - 1][0]];
-    let features = plan.situations[last.situation].task.shape.features as usize;
-    let lane_bytes = size_of::<f64>() * (features + plan.protocol.points());
-    let lanes: usize = banks.iter().map(Vec::len).sum();
+    let shape = &plan.situations[last.situation].outline.shape;
+    let bytes = |lanes: &Vec<usize>| {
+        let learner = plan.configurations[lanes[0]].learner.plugin;
+        lanes.len() * lane_bytes(learner, shape, &plan.protocol)
+    };
     let shares_experience = last.strategy.is_none() && !plan.is_control();
     let is_alike = plan.is_serial(banks[0][0]) == plan.is_serial(banks[banks.len() - 1][0]);
     shares_experience
         && is_alike
         && last.situation == first.situation
-        && lanes * lane_bytes <= JOB_BYTES
+        && banks.iter().map(bytes).sum::<usize>() <= JOB_BYTES
 }

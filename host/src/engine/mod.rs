@@ -21,7 +21,8 @@ mod team;
 mod trials;
 mod worker;
 
+pub use context::RUNS_WITH_VALUES;
 pub use delivery::execute;
-pub use estimate::seconds_for;
+pub use estimate::time_for;
 pub use events::{Event, SearchPoint, Sink};
 pub use jobs::{Shard, Work};

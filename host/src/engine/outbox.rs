@@ -10,6 +10,7 @@ use crossbeam_channel::Sender;
 
 use super::events::{Event, SearchPoint};
 use crate::plugins::loader::Message;
+use crate::record::RunId;
 
 const BATCH_BYTES: usize = 1 << 18;
 const BATCH_WAIT: Duration = Duration::from_millis(50);
@@ -96,6 +97,11 @@ impl<'a> Outbox<'a> {
         if self.batch_bytes >= BATCH_BYTES {
             self.flush();
         }
+    }
+
+    pub fn push_failure(&mut self, run: RunId, error: &anyhow::Error) {
+        self.push(Event::Failed { run, reason: format!("{error:#}") });
+        self.add_progress(1.0);
     }
 
     pub fn add_progress(&mut self, runs: f64) {

@@ -60,6 +60,8 @@ pub(super) struct Run<'a> {
     steps: u64,
     /// The measurements that [`Run::resume`] has made.
     points: usize,
+    /// If the run is counted in episodes and a model tells: progress need not wait for one to end.
+    mean_steps: Option<f64>,
 }
 
 impl<'a> Run<'a> {
@@ -89,6 +91,7 @@ impl<'a> Run<'a> {
             now: 0,
             steps: 0,
             points: 0,
+            mean_steps: task.mean_steps(protocol.length)?,
         })
     }
 
@@ -163,7 +166,6 @@ impl<'a> Run<'a> {
 
     /// Has the banks learn until `time`. Returns false if it must first wait for its arena to play on.
     pub fn advance(&mut self, time: u64, outbox: &mut Outbox<'_>) -> Result<bool> {
-        let progress_per_unit = self.setup.progress / self.setup.protocol.length.count as f64;
         while self.now < time {
             let mut most = Amount { steps: usize::MAX, units: time - self.now };
             for (_, meter) in &mut self.meters {
@@ -176,12 +178,21 @@ impl<'a> Run<'a> {
             for (_, meter) in &mut self.meters {
                 meter.after_learning(learned.steps, &mut self.banks);
             }
+            let share_before = self.share_done();
             self.now += learned.units;
             self.steps += learned.steps as u64;
-            outbox.add_progress(progress_per_unit * learned.units as f64);
+            outbox.add_progress(self.setup.progress * (self.share_done() - share_before));
             outbox.checkpoint(learned.steps)?;
         }
         Ok(true)
+    }
+
+    fn share_done(&self) -> f64 {
+        let length = self.setup.protocol.length.count;
+        match self.mean_steps {
+            Some(mean_steps) if self.now < length => (self.steps as f64 / mean_steps).min(1.0),
+            _ => self.now as f64 / length as f64,
+        }
     }
 
     /// Reads a metric off every bank between measurements, and shows each slot's reading to `visit`.

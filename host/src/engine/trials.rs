@@ -13,7 +13,7 @@ use super::scorecard::Scorecard;
 use super::search::Search;
 use super::setup::RunSetup;
 use crate::metrics::{Metric, Pooling};
-use crate::plan::{arena_width, most_lanes};
+use crate::plan::{arena_width, banks_that_fit, most_lanes};
 use crate::plugins::loader::Bank;
 use crate::record::Record;
 
@@ -60,13 +60,21 @@ struct BankCache {
     banks: HashMap<Vec<u32>, Bank>,
     lanes_in_a_bank: usize,
     banks_in_a_run: usize,
+    /// With so many, it is emptied before it takes more.
+    most_banks: usize,
 }
 
 impl BankCache {
     fn new(search: &Search<'_>, setup: &RunSetup<'_>) -> Self {
-        let most = most_lanes(search.learner.plugin, setup.task, setup.protocol);
+        let learner = search.learner.plugin;
+        let shape = &setup.task.shape;
+        let most = most_lanes(learner, shape, setup.protocol);
         let lanes_in_a_bank = if search.is_per_lane() { most } else { 1 };
-        Self { banks: HashMap::new(), lanes_in_a_bank, banks_in_a_run: most / lanes_in_a_bank }
+        let banks_in_a_run = most / lanes_in_a_bank;
+        let widest = lanes_in_a_bank.min(search.selection.grid.count());
+        let fitting = banks_that_fit(learner, shape, setup.protocol, widest);
+        let most_banks = banks_in_a_run.max(FEWEST_CACHED_BANKS.min(fitting));
+        Self { banks: HashMap::new(), lanes_in_a_bank, banks_in_a_run, most_banks }
     }
 
     fn take(&mut self, candidates: &[u32], search: &Search<'_>) -> Result<Bank> {
@@ -74,18 +82,21 @@ impl BankCache {
     }
 
     fn keep(&mut self, banks: impl Iterator<Item = (Vec<u32>, Bank)>) {
-        if self.banks.len() >= self.banks_in_a_run.max(FEWEST_CACHED_BANKS) {
+        if self.banks.len() >= self.most_banks {
             self.banks.clear();
         }
         self.banks.extend(banks);
     }
 }
 
+/// Scoring the choice is as much work as one more trial.
+fn progress_per_trial(search: &Search<'_>) -> f64 {
+    1.0 / (search.selection.budget + 1) as f64
+}
+
 pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<Record> {
     let setup = context.setups.of(search.id);
     let budget = search.selection.budget;
-    // Scoring the choice is as much work as one more trial.
-    let progress_per_trial = 1.0 / (budget + 1) as f64;
     let mut cache = BankCache::new(&search, &setup);
     let mut marks = search.selection.marks(setup.protocol).into_iter().peekable();
     let mut choice = Request::default();
@@ -101,12 +112,11 @@ pub(super) fn run(context: &mut Context<'_>, mut search: Search<'_>) -> Result<R
             let observations = observe(context, &mut search, &mut cache, &requests)?;
             search.charge(&requests, 1);
             search.strategy.tell(&observations)?;
-            context.outbox.add_progress(requests.len() as f64 * progress_per_trial);
         }
     }
 
     // The choice is scored on the run's own stream, which no trial has seen.
-    let progress = 1.0 - search.record.trials as f64 * progress_per_trial;
+    let progress = 1.0 - search.record.trials as f64 * progress_per_trial(&search);
     let setup = RunSetup { progress, ..setup };
     let mut records = Vec::new();
     if context.plan.is_control() {
@@ -146,6 +156,8 @@ fn observe(
             }
         }
     }
+    let repeats = requests.len() - trials.len();
+    context.outbox.add_progress(repeats as f64 * progress_per_trial(search));
     let mut observations = Vec::with_capacity(requests.len());
     for &request in requests {
         let position = trials.partition_point(|&trial| trial < Trial::of(&request));
@@ -165,6 +177,7 @@ fn run_together(
     results: &mut Vec<TrialResult>,
 ) -> Result<()> {
     let setup = trial_setup(context.setups.of(search.id), search, trials[0].stream);
+    let setup = RunSetup { progress: setup.progress * trials.len() as f64, ..setup };
     let banks = trials.chunks(cache.lanes_in_a_bank);
     let banks = banks.map(|lanes| lanes.iter().map(|trial| trial.candidate).collect_vec());
     let banks = banks.collect_vec();
@@ -215,7 +228,7 @@ fn trial_setup<'a>(own: RunSetup<'a>, search: &Search<'a>, stream: u32) -> RunSe
         metrics: std::slice::from_ref(&search.selection.objective),
         seeds: own.seeds.of_trial(stream),
         has_spare_thread: false,
-        progress: 0.0,
+        progress: progress_per_trial(search),
         ..own
     }
 }

@@ -1,6 +1,7 @@
 //! One thread's work: it takes jobs from the queue, and finds the culprits of those that fail.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Error, Result};
 use itertools::Itertools;
@@ -15,19 +16,61 @@ use super::sweep::{self, KeptBanks};
 use super::{online, trials};
 use crate::plan::arena_width;
 use crate::plugins::loader::{Message, listen};
+use crate::problem::Task;
 use crate::protocol::Mode;
 use crate::record::{Record, RunId};
 
+/// Does jobs until there are no more, and holds only the task of those at hand. `share` is about how
+/// many runs of them are this thread's.
+pub(super) fn take_jobs<'a>(
+    work: &Work<'a>,
+    jobs: impl Iterator<Item = Job>,
+    share: u64,
+    new_outbox: impl Fn() -> Outbox<'a>,
+    has_spare_thread: bool,
+) {
+    let plan = work.plan;
+    let mut jobs = jobs.peekable();
+    while !work.stop.load(Relaxed)
+        && let Some(situation) = jobs.peek().map(|job| job.situation(plan))
+    {
+        let alike = jobs.peeking_take_while(|job| job.situation(plan) == situation);
+        match plan.task(situation) {
+            Ok(task) => Worker::new(work, &task, new_outbox(), has_spare_thread).work(alike, share),
+            // Building it may have been broken off by a request to stop.
+            Err(_) if work.stop.load(Relaxed) => {}
+            Err(error) => fail_all(alike, &error, new_outbox()),
+        }
+    }
+}
+
+fn fail_all(jobs: impl Iterator<Item = Job>, error: &Error, mut outbox: Outbox<'_>) {
+    for Job { run, banks } in jobs {
+        for configuration in banks.into_iter().flatten() {
+            outbox.push_failure(RunId { configuration, run }, error);
+        }
+    }
+    outbox.flush();
+}
+
+/// Does the jobs of one task.
 pub(super) struct Worker<'a> {
+    task: &'a Task,
     context: Context<'a>,
     kept: KeptBanks,
     has_reported_a_failure: bool,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(work: &Work<'a>, outbox: Outbox<'a>, has_spare_thread: bool) -> Self {
+    pub fn new(
+        work: &Work<'a>,
+        task: &'a Task,
+        outbox: Outbox<'a>,
+        has_spare_thread: bool,
+    ) -> Self {
         Self {
-            context: Context::new(work, outbox, has_spare_thread),
+            task,
+            context: Context::new(work, task, outbox, has_spare_thread),
             kept: KeptBanks::default(),
             has_reported_a_failure: false,
         }
@@ -46,8 +89,7 @@ impl<'a> Worker<'a> {
                     };
                     let later = jobs.peeking_take_while(can_join).map(|job| job.first_id());
                     let learner = plan.configurations[first.configuration].learner.plugin;
-                    let width =
-                        arena_width(learner, plan.task(first.configuration), &plan.protocol, share);
+                    let width = arena_width(learner, self.task, &plan.protocol, share);
                     self.attempt_together(std::iter::once(first).chain(later), width)
                 } else {
                     self.attempt(&job)
@@ -135,8 +177,7 @@ impl<'a> Worker<'a> {
     }
 
     fn report_failure(&mut self, id: RunId, error: &Error) {
-        self.context.outbox.push(Event::Failed { run: id, reason: format!("{error:#}") });
-        self.context.outbox.add_progress(1.0);
+        self.context.outbox.push_failure(id, error);
         self.has_reported_a_failure = true;
     }
 

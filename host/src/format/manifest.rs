@@ -226,6 +226,16 @@ impl Manifest {
         self.swept().filter(|&column| roles.contains(&self.columns[column].role)).collect()
     }
 
+    /// The study's configurations that one winner is picked from: an entry's on one problem.
+    pub fn contests(&self) -> HashMap<(usize, &str, Vec<&Json>), Vec<usize>> {
+        let columns = self.problem_columns();
+        (0..self.studied).into_group_map_by(|&configuration| {
+            let stored = &self.configurations[configuration];
+            let values = columns.iter().map(|&column| &stored.values[column]).collect_vec();
+            (stored.problem, stored.label.as_str(), values)
+        })
+    }
+
     pub fn has_several_problems(&self) -> bool {
         let differs = |column: usize| {
             !self.configurations[..self.studied].iter().map(|it| &it.values[column]).all_equal()

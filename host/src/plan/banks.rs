@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::izip;
 use tdlab_plugin_api::abi;
 
+use super::size::{acting_lane_bytes, lane_bytes, matrix_bytes};
 use super::{Method, Plan};
 use crate::plugins::loader::Bank;
 use crate::plugins::{Execution, Plugin, Setting};
@@ -23,27 +24,32 @@ const BANK_BYTES: usize = 256 << 20;
 const MOST_ARENA_LANES: usize = 128;
 /// The weights that an arena's lanes read in a step should stay in the first cache for the next.
 const ARENA_ENTRIES: usize = 256;
-/// A trace doubles a weight, and a learner may keep actions in groups of four.
-const BYTES_FOR_FOUR_ACTIONS: usize = 2 * 4 * size_of::<f64>();
 
 /// The widest bank that is worth making: whole vectors, or else one lane.
-pub fn most_lanes(learner: &Plugin, task: &Task, protocol: &Protocol) -> usize {
-    let numbers = 3 * task.shape.features as usize
-        + task.shape.states as usize
-        + 2 * protocol.points() * protocol.metrics.len();
-    let vectors = BANK_BYTES / (size_of::<f64>() * numbers) / VECTOR_LANES;
+pub fn most_lanes(learner: &Plugin, shape: &abi::Problem, protocol: &Protocol) -> usize {
+    // A learner may fill a pair of vectors with idle lanes, which is costly if each has a matrix.
+    let unit = if matrix_bytes(learner, shape) > 0 { 2 * VECTOR_LANES } else { VECTOR_LANES };
+    let units = banks_that_fit(learner, shape, protocol, unit);
     let is_compiled = learner.execution == Execution::Compiled;
-    (vectors * VECTOR_LANES).clamp(1, if is_compiled { MOST_LANES } else { MOST_INTERPRETED_LANES })
+    (units * unit).clamp(1, if is_compiled { MOST_LANES } else { MOST_INTERPRETED_LANES })
+}
+
+/// How many banks of so many lanes take no more, together, than one bank may.
+pub fn banks_that_fit(
+    learner: &Plugin,
+    shape: &abi::Problem,
+    protocol: &Protocol,
+    lanes: usize,
+) -> usize {
+    // Beside what is usual, a lane may have a second set of weights, and a number for each state.
+    let extra = size_of::<f64>() * (shape.features as usize + shape.states as usize);
+    BANK_BYTES / (lane_bytes(learner, shape, protocol) + extra) / lanes
 }
 
 /// The runs of control to play at once, for a thread that has so many to do.
 pub fn arena_width(learner: &Plugin, task: &Task, protocol: &Protocol, runs: u64) -> usize {
     let shape = task.control_shape();
-    let weight_bytes = BYTES_FOR_FOUR_ACTIONS
-        * shape.problem.features as usize
-        * shape.actions.div_ceil(4) as usize;
-    let lane_bytes =
-        weight_bytes + 2 * size_of::<f64>() * protocol.points() * protocol.metrics.len();
+    let lane_bytes = acting_lane_bytes(task, protocol);
     let cached = (ARENA_ENTRIES / shape.entries as usize).next_power_of_two();
     let fastest = match learner.execution {
         Execution::Compiled => cached.clamp(2 * VECTOR_LANES, MOST_ARENA_LANES),
@@ -65,9 +71,8 @@ impl Plan {
 
     /// Whether a configuration's runs spend their time under an interpreter's lock.
     pub fn is_serial(&self, configuration: usize) -> bool {
-        let environment = &self.task(configuration).problem.environment;
-        // A model alone is sampled by the host.
-        let stepped = environment.space().map(|_| environment.plugin);
+        let situation = self.situation_of(configuration);
+        let stepped = situation.outline.is_stepped.then_some(situation.environment().declared);
         let mut plugins =
             stepped.into_iter().chain([self.configurations[configuration].learner.plugin]);
         plugins.any(|plugin| plugin.execution == Execution::InterpretedSerially)
@@ -101,7 +106,7 @@ impl Plan {
         };
         let mut banks = Vec::<Vec<usize>>::new();
         for family in groups(configurations, compatible) {
-            let task = self.task(family[0]);
+            let shape = &self.situation_of(family[0]).outline.shape;
             let grouped = |index: usize| {
                 values(&self.configurations[index].learner, |parameter, _| {
                     parameter.has(abi::GROUPED)
@@ -109,7 +114,7 @@ impl Plan {
             };
             let learner = self.configurations[family[0]].learner.plugin;
             let most =
-                if self.is_control() { 1 } else { most_lanes(learner, task, &self.protocol) };
+                if self.is_control() { 1 } else { most_lanes(learner, shape, &self.protocol) };
             // A lone run needs two banks to use two threads. Groups stay whole where they fit.
             let is_split = self.runs(family[0]) == 1 && !self.is_serial(family[0]);
             let width = if is_split { most.min(family.len().div_ceil(2)) } else { most };
@@ -129,7 +134,7 @@ impl Plan {
         let learners = lanes.iter().map(|&index| &self.configurations[index].learner);
         let settings: Vec<Setting> = learners.flat_map(|it| it.settings.iter().cloned()).collect();
         let plugin = self.configurations[lanes[0]].learner.plugin;
-        Bank::new(plugin, &self.task(lanes[0]).shape, lanes.len(), &settings)
+        Bank::new(plugin, &self.situation_of(lanes[0]).outline.shape, lanes.len(), &settings)
     }
 }
 

@@ -4,31 +4,69 @@ use anyhow::Result;
 use itertools::Itertools;
 use tdlab_plugin_api::abi;
 
-use super::{Plan, Situation};
+use super::tasks::FEW_TASKS;
+use super::{Plan, Situation, Size, stored};
 use crate::error::{Refusal, refusal, refuse};
 use crate::experience::{Arena, Counting};
-use crate::format::{Column, Role};
-use crate::limits;
+use crate::format::{Column, Role, StoredProblem};
 use crate::metrics::{Conditions, Metric};
 use crate::plugins::Plugin;
 use crate::plugins::loader::Strategy;
 use crate::problem::Task;
 use crate::protocol::Mode;
+use crate::scenario::Unit;
+use crate::{limits, progress, text};
+
+/// What is noted of the tasks as they are checked, so that they need not be built for it.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub problems: Vec<StoredProblem>,
+    pub size: Size,
+}
 
 impl Plan {
-    pub(super) fn check(&self) -> Result<()> {
-        let metrics = self.protocol.all_metrics();
-        for situation in &self.situations {
-            let checked = self.check_situation(situation, &metrics);
-            checked.map_err(|error| self.name_problem(situation, error))?;
-        }
+    pub(super) fn check(&self) -> Result<Findings> {
         self.check_own_features()?;
         let is_plain = |&index: &usize| self.configurations[index].strategy.is_none();
-        for lanes in self.banks((0..self.configurations.len()).filter(is_plain)) {
+        let banks = self.banks((0..self.configurations.len()).filter(is_plain));
+        let banks =
+            banks.into_iter().into_group_map_by(|lanes| self.configurations[lanes[0]].situation);
+        let mut findings = Findings::default();
+        let count = self.situations.len();
+        for situation in 0..count {
+            let banks = banks.get(&situation).map_or(&[][..], Vec::as_slice);
+            let mut examine = || self.examine(situation, banks, &mut findings);
+            if count > FEW_TASKS {
+                progress::report("checking the problems", situation as f64 / count as f64);
+                progress::unwatched(examine)?;
+            } else {
+                examine()?;
+            }
+        }
+        self.check_strategies()?;
+        Ok(findings)
+    }
+
+    /// Checks one situation and its banks, and adds to the findings.
+    fn examine(&self, index: usize, banks: &[Vec<usize>], findings: &mut Findings) -> Result<()> {
+        let situation = &self.situations[index];
+        let task = self.unchecked_task(index)?;
+        let metrics = self.protocol.all_metrics();
+        let checked = self.check_situation(situation, &task, &metrics);
+        checked.map_err(|error| self.name_problem(situation, error))?;
+        for lanes in banks {
             let entry = &self.scenario.learners[self.configurations[lanes[0]].learner.entry];
-            only_refusal(self.check_bank(&lanes, &metrics))
+            only_refusal(self.check_bank(lanes, &task, &metrics))
                 .map_err(|error| entry.place.blame(error))?;
         }
+        findings.size.add(self, &task, banks);
+        if situation.problem == findings.problems.len() {
+            findings.problems.push(stored::describe(self, index, &task)?);
+        }
+        Ok(())
+    }
+
+    fn check_strategies(&self) -> Result<()> {
         let Some(selection) = &self.protocol.selection else { return Ok(()) };
         let is_unsteerable = |learner: &Plugin| learner.acts() && !learner.can_be_steered();
         if selection.mode != Mode::Trials
@@ -73,14 +111,24 @@ impl Plan {
         }
     }
 
-    fn check_situation(&self, situation: &Situation, metrics: &[Metric]) -> Result<()> {
-        let task = &situation.task;
+    fn check_situation(
+        &self,
+        situation: &Situation,
+        task: &Task,
+        metrics: &[Metric],
+    ) -> Result<()> {
+        self.check_segment(task)?;
         for learner in situation.learners(&self.scenario) {
             let entry = &self.scenario.learners[learner];
             check_learner(entry.declared, task, metrics)
                 .map_err(|error| entry.place.blame(error))?;
         }
         self.check_size(task)?;
+        self.check_memory(task).map_err(|error| situation.environment().place.blame(error))?;
+        if self.protocol.length.unit == Unit::Episodes {
+            check_episodes(task)
+                .map_err(|error| self.scenario.place.key("episodes").blame(error))?;
+        }
         for metric in metrics {
             let is_measured = self.protocol.metrics.contains(metric);
             let key = if is_measured { "measure.metrics" } else { "select.objective" };
@@ -88,6 +136,13 @@ impl Plan {
             checked.map_err(|error| self.scenario.place.key(key).blame(error))?;
         }
         Ok(())
+    }
+
+    fn check_segment(&self, task: &Task) -> Result<()> {
+        let Some(selection) = &self.protocol.selection else { return Ok(()) };
+        let Some(segment) = selection.mode.segment() else { return Ok(()) };
+        let checked = selection.objective.check_segment(task, self.protocol.length.unit, segment);
+        checked.map_err(|error| self.scenario.place.key("select.segment").blame(error))
     }
 
     fn check_size(&self, task: &Task) -> Result<()> {
@@ -104,15 +159,14 @@ impl Plan {
         Ok(())
     }
 
-    fn check_bank(&self, lanes: &[usize], metrics: &[Metric]) -> Result<()> {
+    fn check_bank(&self, lanes: &[usize], task: &Task, metrics: &[Metric]) -> Result<()> {
         if self.is_control() {
             let learner = &self.configurations[lanes[0]].learner;
             let counting = Counting { unit: self.protocol.length.unit, reads_episodes: false };
-            return Arena::new(self.task(lanes[0]), learner.plugin, &learner.settings, 1, counting)
-                .map(drop);
+            return Arena::new(task, learner.plugin, &learner.settings, 1, counting).map(drop);
         }
         let mut bank = self.bank(lanes)?;
-        metrics.iter().try_for_each(|metric| metric.check_bank(&mut bank, self.task(lanes[0])))
+        metrics.iter().try_for_each(|metric| metric.check_bank(&mut bank, task))
     }
 }
 
@@ -122,6 +176,21 @@ fn only_refusal(result: Result<()>) -> Result<()> {
         Err(error) if error.is::<Refusal>() => Err(error),
         _ => Ok(()),
     }
+}
+
+/// A run that waits for episodes to end would seem to hang, if they all but never do.
+fn check_episodes(task: &Task) -> Result<()> {
+    const REMEDY: &str =
+        "set max_episode_steps, give the run's length in `steps`, or change the policy";
+    let Some(truth) = &task.problem.truth else { return Ok(()) };
+    let steps = match truth.mean_episode_steps() {
+        Ok(steps) => steps.unwrap_or(0.0),
+        Err(error) => refuse!("an episode's length cannot be found ({error:#}); {REMEDY}"),
+    };
+    if let Err(error) = limits::MEAN_EPISODE_STEPS.check(steps) {
+        refuse!("{error}, and under the policy it has {}; {REMEDY}", text::rounded(steps, 2));
+    }
+    Ok(())
 }
 
 fn check_metric(metric: Metric, conditions: Conditions<'_>) -> Result<()> {

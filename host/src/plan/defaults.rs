@@ -3,10 +3,11 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::outline::{Outline, Recorded};
 use super::situation::Situation;
 use crate::format::Column;
 use crate::metrics::Metric;
-use crate::problem::{Problem, Recording};
+use crate::problem::Goal;
 use crate::protocol::{Mode, Protocol, Selection};
 use crate::ranking::Ranking;
 use crate::scenario::{Length, ModeName, Name, Scenario, Select, Unit};
@@ -17,8 +18,12 @@ const POINTS: u64 = 100;
 const MOST_REFERENCE_RUNS: u64 = 1000;
 const SEGMENT_STEPS: u64 = 100;
 
-pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<Protocol> {
-    let is_recorded = situations.iter().all(|situation| situation.task.problem.recording.is_some());
+pub(super) fn protocol(
+    scenario: &Scenario,
+    goal: Goal,
+    situations: &[Situation],
+) -> Result<Protocol> {
+    let is_recorded = situations.iter().all(|situation| situation.outline.recorded.is_some());
     let mut metrics = Vec::new();
     for name in &scenario.metrics {
         let metric = find_metric_or_curve(scenario, name)?;
@@ -29,7 +34,7 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
     // The first ranks the results by default, which a learner's own curve cannot do.
     match metrics.iter().position(|metric| !metric.is_own_curve()) {
         Some(first) => metrics[..=first].rotate_right(1),
-        None => metrics.insert(0, common_metric(situations)),
+        None => metrics.insert(0, common_metric(goal, situations)),
     }
     let ranking = Ranking {
         metric: scenario.rank_metric.as_ref().map_or(Ok(metrics[0]), find_metric)?,
@@ -51,7 +56,7 @@ pub(super) fn protocol(scenario: &Scenario, situations: &[Situation]) -> Result<
         selection: None,
     };
     if let Some(select) = &scenario.select {
-        protocol.selection = Some(selection(scenario, select, &protocol, situations)?);
+        protocol.selection = Some(selection(scenario, select, &protocol, goal, situations)?);
     }
     Ok(protocol)
 }
@@ -79,24 +84,22 @@ fn find_metric_or_curve(scenario: &Scenario, name: &Name) -> Result<Metric> {
 }
 
 /// The default of every problem or, if they differ, the metric that any of them can have.
-fn common_metric(situations: &[Situation]) -> Metric {
-    let mut defaults = situations.iter().map(|situation| default_metric(&situation.task.problem));
-    let is_control = situations[0].task.problem.is_control();
-    defaults.all_equal_value().unwrap_or(if is_control {
-        Metric::REWARD
-    } else {
-        Metric::HELD_OUT_ERROR
+fn common_metric(goal: Goal, situations: &[Situation]) -> Metric {
+    let mut defaults = situations.iter().map(|situation| default_metric(goal, &situation.outline));
+    defaults.all_equal_value().unwrap_or(match goal {
+        Goal::Control => Metric::REWARD,
+        Goal::Prediction => Metric::HELD_OUT_ERROR,
     })
 }
 
-fn default_metric(problem: &Problem) -> Metric {
-    if problem.is_control() {
-        return if problem.is_episodic() { Metric::RETURN } else { Metric::REWARD };
+fn default_metric(goal: Goal, outline: &Outline) -> Metric {
+    if goal == Goal::Control {
+        return if outline.is_episodic { Metric::RETURN } else { Metric::REWARD };
     }
-    match (&problem.truth, problem.gamma) {
-        (Some(_), Some(_)) => Metric::RMSVE,
-        (Some(_), None) => Metric::RMSVE_TVR,
-        (None, _) => Metric::HELD_OUT_ERROR,
+    match (outline.has_truth, outline.gamma) {
+        (true, Some(_)) => Metric::RMSVE,
+        (true, None) => Metric::RMSVE_TVR,
+        (false, _) => Metric::HELD_OUT_ERROR,
     }
 }
 
@@ -112,7 +115,7 @@ fn interval(scenario: &Scenario, length: Length) -> Result<u64> {
 }
 
 fn common_length(scenario: &Scenario, situations: &[Situation]) -> Result<Length> {
-    let lengths = situations.iter().map(|situation| length(scenario, &situation.task.problem));
+    let lengths = situations.iter().map(|situation| length(scenario, &situation.outline));
     let lengths: Vec<Length> = lengths.try_collect()?;
     lengths.into_iter().all_equal_value().map_err(|_| {
         let message = "the recordings differ in length, so give `steps` or `episodes`";
@@ -120,13 +123,12 @@ fn common_length(scenario: &Scenario, situations: &[Situation]) -> Result<Length
     })
 }
 
-fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
-    let Some(length) = scenario.length else { return recorded_length(scenario, problem) };
+fn length(scenario: &Scenario, outline: &Outline) -> Result<Length> {
+    let Some(length) = scenario.length else { return recorded_length(scenario, outline) };
     let unit = length.unit;
     let place = scenario.place.key(&unit.to_string());
-    let recorded =
-        problem.recording.as_ref().map_or(u64::MAX, |recording| recording.length_in(unit));
-    if unit == Unit::Episodes && !problem.is_episodic() {
+    let recorded = outline.recorded.map_or(u64::MAX, |recorded| recorded.length_in(unit));
+    if unit == Unit::Episodes && !outline.is_episodic {
         Err(place.refusal("this problem is continuing: no episode ever ends, so give `steps`"))
     } else if length.count > recorded {
         Err(place.refusal(format_args!("the recording has only {recorded} {unit}")))
@@ -136,11 +138,10 @@ fn length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
 }
 
 /// The whole of a recording.
-fn recorded_length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
-    let description = problem.description();
-    if problem.recording.is_none() {
+fn recorded_length(scenario: &Scenario, outline: &Outline) -> Result<Length> {
+    let Some(recorded) = outline.recorded else {
         return Err(scenario.place.refusal("say how long a run is, with `steps` or `episodes`"));
-    }
+    };
     let mut needs_episodes = false;
     if let Some(select) = &scenario.select
         && select.mode == ModeName::Online
@@ -150,32 +151,27 @@ fn recorded_length(scenario: &Scenario, problem: &Problem) -> Result<Length> {
             select.objective.as_ref().map_or(Ok(Metric::SMOOTHED_RETURN_ERROR), find_metric)?;
         needs_episodes = objective.is_delayed();
     }
-    Ok(if needs_episodes && problem.is_episodic() {
-        Length { unit: Unit::Episodes, count: description.recorded_episodes }
-    } else {
-        Length { unit: Unit::Steps, count: description.recorded_steps }
-    })
+    let unit = if needs_episodes && outline.is_episodic { Unit::Episodes } else { Unit::Steps };
+    Ok(Length { unit, count: recorded.length_in(unit) })
 }
 
 fn selection(
     scenario: &Scenario,
     select: &Select,
     protocol: &Protocol,
+    goal: Goal,
     situations: &[Situation],
 ) -> Result<Selection> {
-    let tasks = || situations.iter().map(|situation| &situation.task);
-    let problems = || tasks().map(|task| &task.problem);
+    let outlines = || situations.iter().map(|situation| &situation.outline);
     let place = |key: &str| scenario.place.key("select").key(key);
     let first = protocol.metrics[0];
     let objective = match (&select.objective, select.mode) {
         (Some(name), _) => find_metric(name)?,
-        (None, ModeName::Online) if problems().any(|it| it.is_control()) => {
-            common_metric(situations)
-        }
+        (None, ModeName::Online) if goal == Goal::Control => common_metric(goal, situations),
         // Online there is one stream, and its future is not yet known.
         (None, ModeName::Online) => Metric::SMOOTHED_RETURN_ERROR,
         (None, ModeName::Trials)
-            if problems().any(|it| it.truth.is_none()) && first.caveat().is_some() =>
+            if outlines().any(|it| !it.has_truth) && first.caveat().is_some() =>
         {
             Metric::HELD_OUT_ERROR
         }
@@ -200,13 +196,11 @@ fn selection(
             }
             let usual = if unit == Unit::Steps { SEGMENT_STEPS } else { 1 };
             let segment = select.segment.unwrap_or(usual);
-            let checked = tasks().try_for_each(|task| objective.check_segment(task, unit, segment));
-            checked.map_err(|error| place("segment").blame(error))?;
             (Mode::Online { segment }, count.div_ceil(segment))
         }
     };
-    let is_whole = |recording: &Recording| recording.length_in(unit) == count;
-    let has_one_stream = problems().all(|problem| problem.recording.as_ref().is_some_and(is_whole));
+    let is_whole = |recorded: Recorded| recorded.length_in(unit) == count;
+    let has_one_stream = outlines().all(|outline| outline.recorded.is_some_and(is_whole));
     let reference_runs = if mode == Mode::Trials && !has_one_stream {
         // The sweep is to cost no more than one strategy's searches.
         let affordable = protocol.runs.saturating_mul(budget) / select.grid.count() as u64;

@@ -21,8 +21,11 @@ impl Plan {
     pub(super) fn assign_keys(&mut self) {
         let protocol = &self.protocol;
         let situations = self.situations.iter().map(|situation| {
-            let features = situation.feature_settings.iter().map(Setting::identity).collect_vec();
-            json!([self.problem_key(situation), situation.features, features]).to_string()
+            let features = situation.recipe.features.as_ref();
+            let kind = features.map(|features| features.entry.name());
+            let settings = features.into_iter().flat_map(|features| &features.settings);
+            let settings = settings.map(Setting::identity).collect_vec();
+            json!([self.problem_key(situation), kind, settings]).to_string()
         });
         let situations = situations.collect_vec();
         let search = protocol.selection.as_ref().map(selection_identity).unwrap_or_default();
@@ -43,9 +46,10 @@ impl Plan {
     }
 
     /// A hash of all that must be equal for two runs' scores to be paired.
-    pub fn problem_key(&self, situation: &Situation) -> String {
+    pub(super) fn problem_key(&self, situation: &Situation) -> String {
         let protocol = &self.protocol;
-        let problem = &situation.task.problem;
+        let outline = &situation.outline;
+        let recipe = &situation.recipe.problem;
         let policy = |policy: &Option<Policy>| match policy {
             Some(Policy::Everywhere(row)) => json!(row),
             Some(Policy::File(PolicyFile { file, columns })) => {
@@ -53,16 +57,16 @@ impl Plan {
             }
             None => Json::Null,
         };
-        let plugin = problem.environment.plugin;
+        let plugin = situation.environment().declared;
         let environment = situation.settings_of(Role::Environment).map(|it| it.setting.identity());
         let code = [plugin.name, &plugin.identity].into_iter();
         let parts = json!([
             crate::REVISION,
-            code.chain(problem.environment.fingerprint()).collect_vec(),
+            code.chain(outline.fingerprint.as_deref()).collect_vec(),
             environment.collect_vec(),
-            [problem.gamma],
-            situation.policies.each_ref().map(policy),
-            [problem.max_episode_steps, protocol.horizon],
+            [outline.gamma],
+            [policy(&recipe.target), policy(&recipe.behaviour)],
+            [outline.max_episode_steps, protocol.horizon],
             [protocol.seed, protocol.every],
             {"unit": protocol.length.unit.to_string(), "count": protocol.length.count},
         ]);

@@ -5,28 +5,40 @@ mod checks;
 mod defaults;
 mod identity;
 mod labels;
+mod outline;
 mod provenance;
+mod recipe;
 mod situation;
 mod size;
+mod stored;
+mod tasks;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-pub use banks::{arena_width, most_lanes};
-pub use situation::{Situation, situations};
+pub use banks::{arena_width, banks_that_fit, most_lanes};
+pub use recipe::{EnvironmentRecipe, ProblemRecipe};
+pub use situation::Situation;
+pub use size::{Size, lane_bytes};
+use tasks::RecentTasks;
 use tdlab_plugin_api::{SearchGrid, abi};
 
+use crate::format::StoredProblem;
 use crate::limits;
 use crate::plugins::{Plugin, Setting};
 use crate::problem::{Goal, Task};
 use crate::protocol::Protocol;
-use crate::scenario::{Entry, Scenario, count_features};
+use crate::record::Stage;
+use crate::scenario::{Entry, Output, Scenario, count_features};
 
 pub struct Plan {
     pub scenario: Scenario,
     pub protocol: Protocol,
+    goal: Goal,
     pub situations: Vec<Situation>,
+    tasks: Mutex<RecentTasks>,
+    pub size: Size,
     /// The study's own, and then the reference sweep's.
     pub configurations: Vec<Configuration>,
     /// How many of the configurations are the study's own.
@@ -102,27 +114,31 @@ impl Method {
 }
 
 impl Plan {
-    pub fn new(scenario: Scenario) -> Result<Self> {
+    /// Also gives what the manifest says of each problem, which is noted while that is at hand.
+    pub fn new(scenario: Scenario) -> Result<(Self, Vec<StoredProblem>)> {
         if scenario.learners.is_empty() {
             return Err(scenario.place.refusal("a scenario needs a `learner`"));
         }
         check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
-        let mut situations = situations(&scenario, goal(&scenario)?)?;
-        let protocol = defaults::protocol(&scenario, &situations)?;
-        for metric in protocol.all_metrics() {
-            for situation in &mut situations {
-                situation.task.shape.flags |= metric.problem_flags();
-            }
+        let goal = goal(&scenario)?;
+        let (mut situations, tasks) = situation::all(&scenario, goal)?;
+        let protocol = defaults::protocol(&scenario, goal, &situations)?;
+        for situation in &mut situations {
+            situation.outline.shape.flags |= protocol.problem_flags();
         }
         let (configurations, studied) = expand(&scenario, &situations);
-        let mut plan = Self { scenario, protocol, situations, configurations, studied };
+        let tasks = Mutex::new(tasks);
+        let size = Size::default();
+        let mut plan =
+            Self { scenario, protocol, goal, situations, tasks, size, configurations, studied };
         let all_runs = (0..plan.configurations.len()).map(|index| plan.runs(index) as f64).sum();
         limits::RUNS
             .check(all_runs)
             .map_err(|error| plan.scenario.place.key("runs").blame(error))?;
-        plan.check()?;
+        let findings = plan.check()?;
+        plan.size = findings.size;
         plan.assign_keys();
-        Ok(plan)
+        Ok((plan, findings.problems))
     }
 
     /// How many runs a configuration gets.
@@ -134,16 +150,46 @@ impl Plan {
         }
     }
 
-    pub fn task(&self, configuration: usize) -> &Task {
-        &self.situations[self.configurations[configuration].situation].task
+    pub fn situation_of(&self, configuration: usize) -> &Situation {
+        &self.situations[self.configurations[configuration].situation]
+    }
+
+    /// A situation's task, ready to run. It may have to be built and solved again.
+    pub fn task(&self, situation: usize) -> Result<Task> {
+        let task = self.unchecked_task(situation)?;
+        for metric in self.protocol.all_metrics() {
+            metric.check_problem(self.protocol.conditions(&task))?;
+        }
+        task.problem.prepare_sampling();
+        Ok(task)
+    }
+
+    fn unchecked_task(&self, situation: usize) -> Result<Task> {
+        let mut tasks = self.tasks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut task = tasks.get(situation, &self.situations[situation].recipe)?;
+        task.shape.flags |= self.protocol.problem_flags();
+        Ok(task)
     }
 
     pub fn is_control(&self) -> bool {
-        self.situations[0].task.problem.is_control()
+        self.goal == Goal::Control
     }
 
     pub fn references(&self) -> Range<usize> {
         self.studied..self.configurations.len()
+    }
+
+    /// Whether the report draws what is learned in a stage's runs.
+    pub fn is_drawn(&self, stage: Stage) -> bool {
+        match stage {
+            Stage::Study => !self.has_contest(),
+            Stage::Reference => false,
+            Stage::Fresh => true,
+        }
+    }
+
+    pub fn keeps_weights(&self, stage: Stage) -> bool {
+        stage == Stage::Study && self.protocol.outputs.contains(&Output::Weights)
     }
 
     /// Whether some entry has several configurations on one problem, so that a winner is picked.

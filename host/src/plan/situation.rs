@@ -4,18 +4,19 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use itertools::{Itertools, chain, iproduct};
+use itertools::{Itertools, chain};
 
-use super::{labels, or_none};
+use super::labels;
+use super::outline::Outline;
+use super::recipe::{EnvironmentRecipe, FeatureRecipe, ProblemRecipe, TaskRecipe};
+use super::tasks::RecentTasks;
 use crate::error::refuse;
 use crate::format::{Column, Role};
-use crate::limits;
-use crate::plugins::Setting;
 use crate::plugins::loader::Environment;
-use crate::problem::{FeatureSource, Goal, Problem, ProblemSetup, Task};
-use crate::scenario::{
-    Entry, FeatureKind, Policy, ProblemEntry, Scenario, count_features, read_features,
-};
+use crate::plugins::{Plugin, Setting};
+use crate::problem::{Goal, Problem};
+use crate::scenario::{Entry, FeatureKind, ProblemEntry, Scenario, count_features, read_features};
+use crate::{limits, progress};
 
 /// The value of one of the parameters that make a situation.
 #[derive(Clone)]
@@ -26,14 +27,10 @@ pub struct NamedSetting {
 }
 
 pub struct Situation {
-    pub task: Task,
+    pub(super) recipe: TaskRecipe,
+    pub outline: Outline,
     /// Situations with the same number differ only in their features, and see the same streams.
     pub problem: usize,
-    /// The target and the behaviour, where the scenario gives them.
-    pub(super) policies: [Option<Policy>; 2],
-    /// The kind of features, or `None` for the environment's own table.
-    pub(super) features: Option<&'static str>,
-    pub(super) feature_settings: Vec<Setting>,
     /// The learner whose own features these are. It is ranked with those that have the problem's.
     owner: Option<usize>,
     settings: Vec<NamedSetting>,
@@ -42,6 +39,10 @@ pub struct Situation {
 impl Situation {
     pub fn settings_of(&self, role: Role) -> impl Iterator<Item = &NamedSetting> {
         self.settings.iter().filter(move |named| named.role == role)
+    }
+
+    pub(super) fn environment(&self) -> &Entry<&'static Plugin> {
+        &self.recipe.problem.environment.entry.environment
     }
 
     /// The positions of the scenario's learners that face it.
@@ -59,37 +60,40 @@ pub(super) fn count(scenario: &Scenario) -> f64 {
     scenario.problems.iter().map(count).sum()
 }
 
-pub fn situations(scenario: &Scenario, goal: Goal) -> Result<Vec<Situation>> {
+/// Each one's task is built, to find its faults and its outline. Only the last are kept.
+pub(super) fn all(scenario: &Scenario, goal: Goal) -> Result<(Vec<Situation>, RecentTasks)> {
     let own: f64 = scenario.learners.iter().map(|entry| count_features(&entry.features)).sum();
     let checked = limits::PROBLEMS.check(count(scenario) * (1.0 + own));
     checked.map_err(|error| scenario.problems[0].environment.place.blame(error))?;
-    let mut builder = Builder { scenario, goal, situations: Vec::new() };
+    let mut builder =
+        Builder { scenario, goal, situations: Vec::new(), tasks: RecentTasks::default() };
     for (entry, label) in scenario.problems.iter().zip(labels::problems(scenario)) {
         builder.add_entry(entry, label)?;
     }
-    Ok(builder.situations)
+    Ok((builder.situations, builder.tasks))
 }
 
 struct Builder<'a> {
     scenario: &'a Scenario,
     goal: Goal,
     situations: Vec<Situation>,
+    tasks: RecentTasks,
 }
 
 /// A problem that is yet to get its features.
 struct Unfinished {
+    recipe: Arc<ProblemRecipe>,
     problem: Arc<Problem>,
     number: usize,
-    policies: [Option<Policy>; 2],
 }
 
 impl Builder<'_> {
     fn add_entry(&mut self, entry: &ProblemEntry, label: Arc<str>) -> Result<()> {
-        let blame = |error| entry.environment.place.blame(error);
+        let problem_count: f64 = self.scenario.problems.iter().map(ProblemEntry::size).sum();
         let mut overridden = None;
-        for point in entry.environment.points() {
-            let environment = Environment::new(entry.environment.declared, &point);
-            let environment = Arc::new(environment.map_err(blame)?);
+        for of_environment in EnvironmentRecipe::all(entry) {
+            self.tasks.make_room();
+            let environment = of_environment.build()?;
             let own_gamma = environment.description().gamma.to_bits();
             if !entry.gamma.is_empty() && *overridden.get_or_insert(own_gamma) != own_gamma {
                 return Err(entry.places.gamma.refusal(
@@ -98,30 +102,16 @@ impl Builder<'_> {
             }
             let mut features = entry.features.clone();
             if features.is_empty() {
-                features.extend(own_choice(&environment).map_err(blame)?);
+                let own = own_choice(&environment);
+                features.extend(own.map_err(|error| entry.environment.place.blame(error))?);
             }
-            let sweep = iproduct!(
-                or_none(&entry.gamma),
-                or_none(&entry.targets),
-                or_none(&entry.behaviours)
-            );
-            for (gamma, target, behaviour) in sweep {
-                let setup = ProblemSetup {
-                    entry,
-                    goal: self.goal,
-                    gamma: gamma.copied(),
-                    target,
-                    behaviour,
-                    length: self.scenario.length,
-                };
-                let unfinished = Unfinished {
-                    problem: Arc::new(Problem::new(environment.clone(), &setup)?),
-                    number: self.situations.last().map_or(0, |last| last.problem + 1),
-                    policies: [target.cloned(), behaviour.cloned()],
-                };
-                let of_environment = named(Role::Environment, &entry.environment, &point);
-                let settings = chain!(scenario_settings(&setup, &label), of_environment).collect();
-                self.add_features(&unfinished, &features, settings)?;
+            for recipe in ProblemRecipe::all(&of_environment, self.goal, self.scenario.length) {
+                let number = self.situations.last().map_or(0, |last| last.problem + 1);
+                progress::report("building the problems", number as f64 / problem_count);
+                let problem = recipe.build(environment.clone())?;
+                let own = named(Role::Environment, &entry.environment, &of_environment.settings);
+                let settings = chain!(scenario_settings(&recipe, &label), own).collect_vec();
+                self.add_features(&Unfinished { recipe, problem, number }, &features, &settings)?;
             }
         }
         Ok(())
@@ -131,75 +121,69 @@ impl Builder<'_> {
         &mut self,
         unfinished: &Unfinished,
         features: &[Entry<FeatureKind>],
-        settings: Vec<NamedSetting>,
+        settings: &[NamedSetting],
     ) -> Result<()> {
         if features.is_empty() {
-            return self.add_with_learners(unfinished, unfinished.finish(None, settings)?);
+            return self.add_with_learners(unfinished, None, settings);
         }
         for (entry, label) in features.iter().zip(labels::features(features)) {
-            for point in entry.points() {
+            for recipe in FeatureRecipe::all(entry) {
                 let kind = text_setting(Role::Features, Column::FEATURES, &label);
-                let own = named(Role::Features, entry, &point);
-                let settings = chain!(settings.iter().cloned(), [kind], own).collect();
-                let situation = unfinished.finish(Some((entry, point)), settings)?;
-                self.add_with_learners(unfinished, situation)?;
+                let own = named(Role::Features, entry, &recipe.settings);
+                let settings = chain!(settings.iter().cloned(), [kind], own).collect_vec();
+                self.add_with_learners(unfinished, Some(recipe), &settings)?;
             }
         }
         Ok(())
     }
 
     /// Adds a situation, and its like for each learner's own features.
-    fn add_with_learners(&mut self, unfinished: &Unfinished, situation: Situation) -> Result<()> {
-        let settings = situation.settings.clone();
-        self.situations.push(situation);
+    fn add_with_learners(
+        &mut self,
+        unfinished: &Unfinished,
+        features: Option<FeatureRecipe>,
+        settings: &[NamedSetting],
+    ) -> Result<()> {
+        self.add(unfinished, features, None, settings.to_vec())?;
         for (owner, learner) in self.scenario.learners.iter().enumerate() {
             for (entry, label) in learner.features.iter().zip(labels::features(&learner.features)) {
-                for point in entry.points() {
-                    let name = labels::of_point(&label, entry, &point);
+                for recipe in FeatureRecipe::all(entry) {
+                    let name = labels::of_point(&label, entry, &recipe.settings);
                     let own = text_setting(Role::Learner, Column::FEATURES, &name);
                     let settings = chain!(settings.iter().cloned(), [own]).collect();
-                    let situation = unfinished.finish(Some((entry, point)), settings)?;
-                    self.situations.push(Situation { owner: Some(owner), ..situation });
+                    self.add(unfinished, Some(recipe), Some(owner), settings)?;
                 }
             }
         }
         Ok(())
     }
-}
 
-impl Unfinished {
-    /// Without features, it takes the environment's own table.
-    fn finish(
-        &self,
-        features: Option<(&Entry<FeatureKind>, Vec<Setting>)>,
+    fn add(
+        &mut self,
+        unfinished: &Unfinished,
+        features: Option<FeatureRecipe>,
+        owner: Option<usize>,
         settings: Vec<NamedSetting>,
-    ) -> Result<Situation> {
-        let source = match &features {
-            Some((entry, point)) => FeatureSource::new(&self.problem, entry.declared, point)
-                .map_err(|error| entry.place.blame(error))?,
-            None => FeatureSource::own(self.problem.description())?,
-        };
-        let (entry, point) = features.unzip();
-        Ok(Situation {
-            task: Task::new(self.problem.clone(), source),
-            problem: self.number,
-            policies: self.policies.clone(),
-            features: entry.map(Entry::name),
-            feature_settings: point.unwrap_or_default(),
-            owner: None,
-            settings,
-        })
+    ) -> Result<()> {
+        self.tasks.make_room();
+        let recipe = TaskRecipe { problem: unfinished.recipe.clone(), features };
+        let task = recipe.build(unfinished.problem.clone())?;
+        let outline = Outline::of(&task);
+        self.tasks.keep(self.situations.len(), recipe.clone(), task);
+        let problem = unfinished.number;
+        self.situations.push(Situation { recipe, outline, problem, owner, settings });
+        Ok(())
     }
 }
 
-fn scenario_settings(setup: &ProblemSetup<'_>, label: &str) -> Vec<NamedSetting> {
+fn scenario_settings(recipe: &ProblemRecipe, label: &str) -> Vec<NamedSetting> {
     let role = Role::Scenario;
     let mut settings = vec![text_setting(role, Column::PROBLEM, label)];
-    if let Some(gamma) = setup.gamma {
+    if let Some(gamma) = recipe.gamma {
         settings.push(NamedSetting { role, name: "gamma", setting: Setting::Number(gamma) });
     }
-    for (name, policy) in [("target", setup.target), ("behaviour", setup.behaviour)] {
-        settings.extend(policy.map(|policy| text_setting(role, name, &policy.to_string())));
+    for (name, policy) in [("target", &recipe.target), ("behaviour", &recipe.behaviour)] {
+        settings.extend(policy.iter().map(|policy| text_setting(role, name, &policy.to_string())));
     }
     settings
 }

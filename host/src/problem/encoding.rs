@@ -6,7 +6,8 @@ use anyhow::Result;
 use fearless_simd::{Level, dispatch};
 use tdlab_plugin_api::{Features, math};
 
-use crate::limits::{FEATURE_ENTRIES, FEATURES};
+use super::size::check_feature_table;
+use crate::limits::FEATURES;
 use crate::plugins::loader::States;
 
 /// The points that are encoded at once for a table.
@@ -93,7 +94,7 @@ impl Encoding {
         let dimensions = self.dimensions as usize;
         let states = points.len() / dimensions;
         let entries = self.entries();
-        FEATURE_ENTRIES.check(states as f64 * entries as f64)?;
+        check_feature_table(states as f64 * entries as f64)?;
         let mut table = Features::with_capacity(self.count, states, states * entries);
         let mut rows = Vec::new();
         let mut batch = States::default();

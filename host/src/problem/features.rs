@@ -10,9 +10,9 @@ use tdlab_plugin_api::abi::{self, Description, FeatureTable, Layout};
 use tdlab_plugin_api::{Features, Generator};
 
 use super::encoding::Encoding;
+use super::size::check_feature_table;
 use super::{Problem, feature_file};
 use crate::error::{refusal, refuse};
-use crate::limits::FEATURE_ENTRIES;
 use crate::plugins::Setting;
 use crate::plugins::loader::{CheckedFeatures, Environment};
 use crate::scenario::{Declared, FeatureKind};
@@ -95,6 +95,7 @@ fn with_zeros(table: &FeatureTable<'_>, states: usize) -> Features {
 }
 
 /// Gives each run its features.
+#[derive(Clone)]
 pub struct FeatureSource {
     example: Arc<FeatureSet>,
     making: Making,
@@ -235,7 +236,7 @@ fn inverted(states: u32) -> Result<Features> {
     if states < 2 {
         refuse!("inverted features need two states or more");
     }
-    FEATURE_ENTRIES.check(f64::from(states).powi(2))?;
+    check_feature_table(f64::from(states).powi(2))?;
     let row = |state| of_length_one((0..states).filter(|&feature| feature != state).collect());
     Ok(Features::new(states, (0..states).map(row)))
 }
@@ -244,7 +245,7 @@ fn inverted(states: u32) -> Result<Features> {
 /// off in the same order (Sutton and others, 2009).
 fn dependent(states: u32) -> Result<Features> {
     let count = states / 2 + 1;
-    FEATURE_ENTRIES.check(f64::from(count).powi(2))?;
+    check_feature_table(f64::from(count).powi(2))?;
     let row = |state: u32| {
         of_length_one(((state + 1).saturating_sub(count)..=state.min(count - 1)).collect())
     };
@@ -269,7 +270,7 @@ impl RandomBinary {
         if active > count {
             refuse!("{active} features cannot be active out of {count}");
         }
-        FEATURE_ENTRIES.check(f64::from(states) * f64::from(active))?;
+        check_feature_table(f64::from(states) * f64::from(active))?;
         Ok(Self { states, count, active })
     }
 

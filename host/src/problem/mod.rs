@@ -15,9 +15,10 @@ mod policy_file;
 mod probabilities;
 mod recording;
 mod sampler;
+mod size;
 mod task;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use copies::ActionModel;
@@ -79,8 +80,8 @@ pub struct Problem {
     /// A row for each state; empty for a recording. See also [`policy::resolve_continuous`].
     pub target: Vec<f64>,
     pub behaviour: Vec<f64>,
-    /// `None` if the environment has streams of its own.
-    sampler: Option<Sampler>,
+    /// `None` if the environment has streams of its own. Only a run needs it to be made.
+    sampler: Option<OnceLock<Sampler>>,
 
     // For control.
     /// Whether `max_episode_steps` is only tdlab's guard against an episode that never ends.
@@ -150,8 +151,7 @@ impl Problem {
 
         let Some(reachable) = reachable else { return Ok(()) };
         if description.flags & abi::HAS_STREAMS == 0 {
-            self.sampler =
-                Some(Sampler::new(description, &reachable.states, &self.target, &self.behaviour));
+            self.sampler = Some(OnceLock::new());
         }
         let truth_setup = TruthSetup {
             gamma: self.gamma,
@@ -204,6 +204,17 @@ impl Problem {
         }
     }
 
+    /// Spares the first run the wait for its sampler.
+    pub fn prepare_sampling(&self) {
+        self.sampler();
+    }
+
+    fn sampler(&self) -> Option<&Sampler> {
+        let reachable = &self.truth.as_ref()?.states;
+        let make = || Sampler::new(self.description(), reachable, &self.target, &self.behaviour);
+        Some(self.sampler.as_ref()?.get_or_init(make))
+    }
+
     pub fn open(&self, id: StreamId) -> Result<Stream<'_>> {
         if let Some(tape) = id.tape {
             return Ok(Stream::Taped { tape, position: 0 });
@@ -217,7 +228,7 @@ impl Problem {
             return Ok(Stream::Recorded(&transitions[first_step as usize..]));
         }
         let max_episode_steps = self.max_episode_steps.unwrap_or(u64::MAX);
-        if let Some(sampler) = &self.sampler {
+        if let Some(sampler) = self.sampler() {
             return Ok(Stream::Model(sampler.open(seed, max_episode_steps)));
         }
         let setup = StreamSetup {

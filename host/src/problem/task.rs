@@ -10,7 +10,9 @@ use super::observed::{ObservedStream, Tape};
 use super::{Problem, StreamId};
 use crate::limits;
 use crate::scenario::{Length, Unit};
+use crate::truth::Truth;
 
+#[derive(Clone)]
 pub struct Task {
     pub problem: Arc<Problem>,
     pub features: FeatureSource,
@@ -78,6 +80,13 @@ impl Task {
         let actions =
             if self.problem.is_control() { self.problem.description().actions } else { 1 };
         self.shape.features as usize * actions as usize
+    }
+
+    /// The mean steps in a run that is counted in episodes, if a model tells their length.
+    pub fn mean_steps(&self, length: Length) -> Result<Option<f64>> {
+        let truth = self.problem.truth.as_ref().filter(|_| length.unit == Unit::Episodes);
+        let in_an_episode = truth.map_or(Ok(None), Truth::mean_episode_steps)?;
+        Ok(in_an_episode.map(|steps| steps * length.count as f64))
     }
 
     /// For prediction from continuous observations: a table with a row for each observation in

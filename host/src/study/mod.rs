@@ -3,6 +3,7 @@
 mod columns;
 mod comparing;
 mod conclusion;
+mod disk;
 mod estimate;
 mod manifest;
 mod reranking;
@@ -10,11 +11,13 @@ mod solution;
 mod stages;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 pub use comparing::{Verdict, compare, report_together};
 pub use conclusion::Conclusion;
 pub use estimate::Estimate;
+use estimate::Outlook;
 pub use reranking::Reranking;
 pub use solution::Solution;
 pub use stages::{Resources, Reuse};
@@ -35,6 +38,8 @@ pub struct Study {
     manifest: Manifest,
     folder: PathBuf,
     origin: Origin,
+    /// How long it took to plan.
+    planning: Duration,
 }
 
 /// How the study stands to what its folder holds.
@@ -60,12 +65,16 @@ pub struct Backlog {
 impl Study {
     /// Plans a scenario, and writes nothing. The folder is `results/NAME` unless one is given.
     pub fn new(document: &Document, plugins: &Registry, folder: Option<&Path>) -> Result<Self> {
-        let (plan, manifest) = plan(document, plugins)?;
+        let began = Instant::now();
+        let (planned, warnings) =
+            warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
+        let (plan, problems) = planned?;
+        let manifest = manifest::describe(&plan, problems, warnings);
         let folder = match folder {
             Some(folder) => folder.to_owned(),
             None => Path::new("results").join(text::file_name(&plan.scenario.name)),
         };
-        Ok(Self { plan, manifest, folder, origin: Origin::Scenario })
+        Ok(Self { plan, manifest, folder, origin: Origin::Scenario, planning: began.elapsed() })
     }
 
     /// The study that a results folder shows, with the plugins and input files that are at hand.
@@ -73,12 +82,12 @@ impl Study {
         let stored = results::read_manifest(folder)?;
         let name = folder.join(Manifest::FILE).display().to_string();
         let document = Document::from_json(name, &stored.relocated_scenario(folder))?;
-        let (plan, planned) = plan(&document, plugins)?;
-        let folder = folder.to_owned();
+        let study = Self::new(&document, plugins, Some(folder))?;
+        let planned = &study.manifest;
         Ok(if stored.format == planned.format && stored.keys().eq(planned.keys()) {
-            Self { plan, manifest: stored, folder, origin: Origin::Folder }
+            Self { manifest: stored, origin: Origin::Folder, ..study }
         } else {
-            Self { plan, manifest: planned, folder, origin: Origin::ChangedFolder }
+            Self { origin: Origin::ChangedFolder, ..study }
         })
     }
 
@@ -123,14 +132,14 @@ impl Study {
 
     /// What a shard's runs would cost. It writes nothing.
     pub fn estimate(self, shard: Shard, resources: &Resources<'_>) -> Result<Estimate> {
-        let Self { plan, manifest, folder, origin } = &self;
+        let Self { plan, manifest, folder, origin, planning } = &self;
         results::check_folder(folder, manifest)?;
         let ledger = if *origin == Origin::Overwriting {
             Ledger::empty(manifest)
         } else {
             Upkeep { folder, manifest, stages: &Results::STAGES }.preview()?
         };
-        Ok(Estimate::new(plan, &ledger, shard, resources))
+        Outlook { plan, planning: *planning, manifest, ledger: &ledger, shard }.estimate(resources)
     }
 
     /// Has the folder show this study, and finds which of its runs are stored.
@@ -188,13 +197,6 @@ fn plan_for_fresh_runs(results: &Results, plugins: &Registry) -> Option<Plan> {
 /// Removes the stored runs that a folder's present scenario does not show.
 pub fn prune(folder: &Path, is_dry_run: bool) -> Result<Pruned> {
     Upkeep::prune(folder, &results::read_manifest(folder)?, is_dry_run)
-}
-
-fn plan(document: &Document, plugins: &Registry) -> Result<(Plan, Manifest)> {
-    let (plan, warnings) = warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
-    let plan = plan?;
-    let manifest = manifest::describe(&plan, warnings)?;
-    Ok((plan, manifest))
 }
 
 fn load(folder: PathBuf, manifest: Manifest) -> Result<Results> {

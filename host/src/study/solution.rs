@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::plan;
+use crate::plan::{EnvironmentRecipe, ProblemRecipe};
 use crate::plugins::Registry;
 use crate::problem::{Goal, Problem};
 use crate::results::Csv;
@@ -26,9 +26,8 @@ impl Solution {
             document.remove(key);
         }
         let mut scenario = Scenario::read(&document, plugins)?;
-        for problem in &mut scenario.problems {
-            problem.features.clear();
-            if is_optimal {
+        if is_optimal {
+            for problem in &mut scenario.problems {
                 problem.targets.clear();
                 problem.behaviours.clear();
             }
@@ -40,7 +39,9 @@ impl Solution {
             return Err(place.refusal(message));
         }
         let goal = if is_optimal { Goal::Control } else { Goal::Prediction };
-        let problem = plan::situations(&scenario, goal)?.swap_remove(0).task.problem;
+        let environment = EnvironmentRecipe::all(&scenario.problems[0]).swap_remove(0);
+        let recipe = ProblemRecipe::all(&environment, goal, scenario.length).next();
+        let problem = recipe.expect("there is one").build(environment.build()?)?;
         let solution = if is_optimal { Self::optimal(&problem) } else { Self::predicted(&problem) };
         solution.map_err(|error| place.blame(error))
     }

@@ -4,6 +4,9 @@ use faer::prelude::*;
 use rand::{RngExt, SeedableRng};
 use tdlab_plugin_api::Generator;
 
+use super::SOLVING;
+use crate::progress;
+
 /// Refinement makes up the rest, so it stops at this share of the first squared residual.
 const TOLERANCE: f64 = 1e-20;
 
@@ -38,15 +41,17 @@ fn iterate(
     let mut solution = Col::<f64>::zeros(size);
     let mut direction = residual.clone();
     let mut rho = inner(&shadow, &residual);
-    let tolerance = TOLERANCE * inner(&residual, &residual);
+    let at_first = inner(&residual, &residual);
     for _ in 0..most_iterations {
         let squared_residual = inner(&residual, &residual);
         if !squared_residual.is_finite() {
             return None;
         }
-        if squared_residual <= tolerance {
+        if squared_residual <= TOLERANCE * at_first {
             return Some(solution);
         }
+        let share_of_digits = (squared_residual / at_first).log(TOLERANCE);
+        progress::report(SOLVING, share_of_digits.max(0.0));
         let image = multiply(&direction);
         let alpha = rho / inner(&shadow, &image);
         residual -= alpha * &image;

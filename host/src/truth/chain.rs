@@ -1,16 +1,18 @@
 //! The Markov chain that a policy makes of a model, and what its shape alone tells.
 
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use tdlab_plugin_api::abi::{self, Description};
 
+use super::ordering::Ordering;
 use super::sparse::SparseMatrix;
 use crate::error::refuse;
-use crate::limits;
+use crate::{limits, progress};
 
 /// Whatever its shape, a chain is cheap to factorise up to this many states.
-const SMALL_CHAIN: usize = 500;
+pub(super) const SMALL_CHAIN: usize = 500;
 /// A grid's breadth squared is about its size. A chain is narrow up to this many times that.
 const NARROW_RATIO: usize = 8;
 /// Two distributions are the same, but for rounding, if they differ by less than this in all.
@@ -79,6 +81,8 @@ pub(super) struct Chain {
     pub is_narrow: bool,
     /// The states where an episode can end.
     pub exits: Vec<usize>,
+    /// All its equations share one, which is found when the first are factorised.
+    pub ordering: OnceLock<Ordering>,
 }
 
 impl Chain {
@@ -111,7 +115,18 @@ impl Chain {
     ) -> Self {
         let size = rewards.len();
         let is_narrow = size <= SMALL_CHAIN || breadth.pow(2) <= NARROW_RATIO * size;
-        Self { backward: forward.transposed(), forward, rewards, is_narrow, exits }
+        Self::of_shape(forward, rewards, exits, is_narrow)
+    }
+
+    fn of_shape(
+        mut forward: SparseMatrix,
+        rewards: Vec<f64>,
+        exits: Vec<usize>,
+        is_narrow: bool,
+    ) -> Self {
+        forward.shrink_to_fit();
+        let backward = forward.transposed();
+        Self { forward, backward, rewards, is_narrow, exits, ordering: OnceLock::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -128,8 +143,7 @@ impl Chain {
             }
             forward.end_row();
         }
-        let rewards = self.rewards.clone();
-        Self { backward: forward.transposed(), forward, rewards, is_narrow: self.is_narrow, exits }
+        Self::of_shape(forward, self.rewards.clone(), exits, self.is_narrow)
     }
 
     /// Each state's parent in a spanning forest of the likeliest edges, in either direction. A root is
@@ -213,6 +227,7 @@ impl Chain {
             limits::TRUNCATION_WORK
                 .check(work)
                 .context("max_episode_steps is too large to solve for")?;
+            progress::report("following an episode", now.step as f64 / steps as f64);
             now.advance(self);
             // Episodes that end rarely change little from step to step, but never repeat.
             let repeats = now.distance_to(&checkpoint) < SAME_DISTRIBUTION

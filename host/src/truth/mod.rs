@@ -3,9 +3,14 @@
 mod bicgstab;
 mod chain;
 mod counted;
+mod dense;
+mod factors;
+mod multifrontal;
 mod optimal;
+mod ordering;
 mod projection;
 mod regret;
+mod size;
 mod solver;
 mod sparse;
 
@@ -26,6 +31,9 @@ use crate::error::{refusal, refuse};
 /// From any state, an episode outlasts e times the longest mean with a chance of at most 1/e.
 /// Forty such spans bring the chance below rounding error, and make this many mean lengths.
 const NEVER_OUTLASTED: f64 = 110.0;
+
+/// The title of a solver's progress.
+const SOLVING: &str = "solving the model";
 
 /// A result that is computed once. Its error is a refusal, which can be given again.
 type Cache<T> = OnceLock<std::result::Result<T, String>>;
@@ -50,7 +58,7 @@ pub struct Truth {
     /// `None` on-policy.
     behaviour: Option<Chain>,
     solution: Cache<Solution>,
-    visits: Cache<Vec<f64>>,
+    visits: Cache<Visits>,
     stationary: Cache<Vec<f64>>,
 }
 
@@ -58,6 +66,13 @@ pub struct Truth {
 struct Solution {
     values: Vec<f64>,
     reward_rate: f64,
+}
+
+/// Where the behaviour policy spends its steps.
+struct Visits {
+    shares: Vec<f64>,
+    /// Before they were made shares. In an episode, it is the mean number of steps.
+    total: f64,
 }
 
 /// How a model is to be run.
@@ -79,8 +94,13 @@ impl Truth {
         setup: &TruthSetup<'_>,
     ) -> Result<Self> {
         let &TruthSetup { gamma, episodic, max_episode_steps, .. } = setup;
-        let target = Chain::new(description, &reachable, setup.target);
-        let behaviour = setup.behaviour.map(|policy| Chain::new(description, &reachable, policy));
+        let chain = |policy| -> Result<Chain> {
+            let moves = reachable.states.iter().flat_map(|&state| description.moves(state, policy));
+            size::check_chain(reachable.states.len(), moves.count())?;
+            Ok(Chain::new(description, &reachable, policy))
+        };
+        let target = chain(setup.target)?;
+        let behaviour = setup.behaviour.map(chain).transpose()?;
         let name = |index: usize| description.state_name(reachable.states[index]);
         let sampled = behaviour.as_ref().unwrap_or(&target);
         if episodic
@@ -164,10 +184,18 @@ impl Truth {
 
     /// The share of its steps that the behaviour policy spends in each state.
     pub fn visits(&self) -> Result<&[f64]> {
-        cached(&self.visits, || self.solve_visits()).map(Vec::as_slice)
+        Ok(&cached(&self.visits, || self.solve_visits())?.shares)
     }
 
-    fn solve_visits(&self) -> Result<Vec<f64>> {
+    /// The behaviour policy's. `None` if episodes are truncated, or never end.
+    pub fn mean_episode_steps(&self) -> Result<Option<f64>> {
+        if !self.episodic || self.max_episode_steps.is_some() {
+            return Ok(None);
+        }
+        Ok(Some(cached(&self.visits, || self.solve_visits())?.total))
+    }
+
+    fn solve_visits(&self) -> Result<Visits> {
         let chain = self.behaviour.as_ref().unwrap_or(&self.target);
         if let Some(steps) = self.max_episode_steps
             && !always_ends_within(chain, steps)
@@ -176,9 +204,9 @@ impl Truth {
         } else if self.episodic {
             LinearSystem::discounted(chain, 1.0).solve_transposed(&self.start).map(normalised)
         } else if self.behaviour.is_none() {
-            self.stationary().map(<[f64]>::to_vec)
+            Ok(Visits { shares: self.stationary()?.to_vec(), total: 1.0 })
         } else {
-            self.stationary_of(chain)
+            Ok(Visits { shares: self.stationary_of(chain)?, total: 1.0 })
         }
     }
 
@@ -221,10 +249,10 @@ fn always_ends_within(chain: &Chain, steps: u64) -> bool {
     mean_lengths.is_ok_and(|lengths| steps as f64 >= NEVER_OUTLASTED * solver::max_norm(&lengths))
 }
 
-fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
+fn normalised(mut weights: Vec<f64>) -> Visits {
     let total = solver::dot(&weights, &vec![1.0; weights.len()]);
     for weight in &mut weights {
         *weight = weight.max(0.0) / total;
     }
-    weights
+    Visits { shares: weights, total }
 }

@@ -2,16 +2,17 @@
 
 use std::cell::OnceCell;
 
-use anyhow::{Result, bail};
-use faer::prelude::*;
-use faer::sparse::linalg::solvers::Lu;
-use faer::sparse::{SparseColMat, Triplet};
+use anyhow::Result;
 
-use super::bicgstab;
 use super::chain::Chain;
+use super::factors::{Factors, Pivoted};
 use super::sparse::SparseMatrix;
+use super::{SOLVING, bicgstab, size};
 use crate::error::refuse;
+use crate::progress;
 
+/// The least that any way of solving holds at once, each with an entry for every state.
+const VECTORS: usize = 6;
 const MOST_REFINEMENTS: usize = 8;
 /// A chain that mixes fast needs a few dozen. Patience only pays with the preconditioner.
 const MOST_PLAIN_ITERATIONS: usize = 200;
@@ -25,11 +26,9 @@ pub(super) struct LinearSystem<'a> {
     discount: f64,
     border: Option<usize>,
     /// Each is made once the quicker ways have failed.
-    tree_factors: OnceCell<Option<Factors>>,
-    factors: OnceCell<Option<Factors>>,
+    tree_factors: OnceCell<Option<Pivoted>>,
+    factors: OnceCell<Factors<'a>>,
 }
-
-struct Factors(Lu<usize, f64>);
 
 impl<'a> LinearSystem<'a> {
     pub fn discounted(chain: &'a Chain, discount: f64) -> Self {
@@ -59,6 +58,8 @@ impl<'a> LinearSystem<'a> {
 
     /// Residuals in twice the precision make up for a solver that is only roughly right.
     fn refine(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
+        size::check_solving(VECTORS * size_of_val(right))?;
+        progress::report(SOLVING, 0.0);
         let mut solution = vec![0.0; right.len()];
         let mut residual = right.to_vec();
         for _ in 0..MOST_REFINEMENTS {
@@ -125,16 +126,16 @@ impl<'a> LinearSystem<'a> {
     /// A chain that mixes fast fills its factors in, but yields to a few iterations. A narrow one
     /// is the other way round.
     fn solve_roughly(&self, right: &[f64], transposed: bool) -> Result<Vec<f64>> {
+        if let Some(factors) = self.factors.get() {
+            return Ok(factors.solve(right, transposed));
+        }
         if !self.chain.is_narrow
-            && self.factors.get().is_none()
             && let Some(solution) = self.iterate(right, transposed)
         {
             return Ok(solution);
         }
-        let Some(factors) = self.factors.get_or_init(|| self.factorise()) else {
-            bail!("the model's equations cannot be factorised");
-        };
-        Ok(factors.solve(right, transposed))
+        let factors = Factors::new(self.chain, self.discount, self.border)?;
+        Ok(self.factors.get_or_init(|| factors).solve(right, transposed))
     }
 
     /// Iterations cross a corridor one state at a time. A spanning tree holds every corridor, and its
@@ -152,37 +153,13 @@ impl<'a> LinearSystem<'a> {
         Some(tree.solve(&solution, transposed))
     }
 
-    fn factorise(&self) -> Option<Factors> {
-        self.factorise_part(|_, _| true, |_| true)
-    }
-
     /// One entry of the border keeps it from being singular, and the rest would fill it in.
-    fn factorise_tree(&self) -> Option<Factors> {
+    fn factorise_tree(&self) -> Option<Pivoted> {
         let parents = self.chain.likeliest_tree();
         let is_in_tree =
             |from: usize, to: usize| from == to || parents[from] == to || parents[to] == from;
-        self.factorise_part(is_in_tree, |row| self.border == Some(row))
-    }
-
-    fn factorise_part(
-        &self,
-        has_edge: impl Fn(usize, usize) -> bool,
-        has_border: impl Fn(usize) -> bool,
-    ) -> Option<Factors> {
-        let size = self.chain.len();
-        let mut entries = Vec::new();
-        for row in 0..size {
-            entries.push(Triplet::new(row, row, 1.0));
-            if let Some(pivot) = self.border.filter(|_| has_border(row)) {
-                entries.push(Triplet::new(row, pivot, 1.0));
-            }
-            for &(column, probability) in self.chain.forward.row(row) {
-                if has_edge(row, column as usize) {
-                    entries.push(Triplet::new(row, column as usize, -self.discount * probability));
-                }
-            }
-        }
-        SparseColMat::try_new_from_triplets(size, size, &entries).ok()?.sp_lu().ok().map(Factors)
+        let border = self.border.map(|pivot| (pivot, pivot));
+        Pivoted::new(self.chain, self.discount, is_in_tree, border).ok()
     }
 
     fn multiply(&self, vector: &[f64], transposed: bool) -> Vec<f64> {
@@ -192,19 +169,6 @@ impl<'a> LinearSystem<'a> {
             vector[row] - self.discount * expected + border
         };
         (0..vector.len()).map(entry).collect()
-    }
-}
-
-impl Factors {
-    fn solve(&self, right: &[f64], transposed: bool) -> Vec<f64> {
-        let mut solution = right.to_vec();
-        let column = MatMut::from_column_major_slice_mut(&mut solution, right.len(), 1);
-        if transposed {
-            self.0.solve_transpose_in_place(column)
-        } else {
-            self.0.solve_in_place(column)
-        }
-        solution
     }
 }
 

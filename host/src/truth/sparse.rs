@@ -20,6 +20,11 @@ impl SparseMatrix {
         self.offsets.push(self.entries.len());
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.offsets.shrink_to_fit();
+        self.entries.shrink_to_fit();
+    }
+
     pub fn row(&self, row: usize) -> &[(u32, f64)] {
         &self.entries[self.offsets[row]..self.offsets[row + 1]]
     }

@@ -131,7 +131,15 @@ mod unix {
         }
     }
 
+    const OUT_OF_MEMORY: &str =
+        "not enough memory; use fewer states, features or threads, or give tdlab more memory";
+
     extern "C" fn handle(signal: i32) {
+        // An allocation that fails aborts the process. Whoever asked last is not to blame for that.
+        let last_error = std::io::Error::last_os_error();
+        if signal == libc::SIGABRT && last_error.kind() == std::io::ErrorKind::OutOfMemory {
+            end_process(&[OUT_OF_MEMORY]);
+        }
         if let Some(culprit) = CULPRIT.get() {
             let name =
                 SIGNALS.iter().find(|(number, _)| *number == signal).map_or("", |(_, name)| name);
