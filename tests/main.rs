@@ -17,6 +17,7 @@ mod formats;
 mod identities;
 mod learning;
 mod library;
+mod limits;
 #[cfg(unix)]
 mod lost_plugins;
 mod model_free;

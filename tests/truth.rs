@@ -59,6 +59,44 @@ fn gymnasiums_tables_have_their_known_values() {
 }
 
 #[test]
+fn a_large_grid_with_one_way_moves_satisfies_its_equations() {
+    const SIDE: usize = 90;
+    const GAMMA: f64 = 0.95;
+    // Right, down, and back along the diagonal. Leaving the grid ends the episode.
+    let moves = |state: usize| {
+        [(0.4, 0, 1), (0.25, 1, 0), (0.35, -1, -1)].map(|(chance, down, right)| {
+            let step = |at: usize, by| at.checked_add_signed(by).filter(|&to| to < SIDE);
+            let cell = step(state / SIDE, down).zip(step(state % SIDE, right));
+            (chance, cell.map(|(row, column)| row * SIDE + column))
+        })
+    };
+    let reward = |state: usize| (state % 7) as f64;
+    let mut table = "state,action,probability,reward,next_state,terminated\n".to_owned();
+    for state in 0..SIDE * SIDE {
+        for (chance, next) in moves(state) {
+            let (to, ends) = (next.unwrap_or(state), next.is_none());
+            table += &format!("{state},0,{chance},{},{to},{ends}\n", reward(state));
+        }
+    }
+    let lab = Lab::new();
+    let scenario = format!("{{gamma: {GAMMA}, environment: {{use: finite-mdp, file: m.csv}}}}");
+    let solution = lab.write("m.csv", table).solve(&scenario);
+    let (values, weights) = (solution.numbers("value"), solution.numbers("weight"));
+
+    let mut backups = Vec::from_iter((0..SIDE * SIDE).map(reward));
+    let mut arrivals = vec![0.0; SIDE * SIDE];
+    for state in 0..SIDE * SIDE {
+        for (chance, next) in moves(state) {
+            backups[state] += GAMMA * chance * next.map_or(0.0, |next| values[next]);
+            // The next episode starts in state 0.
+            arrivals[next.unwrap_or(0)] += chance * weights[state];
+        }
+    }
+    assert_close(&values, &backups, 1e-14);
+    assert_close(&weights, &arrivals, 1e-14);
+}
+
+#[test]
 fn large_chains_of_either_shape_are_solved() {
     let lab = Lab::new();
     let values =

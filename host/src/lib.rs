@@ -31,6 +31,7 @@ mod results;
 mod revision;
 mod scenario;
 mod sinks;
+mod spread;
 mod study;
 mod text;
 mod truth;

@@ -32,5 +32,13 @@ pub(super) fn describe(estimate: &Estimate, threads: usize, folder: &Path) -> St
         ("memory", format!("about {}", HumanBytes(estimate.memory_bytes))),
         ("disk", format!("about {} more in {}", HumanBytes(estimate.disk_bytes), folder.display())),
     ];
-    lines.map(|(name, value)| format!("{name:16}{value}\n")).concat()
+    let table = lines.map(|(name, value)| format!("{name:16}{value}\n")).concat();
+    match estimate.sampled_problems {
+        Some(sampled) => format!(
+            "{table}\nThese figures are scaled from a sample of {}. A run checks the rest too, before \
+             it starts.\n",
+            text::count(sampled as u64, "problem")
+        ),
+        None => table,
+    }
 }

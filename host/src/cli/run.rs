@@ -58,7 +58,7 @@ pub(super) struct ResourceArgs {
 }
 
 impl StudyArgs {
-    pub fn plan(&self, places: &[PathBuf]) -> Result<Study> {
+    pub fn plan(&self, places: &[PathBuf], is_dry_run: bool) -> Result<Study> {
         let ScenarioArgs { scenario: path, assignments } = &self.scenario;
         if path.is_dir() {
             if self.out.is_some() || self.overwrite || !assignments.is_empty() {
@@ -70,7 +70,8 @@ impl StudyArgs {
             return Study::from_folder(path, &Registry::load(places)?);
         }
         let document = self.scenario.read()?;
-        let study = Study::new(&document, &Registry::load(places)?, self.out.as_deref())?;
+        let new = if is_dry_run { Study::for_estimate } else { Study::new };
+        let study = new(&document, &Registry::load(places)?, self.out.as_deref())?;
         Ok(if self.overwrite { study.overwriting() } else { study })
     }
 }
@@ -90,7 +91,7 @@ impl ResourceArgs {
 
 impl RunArgs {
     pub fn execute(&self, places: &[PathBuf]) -> Result<()> {
-        let plan = || self.study.plan(places);
+        let plan = || self.study.plan(places, self.dry_run);
         let study = if self.resources.quiet { plan() } else { progress::showing(plan) }?;
         let folder = study.folder().to_owned();
         self.resources.lend(|resources| {

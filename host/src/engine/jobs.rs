@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use crate::plan::{Plan, lane_bytes};
 use crate::record::{RunId, Stage};
+use crate::spread;
 
 /// Past this many banks, sharing a stream saves nothing more.
 const BANKS_IN_A_JOB: usize = 16;
@@ -15,8 +16,6 @@ const BANKS_IN_A_JOB: usize = 16;
 const JOB_BYTES: usize = 8 << 20;
 /// With this many jobs each, threads or shards finish at about the same time.
 const JOBS_FOR_BALANCE: u64 = 8;
-/// Steps of this share of a circle spread evenly around it, and fall in with no period.
-const GOLDEN_SHARE: f64 = 0.618_033_988_749_895;
 
 /// One of `count` parts of a study, counting from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -184,7 +183,7 @@ impl<'a> Queue<'a> {
     /// The first run of each of a line's groups. However few are taken, they are evenly spread.
     pub fn sample(&self, line: &Line) -> impl Iterator<Item = Job> {
         let count = line.groups.len();
-        let shares = (0..).map(|step| (0.5 + GOLDEN_SHARE * f64::from(step)).fract());
+        let shares = (0..).map(|step| (0.5 + spread::point(step)).fract());
         let positions =
             shares.map(move |share| (share * count as f64) as usize).unique().take(count);
         positions.map(|at| Job { run: 0, banks: self.banks[line.groups[at].clone()].to_vec() })

@@ -23,6 +23,6 @@ mod worker;
 
 pub use context::RUNS_WITH_VALUES;
 pub use delivery::execute;
-pub use estimate::time_for;
+pub use estimate::{Time, time_for};
 pub use events::{Event, SearchPoint, Sink};
 pub use jobs::{Shard, Work};

@@ -114,14 +114,15 @@ impl Method {
 }
 
 impl Plan {
-    /// Also gives what the manifest says of each problem, which is noted while that is at hand.
-    pub fn new(scenario: Scenario) -> Result<(Self, Vec<StoredProblem>)> {
+    /// It has a `share` of the scenario's environments, which is 1 unless it is only for an estimate.
+    /// With it comes what the manifest says of each problem, which is noted while that is at hand.
+    pub fn new(scenario: Scenario, share: f64) -> Result<(Self, Vec<StoredProblem>)> {
         if scenario.learners.is_empty() {
             return Err(scenario.place.refusal("a scenario needs a `learner`"));
         }
         check_size(&scenario).map_err(|error| scenario.place.key("learner").blame(error))?;
         let goal = goal(&scenario)?;
-        let (mut situations, tasks) = situation::all(&scenario, goal)?;
+        let (mut situations, tasks) = situation::all(&scenario, goal, share)?;
         let protocol = defaults::protocol(&scenario, goal, &situations)?;
         for situation in &mut situations {
             situation.outline.shape.flags |= protocol.problem_flags();
@@ -138,7 +139,24 @@ impl Plan {
         let findings = plan.check()?;
         plan.size = findings.size;
         plan.assign_keys();
+        if plan.is_sample() {
+            // The whole plan could not keep them, so a run would build them again.
+            plan.tasks = Mutex::default();
+        }
         Ok((plan, findings.problems))
+    }
+
+    pub fn problem_count(&self) -> usize {
+        self.situations.last().map_or(0, |last| last.problem + 1)
+    }
+
+    /// How many of the scenario's problems each of its own stands for.
+    pub fn scale(&self) -> f64 {
+        self.scenario.problem_count() / self.problem_count() as f64
+    }
+
+    pub fn is_sample(&self) -> bool {
+        self.scale() > 1.0
     }
 
     /// How many runs a configuration gets.

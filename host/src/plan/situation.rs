@@ -16,7 +16,7 @@ use crate::plugins::loader::Environment;
 use crate::plugins::{Plugin, Setting};
 use crate::problem::{Goal, Problem};
 use crate::scenario::{Entry, FeatureKind, ProblemEntry, Scenario, count_features, read_features};
-use crate::{limits, progress};
+use crate::{limits, progress, spread};
 
 /// The value of one of the parameters that make a situation.
 #[derive(Clone)]
@@ -60,15 +60,23 @@ pub(super) fn count(scenario: &Scenario) -> f64 {
     scenario.problems.iter().map(count).sum()
 }
 
-/// Each one's task is built, to find its faults and its outline. Only the last are kept.
-pub(super) fn all(scenario: &Scenario, goal: Goal) -> Result<(Vec<Situation>, RecentTasks)> {
+/// Those of a `share` of the environments. Each one's task is built, to find its faults and its
+/// outline, but only the last are kept.
+pub(super) fn all(
+    scenario: &Scenario,
+    goal: Goal,
+    share: f64,
+) -> Result<(Vec<Situation>, RecentTasks)> {
     let own: f64 = scenario.learners.iter().map(|entry| count_features(&entry.features)).sum();
     let checked = limits::PROBLEMS.check(count(scenario) * (1.0 + own));
     checked.map_err(|error| scenario.problems[0].environment.place.blame(error))?;
     let mut builder =
         Builder { scenario, goal, situations: Vec::new(), tasks: RecentTasks::default() };
+    let mut points = (0..).map(spread::point);
     for (entry, label) in scenario.problems.iter().zip(labels::problems(scenario)) {
-        builder.add_entry(entry, label)?;
+        let mut environments = EnvironmentRecipe::all(entry);
+        environments.retain(|_| points.next() < Some(share));
+        builder.add_entry(entry, &environments, &label)?;
     }
     Ok((builder.situations, builder.tasks))
 }
@@ -88,10 +96,15 @@ struct Unfinished {
 }
 
 impl Builder<'_> {
-    fn add_entry(&mut self, entry: &ProblemEntry, label: Arc<str>) -> Result<()> {
-        let problem_count: f64 = self.scenario.problems.iter().map(ProblemEntry::size).sum();
+    fn add_entry(
+        &mut self,
+        entry: &ProblemEntry,
+        environments: &[Arc<EnvironmentRecipe>],
+        label: &str,
+    ) -> Result<()> {
+        let problem_count = self.scenario.problem_count();
         let mut overridden = None;
-        for of_environment in EnvironmentRecipe::all(entry) {
+        for of_environment in environments {
             self.tasks.make_room();
             let environment = of_environment.build()?;
             let own_gamma = environment.description().gamma.to_bits();
@@ -105,12 +118,12 @@ impl Builder<'_> {
                 let own = own_choice(&environment);
                 features.extend(own.map_err(|error| entry.environment.place.blame(error))?);
             }
-            for recipe in ProblemRecipe::all(&of_environment, self.goal, self.scenario.length) {
+            for recipe in ProblemRecipe::all(of_environment, self.goal, self.scenario.length) {
                 let number = self.situations.last().map_or(0, |last| last.problem + 1);
                 progress::report("building the problems", number as f64 / problem_count);
                 let problem = recipe.build(environment.clone())?;
                 let own = named(Role::Environment, &entry.environment, &of_environment.settings);
-                let settings = chain!(scenario_settings(&recipe, &label), own).collect_vec();
+                let settings = chain!(scenario_settings(&recipe, label), own).collect_vec();
                 self.add_features(&Unfinished { recipe, problem, number }, &features, &settings)?;
             }
         }

@@ -55,6 +55,11 @@ impl Scenario {
         self.problems.len() > 1 || self.problems[0].label.is_some()
     }
 
+    /// Not counting features.
+    pub fn problem_count(&self) -> f64 {
+        self.problems.iter().map(ProblemEntry::size).sum()
+    }
+
     /// Whether a strategy chooses this parameter of the learners.
     pub fn selects(&self, parameter: &str) -> bool {
         self.select.iter().flat_map(|select| &select.grid.axes).any(|axis| axis.name == parameter)

@@ -41,8 +41,9 @@ impl Disk<'_> {
     pub fn summary_bytes(&self) -> u64 {
         let protocol = &self.plan.protocol;
         let metrics = protocol.metrics.len();
-        let points = self.manifest.contests().len() * metrics * protocol.points();
-        let scores = self.plan.configurations.len() * metrics;
+        let in_the_study = |count: usize| (self.plan.scale() * count as f64) as usize;
+        let points = in_the_study(self.manifest.contests().len()) * metrics * protocol.points();
+        let scores = in_the_study(self.plan.configurations.len()) * metrics;
         (REPORT + POINT * points.min(MOST_POINTS) + SCORE * scores) as u64
     }
 

@@ -31,6 +31,9 @@ use crate::scenario::{Document, Scenario};
 use crate::{files, text, warnings};
 
 const CHANGED: &str = "a plugin, an input file or tdlab has changed since the study began";
+/// A dry run plans so many of a scenario's environments, and the rest only if that is quick.
+const SAMPLED_ENVIRONMENTS: f64 = 100.0;
+const QUICK_PLANNING: Duration = Duration::from_secs(5);
 
 /// A scenario that has passed every check, and the folder for its results.
 pub struct Study {
@@ -65,9 +68,39 @@ pub struct Backlog {
 impl Study {
     /// Plans a scenario, and writes nothing. The folder is `results/NAME` unless one is given.
     pub fn new(document: &Document, plugins: &Registry, folder: Option<&Path>) -> Result<Self> {
+        Self::of_share(document, plugins, folder, |_| 1.0)
+    }
+
+    /// The same, only to be estimated. If that would take long, it has a sample of the environments.
+    pub(crate) fn for_estimate(
+        document: &Document,
+        plugins: &Registry,
+        folder: Option<&Path>,
+    ) -> Result<Self> {
+        let share = |scenario: &Scenario| {
+            let environments = scenario.problems.iter().map(|problem| problem.environment.size());
+            SAMPLED_ENVIRONMENTS / environments.sum::<f64>()
+        };
+        let sample = Self::of_share(document, plugins, folder, share)?;
+        let is_slow = sample.planning.mul_f64(sample.plan.scale()) > QUICK_PLANNING;
+        if sample.plan.is_sample() && !is_slow {
+            return Self::new(document, plugins, folder);
+        }
+        Ok(sample)
+    }
+
+    fn of_share(
+        document: &Document,
+        plugins: &Registry,
+        folder: Option<&Path>,
+        share_of: impl Fn(&Scenario) -> f64,
+    ) -> Result<Self> {
         let began = Instant::now();
-        let (planned, warnings) =
-            warnings::collect(|| Plan::new(Scenario::read(document, plugins)?));
+        let (planned, warnings) = warnings::collect(|| {
+            let scenario = Scenario::read(document, plugins)?;
+            let share = share_of(&scenario);
+            Plan::new(scenario, share)
+        });
         let (plan, problems) = planned?;
         let manifest = manifest::describe(&plan, problems, warnings);
         let folder = match folder {
@@ -144,6 +177,7 @@ impl Study {
 
     /// Has the folder show this study, and finds which of its runs are stored.
     fn begin(mut self) -> Result<(Plan, Results)> {
+        assert!(!self.plan.is_sample(), "a sample of a study is only for an estimate");
         if self.origin != Origin::Folder {
             self.keep_held_inputs()?;
             results::claim(&self.folder, &mut self.manifest, self.origin == Origin::Overwriting)?;

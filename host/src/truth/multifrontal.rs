@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::chain::Chain;
-use super::dense::{self, subtract};
+use super::dense::{self, inner, subtract};
 use super::ordering::{Front, Ordering};
 use super::{SOLVING, size};
 use crate::progress;
@@ -224,8 +224,4 @@ impl<'a> FrontFactors<'a> {
             }
         }
     }
-}
-
-fn inner(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -17,8 +17,8 @@ use options::Options;
 use sender::{SLURM_FOLDER, Sender};
 use sent::{Array, Queued};
 
-use super::print;
 use super::run::StudyArgs;
+use super::{print, progress};
 use crate::error::refuse;
 use crate::files;
 use crate::format::Manifest;
@@ -44,7 +44,7 @@ pub(super) struct Submit {
 impl Submit {
     pub fn execute(&self, program: &Path, places: &[PathBuf]) -> Result<()> {
         let options = Options::read(&self.options)?;
-        let study = self.study.plan(places)?;
+        let study = progress::showing(|| self.study.plan(places, false))?;
         // The queue is read before the folder, so that a shard that ends between is not sent again.
         let queued = sent::still_queued(&study.folder().join(SLURM_FOLDER))?;
         self.check_count(&queued)?;
