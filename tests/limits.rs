@@ -163,7 +163,7 @@ mod under_a_cap {
         let predicting = "learner: td-lambda";
         for (culprit, rest) in [
             ("the model", format!("environment: {{use: random-walk, states: 2000000}}, {predicting}")),
-            ("solving", format!("environment: {{use: grid-world, size: 600}}, {predicting}")),
+            ("exact values", format!("environment: {{use: grid-world, size: 700}}, {predicting}")),
             ("the table", format!("environment: {{use: random-walk, states: 9000}}, features: inverted, {predicting}")),
             ("a run", format!("environment: mountain-car, {predicting}")),
             ("a run", "environment: mountain-car, features: {use: tiles, tiles: 1900}, learner: q-learning".to_owned()),

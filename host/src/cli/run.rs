@@ -70,8 +70,8 @@ impl StudyArgs {
             return Study::from_folder(path, &Registry::load(places)?);
         }
         let document = self.scenario.read()?;
-        let new = if is_dry_run { Study::for_estimate } else { Study::new };
-        let study = new(&document, &Registry::load(places)?, self.out.as_deref())?;
+        let plan = if is_dry_run { Study::for_estimate } else { Study::new };
+        let study = plan(&document, &Registry::load(places)?, self.out.as_deref())?;
         Ok(if self.overwrite { study.overwriting() } else { study })
     }
 }

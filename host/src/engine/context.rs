@@ -19,6 +19,7 @@ const STEPS_IN_AN_EPISODE: u64 = 100;
 
 pub(super) struct Context<'a> {
     pub plan: &'a Plan,
+    pub task: &'a Task,
     pub outbox: Outbox<'a>,
     pub buffers: Buffers,
     pub setups: Setups<'a>,
@@ -47,7 +48,7 @@ impl<'a> Context<'a> {
         };
         let has_spare_thread = has_spare_thread && steps >= LONG_RUN_STEPS;
         let setups = Setups { plan: work.plan, task, stage: work.stage, has_spare_thread };
-        Self { plan: work.plan, outbox, buffers: Buffers::default(), setups }
+        Self { plan: work.plan, task, outbox, buffers: Buffers::default(), setups }
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use itertools::Itertools;
 
+use super::context::Context;
 use super::events::Event;
 use super::jobs::{Job, Line, Queue, Work};
 use super::outbox::Outbox;
@@ -144,7 +145,7 @@ impl Sampler<'_> {
         std::thread::scope(|scope| {
             python::spawn(scope, || {
                 let outbox = Outbox::new(sender, stop, false);
-                Worker::new(self.work, task, outbox, false).work(jobs, self.share);
+                Worker::new(Context::new(self.work, task, outbox, false)).work(jobs, self.share);
             });
             self.count_progress(&receiver, stop)
         })

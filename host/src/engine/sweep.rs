@@ -58,7 +58,7 @@ pub(super) fn run_in_lockstep(
     width: usize,
     unfinished: &mut BTreeSet<RunId>,
 ) -> Result<()> {
-    let Context { plan, outbox, buffers, setups } = context;
+    let Context { plan, outbox, buffers, setups, .. } = context;
     // Should this plugin crash the thread, the last one's work is safe.
     outbox.flush();
     let unfinished = RefCell::new(unfinished);

@@ -16,7 +16,6 @@ use super::sweep::{self, KeptBanks};
 use super::{online, trials};
 use crate::plan::arena_width;
 use crate::plugins::loader::{Message, listen};
-use crate::problem::Task;
 use crate::protocol::Mode;
 use crate::record::{Record, RunId};
 
@@ -36,7 +35,10 @@ pub(super) fn take_jobs<'a>(
     {
         let alike = jobs.peeking_take_while(|job| job.situation(plan) == situation);
         match plan.task(situation) {
-            Ok(task) => Worker::new(work, &task, new_outbox(), has_spare_thread).work(alike, share),
+            Ok(task) => {
+                let context = Context::new(work, &task, new_outbox(), has_spare_thread);
+                Worker::new(context).work(alike, share);
+            }
             // Building it may have been broken off by a request to stop.
             Err(_) if work.stop.load(Relaxed) => {}
             Err(error) => fail_all(alike, &error, new_outbox()),
@@ -55,25 +57,14 @@ fn fail_all(jobs: impl Iterator<Item = Job>, error: &Error, mut outbox: Outbox<'
 
 /// Does the jobs of one task.
 pub(super) struct Worker<'a> {
-    task: &'a Task,
     context: Context<'a>,
     kept: KeptBanks,
     has_reported_a_failure: bool,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(
-        work: &Work<'a>,
-        task: &'a Task,
-        outbox: Outbox<'a>,
-        has_spare_thread: bool,
-    ) -> Self {
-        Self {
-            task,
-            context: Context::new(work, task, outbox, has_spare_thread),
-            kept: KeptBanks::default(),
-            has_reported_a_failure: false,
-        }
+    pub fn new(context: Context<'a>) -> Self {
+        Self { context, kept: KeptBanks::default(), has_reported_a_failure: false }
     }
 
     /// `share` is about how many runs of the jobs are this worker's.
@@ -89,7 +80,7 @@ impl<'a> Worker<'a> {
                     };
                     let later = jobs.peeking_take_while(can_join).map(|job| job.first_id());
                     let learner = plan.configurations[first.configuration].learner.plugin;
-                    let width = arena_width(learner, self.task, &plan.protocol, share);
+                    let width = arena_width(learner, self.context.task, &plan.protocol, share);
                     self.attempt_together(std::iter::once(first).chain(later), width)
                 } else {
                     self.attempt(&job)

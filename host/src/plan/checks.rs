@@ -29,12 +29,12 @@ impl Plan {
         self.check_own_features()?;
         let is_plain = |&index: &usize| self.configurations[index].strategy.is_none();
         let banks = self.banks((0..self.configurations.len()).filter(is_plain));
-        let banks =
-            banks.into_iter().into_group_map_by(|lanes| self.configurations[lanes[0]].situation);
+        let situation_of = |lanes: &Vec<usize>| self.configurations[lanes[0]].situation;
+        let by_situation = banks.into_iter().into_group_map_by(situation_of);
         let mut findings = Findings::default();
         let count = self.situations.len();
         for situation in 0..count {
-            let banks = banks.get(&situation).map_or(&[][..], Vec::as_slice);
+            let banks = by_situation.get(&situation).map_or(&[][..], Vec::as_slice);
             let mut examine = || self.examine(situation, banks, &mut findings);
             if count > FEW_TASKS {
                 progress::report("checking the problems", situation as f64 / count as f64);

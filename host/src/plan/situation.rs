@@ -75,7 +75,7 @@ pub(super) fn all(
     let mut points = (0..).map(spread::point);
     for (entry, label) in scenario.problems.iter().zip(labels::problems(scenario)) {
         let mut environments = EnvironmentRecipe::all(entry);
-        environments.retain(|_| points.next() < Some(share));
+        environments.retain(|_| points.next().is_some_and(|point| point < share));
         builder.add_entry(entry, &environments, &label)?;
     }
     Ok((builder.situations, builder.tasks))

@@ -17,10 +17,10 @@ const CURVE_LINE: usize = 70;
 const EVENT_LINE: usize = 180;
 const WEIGHT_LINE: usize = 60;
 /// The report's script and styles, and the frames of its figures.
-const REPORT: usize = 100_000;
+const REPORT: usize = 130_000;
 /// A point of a curve, and a configuration's score, in all the tables and figures that have it.
 const POINT: usize = 150;
-const SCORE: usize = 400;
+const SCORE: usize = 600;
 /// The report draws about so many points at most.
 const MOST_POINTS: usize = 25_000;
 

@@ -81,7 +81,7 @@ pub(super) struct Chain {
     pub is_narrow: bool,
     /// The states where an episode can end.
     pub exits: Vec<usize>,
-    /// All its equations share one, which is found when the first are factorised.
+    /// The same for every discount. It is found when the chain is first factorised.
     pub ordering: OnceLock<Ordering>,
 }
 

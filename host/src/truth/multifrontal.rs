@@ -46,7 +46,7 @@ impl<'a> Multifrontal<'a> {
         let all_work: f64 = ordering.fronts().map(|front| front.work()).sum();
         let mut work = 0.0;
         let mut entries = Vec::with_capacity(entry_count);
-        let mut assembly = Assembly::new(chain.len());
+        let mut assembly = Assembly::new(chain.len(), largest);
         // By the first rank that each is for, whose front takes it in, and then by where it is from.
         let mut updates = BTreeMap::<(usize, usize), Update<'_>>::new();
         for front in ordering.fronts() {
@@ -95,8 +95,12 @@ impl<'a> Multifrontal<'a> {
 }
 
 impl Assembly {
-    fn new(states: usize) -> Self {
-        Self { matrix: Vec::new(), size: 0, positions: vec![0; states] }
+    fn new(states: usize, largest_front: usize) -> Self {
+        Self {
+            matrix: Vec::with_capacity(largest_front.pow(2)),
+            size: 0,
+            positions: vec![0; states],
+        }
     }
 
     fn begin(&mut self, front: &Front<'_>) {
