@@ -325,3 +325,14 @@ fn folders_are_drawn_together() {
     }
     lab.tdlab("report results/a results/b --out results/a").fails(2, &["a study of its own"]);
 }
+
+#[test]
+fn a_log_of_events_that_is_asked_for_too_late_is_explained() {
+    let lab = Lab::new();
+    lab.write("s.yaml", "{runs: 2, steps: 10, environment: random-walk, learner: td-lambda}");
+    let warns = |arguments| lab.tdlab(arguments).stderr.contains("add nothing to events.jsonl");
+    assert!(!warns("run s.yaml"));
+    assert!(warns("run s.yaml --set sinks=jsonl"));
+    assert!(!warns("run s.yaml --set sinks=jsonl --out new"));
+    assert!(!warns("run s.yaml --set sinks=jsonl --out new"));
+}

@@ -12,7 +12,7 @@ use crate::engine::{self, Shard, Sink, Work};
 use crate::format::Manifest;
 use crate::plan::Plan;
 use crate::record::Stage;
-use crate::results::{Ledger, Results, RunSet, Store, Upkeep, notes};
+use crate::results::{EVENTS, Ledger, Results, RunSet, SHARD_EVENTS, Store, Upkeep, notes};
 use crate::scenario::Output;
 use crate::sinks::{Jsonl, Log, Recorder};
 use crate::text;
@@ -90,6 +90,13 @@ pub(super) fn run_shard(
         if tally.failure.take().is_some() && shard == Shard::WHOLE {
             notes::forget_failure(folder, manifest, configuration)?;
         }
+    }
+    let has_events = [EVENTS, SHARD_EVENTS].iter().any(|name| folder.join(name).exists());
+    if manifest.protocol.outputs.contains(&Output::Jsonl) && reused > 0 && !has_events {
+        tracing::warn!(
+            "runs that are already stored add nothing to {EVENTS}; to have their events too, run \
+             into a new folder with `--out`"
+        );
     }
     let runner = StageRunner { plan, folder, manifest, shard };
     for (stage, configurations) in shared_stages(plan) {
