@@ -93,6 +93,7 @@ impl Experience for Steps {
             // With no errors to count and a constant step size it is shorter still. That is worth
             // another copy for TD(0) and for a lone lane, which have little else to do.
             let only_updates = !state.errors.are_wanted && state.schedule.constant().is_some();
+            #[expect(clippy::if_same_then_else, reason = "each copy is compiled for its own case")]
             let general_step = if !has_fast_loop {
                 steps.next()
             } else if is_traceless && only_updates {

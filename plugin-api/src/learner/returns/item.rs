@@ -84,6 +84,7 @@ impl<S: Shape> Return<'_, S> {
     /// Counts an error of the learner's own target towards the metric `td-error`, and returns it.
     #[inline(always)]
     pub fn record(&mut self, error: Lanes<S>) -> Lanes<S> {
+        #[expect(clippy::manual_map, reason = "`map` may be compiled without the CPU's vectors")]
         let is_due = match self.due_lanes {
             Some(due_lanes) => Some(due_lanes.keep(Lanes::splat(1.0))),
             None => None,
