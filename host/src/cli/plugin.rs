@@ -73,13 +73,10 @@ impl Command {
 fn list(registry: &Registry) -> Result<()> {
     let sorted = registry.all().iter().sorted_by_key(|plugin| (plugin.kind, plugin.name));
     let width = sorted.clone().map(|plugin| plugin.name.len()).max().unwrap_or(0);
-    print(
-        sorted
-            .map(|it| {
-                format!("{:12} {:width$}  {}\n", it.kind, it.name, text::printable(it.summary))
-            })
-            .join(""),
-    )
+    let line = |Plugin { kind, name, summary, .. }: &Plugin| {
+        format!("{kind:12} {name:width$}  {}\n", text::printable(summary))
+    };
+    print(sorted.map(|plugin| line(plugin)).join(""))
 }
 
 fn show(registry: &Registry, name: &str, markdown: bool) -> Result<()> {

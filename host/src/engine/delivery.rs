@@ -55,15 +55,17 @@ pub fn execute(work: &Work<'_>, sinks: &mut [&mut dyn Sink]) -> Result<()> {
         let outcome = delivered.and(closed);
         // A lost worker is never joined, so the caller will not get to say this.
         if crash::has_happened() {
-            match &outcome {
-                Ok(()) => {
-                    tracing::error!("finished runs are kept; the same command goes on from them")
-                }
-                Err(error) => tracing::error!("{error:#}"),
-            }
+            log_after_a_crash(&outcome);
         }
         outcome
     })
+}
+
+fn log_after_a_crash(outcome: &Result<()>) {
+    match outcome {
+        Ok(()) => tracing::error!("finished runs are kept; the same command goes on from them"),
+        Err(error) => tracing::error!("{error:#}"),
+    }
 }
 
 fn workers_that_fit(work: &Work<'_>, wanted: usize) -> usize {

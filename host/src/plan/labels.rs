@@ -20,17 +20,9 @@ struct Draft {
 /// By learner, then by strategy.
 pub(super) fn methods(scenario: &Scenario) -> Vec<Vec<Arc<str>>> {
     let strategies = or_none(&scenario.strategies);
-    let draft =
-        |(learner, strategy): (&Entry<&'static Plugin>, Option<&Entry<&'static Plugin>>)| {
-            let Some(strategy) = strategy else { return draft(learner) };
-            Draft {
-                label: shown(strategy),
-                plugins: [shown(learner), strategy.name().to_owned()],
-                settings: chain!(assignments(strategy), assignments(learner)).collect(),
-            }
-        };
-    let labels =
-        distinct(&iproduct!(&scenario.learners, strategies.clone()).map(draft).collect_vec());
+    let pairs = iproduct!(&scenario.learners, strategies.clone());
+    let drafts = pairs.map(|(learner, strategy)| method_draft(learner, strategy)).collect_vec();
+    let labels = distinct(&drafts);
     labels.chunks(strategies.count()).map(<[_]>::to_vec).collect()
 }
 
@@ -61,6 +53,18 @@ pub(super) fn of_point(label: &str, entry: &Entry<FeatureKind>, point: &[Setting
     let swept = entry.axes.iter().zip(point).filter(|(axis, _)| axis.swept);
     let values = swept.map(|(axis, value)| format!("{}={value}", axis.name())).join(",");
     if values.is_empty() { label.to_owned() } else { format!("{label}({values})") }
+}
+
+fn method_draft(
+    learner: &Entry<&'static Plugin>,
+    strategy: Option<&Entry<&'static Plugin>>,
+) -> Draft {
+    let Some(strategy) = strategy else { return draft(learner) };
+    Draft {
+        label: shown(strategy),
+        plugins: [shown(learner), strategy.name().to_owned()],
+        settings: chain!(assignments(strategy), assignments(learner)).collect(),
+    }
 }
 
 fn draft<T: Declared>(entry: &Entry<T>) -> Draft {
@@ -96,24 +100,37 @@ fn feature_assignments(entries: &[Entry<FeatureKind>]) -> Vec<String> {
     kinds.into_iter().chain(entries.iter().flat_map(given)).collect()
 }
 
+/// Adds to each label the plugins and settings that not all of its namesakes have.
 fn distinct(drafts: &[Draft]) -> Vec<Arc<str>> {
-    let namesakes = drafts.iter().counts_by(|it| &it.label);
-    let with_plugin = [0, 1].map(|at| drafts.iter().counts_by(|it| (&it.label, &it.plugins[at])));
-    let alike = drafts.iter().counts_by(|it| (&it.label, &it.plugins));
-    let with_setting = drafts
-        .iter()
-        .flat_map(|it| it.settings.iter().unique().map(move |one| (&it.label, &it.plugins, one)))
-        .counts();
-    let extended = drafts.iter().map(|Draft { label, plugins, settings }| {
-        let is_own_plugin =
-            |&at: &usize| with_plugin[at][&(label, &plugins[at])] < namesakes[label];
-        let is_own_setting = |setting: &&String| {
-            with_setting[&(label, plugins, *setting)] < alike[&(label, plugins)]
-        };
-        let own_plugins = (0..2).filter(is_own_plugin).map(|at| &plugins[at]);
-        chain!([label], own_plugins, settings.iter().filter(is_own_setting)).join(" ")
-    });
-    numbered(extended)
+    let mut by_label = HashMap::<_, usize>::new();
+    let mut by_plugin = HashMap::<_, usize>::new();
+    let mut by_all_plugins = HashMap::<_, usize>::new();
+    let mut by_setting = HashMap::<_, usize>::new();
+    for Draft { label, plugins, settings } in drafts {
+        *by_label.entry(label).or_default() += 1;
+        *by_all_plugins.entry((label, plugins)).or_default() += 1;
+        for (position, plugin) in plugins.iter().enumerate() {
+            *by_plugin.entry((label, position, plugin)).or_default() += 1;
+        }
+        for setting in settings.iter().unique() {
+            *by_setting.entry((label, plugins, setting)).or_default() += 1;
+        }
+    }
+    let extended = |Draft { label, plugins, settings }: &Draft| {
+        let mut words = vec![label];
+        for (position, plugin) in plugins.iter().enumerate() {
+            if by_plugin[&(label, position, plugin)] < by_label[label] {
+                words.push(plugin);
+            }
+        }
+        for setting in settings {
+            if by_setting[&(label, plugins, setting)] < by_all_plugins[&(label, plugins)] {
+                words.push(setting);
+            }
+        }
+        words.into_iter().join(" ")
+    };
+    numbered(drafts.iter().map(extended))
 }
 
 /// Adds `#2`, `#3` and so on to those that are still equal.

@@ -3,6 +3,7 @@
 mod banks;
 mod checks;
 mod defaults;
+mod expansion;
 mod identity;
 mod labels;
 mod outline;
@@ -127,7 +128,7 @@ impl Plan {
         for situation in &mut situations {
             situation.outline.shape.flags |= protocol.problem_flags();
         }
-        let (configurations, studied) = expand(&scenario, &situations);
+        let (configurations, studied) = expansion::configurations(&scenario, &situations);
         let tasks = Mutex::new(tasks);
         let size = Size::default();
         let mut plan =
@@ -250,54 +251,4 @@ fn check_size(scenario: &Scenario) -> Result<()> {
     let candidates = scenario.select.as_ref().map_or(0, |select| select.grid.count());
     let each = sum(&scenario.strategies).max(1.0) + candidates as f64;
     limits::CONFIGURATIONS.check(situation::count(scenario) * sum(&scenario.learners) * each)
-}
-
-/// The study's configurations and then the reference sweep's, and the number of the former.
-fn expand(scenario: &Scenario, situations: &[Situation]) -> (Vec<Configuration>, usize) {
-    let labels = labels::methods(scenario);
-    let mut studied = Vec::new();
-    let mut references = Vec::new();
-    let faced = |index: usize| {
-        situations[index].learners(scenario).into_iter().map(move |entry| (index, entry))
-    };
-    for (situation, entry) in (0..situations.len()).flat_map(faced) {
-        let plain = |learner: Method, label: Arc<str>| Configuration {
-            key: 0,
-            label,
-            situation,
-            learner,
-            strategy: None,
-            reference: None,
-        };
-        let learners = || Method::all(&scenario.learners, entry);
-        let Some(select) = &scenario.select else {
-            studied.extend(learners().map(|learner| plain(learner, labels[entry][0].clone())));
-            continue;
-        };
-        let unset = select.grid.axes.iter().map(|axis| (axis.name.as_str(), Setting::Unset));
-        for (strategy_entry, label) in labels[entry].iter().enumerate() {
-            for (point, learner) in learners().enumerate() {
-                let reference = Some(references.len() + point * select.grid.count());
-                let open = plain(learner.with(unset.clone()), label.clone());
-                let search = |strategy| Configuration {
-                    strategy: Some(strategy),
-                    reference,
-                    ..open.clone()
-                };
-                studied.extend(Method::all(&scenario.strategies, strategy_entry).map(search));
-            }
-        }
-        for learner in learners() {
-            let fixed = |candidate| {
-                plain(learner.with_candidate(&select.grid, candidate), learner.plugin.name.into())
-            };
-            references.extend((0..select.grid.count()).map(fixed));
-        }
-    }
-    let count = studied.len();
-    for first in studied.iter_mut().filter_map(|configuration| configuration.reference.as_mut()) {
-        *first += count;
-    }
-    studied.extend(references);
-    (studied, count)
 }
