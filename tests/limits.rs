@@ -174,6 +174,40 @@ mod under_a_cap {
         }
     }
 
+    /// Shows tdlab, in a mount namespace of its own, a control group that is made of plain files.
+    fn in_a_job(lab: &Lab, scenario: &str, used_mib: u64) -> Ended {
+        let mount = format!("1 1 0:1 / {} rw - cgroup2 cgroup2 rw", lab.path("groups").display());
+        lab.write("s.yaml", scenario).write("mountinfo", mount).write("cgroup", "0::/job/step");
+        // As under Slurm, the limit is the job's and not the step's. Cached files fill all of it.
+        let limit = (u64::from(CAP_MIB) << 20).to_string();
+        for (group, most) in [("groups", "max"), ("groups/job", &limit), ("groups/job/step", "max")]
+        {
+            lab.write(&format!("{group}/memory.max"), most);
+            lab.write(&format!("{group}/memory.current"), &limit);
+            lab.write(&format!("{group}/memory.stat"), format!("anon {}", used_mib << 20));
+        }
+        let script = "mount --bind cgroup /proc/$$/cgroup && \
+            mount --bind mountinfo /proc/$$/mountinfo && exec \"$0\" run s.yaml";
+        Ended::of(lab.program("unshare").args(["-rm", "sh", "-c", script, TDLAB]))
+    }
+
+    #[test]
+    fn the_limit_of_a_container_or_a_slurm_job_is_heeded() {
+        if !works("unshare", &["-rm", "sh", "-c", "mount --bind /dev/null /proc/$$/cgroup"]) {
+            return skipped("a job's limit on memory: it needs `unshare` and user namespaces");
+        }
+        let walk = |states: u32| {
+            format!(
+                "{{runs: 2, steps: 100, environment: {{use: random-walk, states: {states}}}, \
+                  learner: td-lambda}}"
+            )
+        };
+        let refusal = ["not enough memory", "the model"];
+        in_a_job(&Lab::new(), &walk(100_000), 50).ok();
+        in_a_job(&Lab::new(), &walk(100_000), 595).fails(2, &refusal);
+        in_a_job(&Lab::new(), &walk(2_000_000), 500).fails(2, &refusal);
+    }
+
     #[test]
     fn a_plugin_is_not_blamed_for_an_allocation_that_fails() {
         let scenario =
