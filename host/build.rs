@@ -58,7 +58,7 @@ fn main() -> Result<()> {
 /// The SDK and the plugins, in order of name.
 fn crates() -> Vec<Crate> {
     let from_variable = |(key, folder): (std::ffi::OsString, _)| {
-        let name = key.to_str()?.strip_prefix("DEP_TDLAB_")?.strip_suffix("_SOURCE")?;
+        let name = key.to_str()?.strip_circumfix("DEP_TDLAB_", "_SOURCE")?;
         Some(Crate { name: name.to_lowercase().replace('_', "-"), source: PathBuf::from(folder) })
     };
     let mut crates: Vec<Crate> = env::vars_os().filter_map(from_variable).collect();

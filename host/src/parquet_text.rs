@@ -1,5 +1,6 @@
 //! A user's Parquet file as CSV text, so that every table is read in one way.
 
+use std::fmt::NumBuffer;
 use std::io::Write;
 use std::ops::Range;
 
@@ -63,7 +64,7 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells> {
     let kind = column.converted_type();
     let is_decimal = kind == ConvertedType::DECIMAL;
     let whole = |out: &mut Vec<u8>, number: i128| {
-        out.extend(itoa::Buffer::new().format(number).as_bytes());
+        out.extend(number.format_into(&mut NumBuffer::new()).as_bytes());
         if is_decimal { write!(out, "e-{}", column.type_scale()) } else { Ok(()) }
     };
     let real = |out: &mut Vec<u8>, number: f64| {

@@ -28,7 +28,7 @@ pub(crate) fn connect(host: &'static Host) {
     remember(host);
     // Each library has its own copy of `std`, so this hook sees only its own panics.
     panic::set_hook(Box::new(|info| {
-        let place = info.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        let place = info.location().map_or_default(|place| format!(" at {place}"));
         let reason = info.payload_as_str().unwrap_or("no message");
         LAST_PANIC.set(format!("panicked{place}: {reason}"));
     }));

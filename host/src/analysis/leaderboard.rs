@@ -176,8 +176,8 @@ impl Leaderboard {
             if rivals.len() > MOST_RIVALS_PAIRED {
                 untested = pairs_among(rivals.len());
             } else {
-                let other_pairs = rivals.iter().tuple_combinations();
-                p_values.extend(other_pairs.map(|(&a, &b)| self.difference(b, a).p_value()));
+                let other_pairs = rivals.iter().array_combinations();
+                p_values.extend(other_pairs.map(|[&a, &b]| self.difference(b, a).p_value()));
             }
         }
         let corrections = holm(&p_values, untested);

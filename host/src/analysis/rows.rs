@@ -26,7 +26,7 @@ impl Field<'_> {
         match self {
             Self::Text(text) => text.clone(),
             Self::Number(number) => text::exact(*number),
-            Self::Count(count) => count.map(|count| count.to_string()).unwrap_or_default(),
+            Self::Count(count) => count.map_or_default(|count| count.to_string()),
             Self::List(items) => items.join("; "),
         }
     }

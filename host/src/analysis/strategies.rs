@@ -196,7 +196,7 @@ fn summarise(
     let quartiles =
         |axis| Quartiles::of_votes(grid, axis, tally.chosen.iter().copied().enumerate());
     // Of those that tie, `position_max` would give the last.
-    let most_frequent = tally.chosen.iter().position_min_by_key(|&&votes| std::cmp::Reverse(votes));
+    let most_frequent = tally.chosen.iter().position_min_by_key(|&votes| std::cmp::Reverse(votes));
     let is_best = |&&candidate: &&usize| sweep.regret(sweep.mean(candidate)) == 0.0;
     let hits = tally.by_run.choices.iter().flatten().filter(is_best).count() as f64;
     // One search of a log, or several that all replay it, say nothing of how often one would hit.

@@ -112,9 +112,9 @@ fn heading(plugin: &Plugin) -> String {
     } else {
         String::new()
     };
-    let source = plugin.extension::<Citation>().map_or(String::new(), |citation| {
-        format!("Source: {}.\n", text::printable(citation.text.get()))
-    });
+    let source = plugin
+        .extension::<Citation>()
+        .map_or_default(|citation| format!("Source: {}.\n", text::printable(citation.text.get())));
     let curves = plugin.curves().map(|curve| format!("It can measure `{curve}`.\n")).join("");
     format!(
         "{name} {version} ({kind})\n{summary}.\n{suits}{curves}{source}From {}\n",

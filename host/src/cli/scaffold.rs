@@ -168,7 +168,7 @@ impl New {
             files::write_bytes(&folder.join(file), text)?;
         }
         let folder = text::quoted(folder);
-        let build = build.map(|command| format!("  {command}\n")).unwrap_or_default();
+        let build = build.map_or_default(|command| format!("  {command}\n"));
         let (library, place) = (renamed(&library, &name), renamed(place, &name));
         print(format!(
             "Wrote {folder}. Next:\n\n  cd {folder}\n{build}  tdlab plugin check {library}\n  tdlab run scenario.yaml --plugins {place}\n{note}"

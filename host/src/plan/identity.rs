@@ -28,7 +28,7 @@ impl Plan {
             json!([self.problem_key(situation), kind, settings]).to_string()
         });
         let situations = situations.collect_vec();
-        let search = protocol.selection.as_ref().map(selection_identity).unwrap_or_default();
+        let search = protocol.selection.as_ref().map_or_default(selection_identity);
         let mut copies = HashMap::new();
         for (index, configuration) in self.configurations.iter_mut().enumerate() {
             let situation = &situations[configuration.situation];

@@ -146,7 +146,7 @@ pub fn listed_places() -> Vec<PathBuf> {
     let listed = std::env::var_os("TDLAB_PLUGINS").unwrap_or_default();
     let mut places = Vec::new();
     // An empty entry would mean the current folder, whose code must never run unasked.
-    for place in std::env::split_paths(&listed).filter(|place| !place.as_os_str().is_empty()) {
+    for place in std::env::split_paths(&listed).filter(|place| !place.is_empty()) {
         if place.exists() {
             places.push(place);
         } else {

@@ -107,7 +107,7 @@ pub fn shortened(text: &str) -> String {
     if text.len() <= LABEL_CHARACTERS {
         return text.to_owned();
     }
-    let short = rounded(number, LABEL_DIGITS).parse().map(exact).unwrap_or_default();
+    let short = rounded(number, LABEL_DIGITS).parse().map_or_default(exact);
     if short.len() < text.len() { short } else { text.to_owned() }
 }
 

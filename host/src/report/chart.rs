@@ -168,7 +168,7 @@ impl Chart {
         let hidden = hidden.map(|series| series.label.clone()).collect_vec();
         let mut notes = Vec::new();
         if !hidden.is_empty() {
-            let family = self.family.as_ref().map_or(String::new(), |family| format!("{family} "));
+            let family = self.family.as_ref().map_or_default(|family| format!("{family} "));
             let labels = hidden.iter().map(|label| shortened(label)).collect_vec();
             notes.push(format!(
                 "Hidden to make room: {family}{}.",

@@ -81,7 +81,7 @@ fn planes<'a>(problem: &'a DrawnProblem<'a>) -> (Vec<Plane<'a>>, Vec<String>) {
     let with_pairs = varied.filter(|(_, varied)| varied.len() > 1).collect_vec();
     let mut planes = Vec::new();
     for (position, (entry, varied)) in with_pairs.iter().take(MOST_SHOWN).enumerate() {
-        for (&first, &second) in varied.iter().take(MOST_PARAMETERS).tuple_combinations() {
+        for [&first, &second] in varied.iter().take(MOST_PARAMETERS).array_combinations() {
             planes.push(Plane::new(entry, varied, [first, second], position < MOST_SAVED_ENTRIES));
         }
     }

@@ -78,5 +78,5 @@ pub(super) fn warnings(root: &Path, manifest: &Manifest) -> Result<Vec<String>> 
 }
 
 fn read_text(path: &Path) -> Result<Option<String>> {
-    Ok(files::read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    Ok(files::read(path)?.map(String::from_utf8_lossy_owned))
 }

@@ -168,7 +168,7 @@ fn search_columns<'a>(selection: &Selection, records: &[&'a Record]) -> Vec<Name
         Cells::Reals(searches.iter().map(|search| search.map_or(f64::NAN, cell)).collect())
     };
     let lists = |cell: &dyn Fn(&'a SearchRecord) -> Cow<'a, [f64]>| {
-        Cells::Lists(searches.iter().map(|search| search.map(cell).unwrap_or_default()).collect())
+        Cells::Lists(searches.iter().map(|search| search.map_or_default(cell)).collect())
     };
     let grid = &selection.grid;
     let mut columns = Vec::new();

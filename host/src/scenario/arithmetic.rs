@@ -26,7 +26,7 @@ fn power(text: &str) -> Option<f64> {
     let Some((base, exponent)) = text.split_once('^') else { return text.trim().parse().ok() };
     let base: f64 = base.trim().parse().ok()?;
     let exponent = exponent.trim();
-    let within = |[open, close]: [char; 2]| exponent.strip_prefix(open)?.strip_suffix(close);
+    let within = |[open, close]: [char; 2]| exponent.strip_circumfix(open, close);
     let exponent = within(['(', ')']).or(within(['{', '}'])).unwrap_or(exponent);
     // A sign applies last, so -2^2 is -4.
     Some(base.abs().powf(exponent.parse().ok()?).copysign(base))

@@ -80,7 +80,7 @@ impl Document {
 }
 
 fn syntax_error(name: &str, text: &str, error: &serde_yaml::Error) -> anyhow::Error {
-    let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
+    let line = error.location().map_or_default(|at| format!(":{}", at.line()));
     let indented_by_tab = text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t'));
     let hint = if indented_by_tab {
         "; YAML is indented with spaces, not tabs"

@@ -21,7 +21,7 @@ impl GroupedValues {
         let depths = marked(IS_DEPTH, parameters, lanes, values).next();
         let mut lambdas = marked(IS_LAMBDA, parameters, lanes, values).flat_map(Column::numbers);
         Self {
-            depths: depths.map_or(Vec::new(), |it| it.numbers().map(|n| n as u32).collect()),
+            depths: depths.map_or_default(|it| it.numbers().map(|n| n as u32).collect()),
             is_traceless: lambdas.all(|lambda| lambda == 0.0),
         }
     }

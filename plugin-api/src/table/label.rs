@@ -125,14 +125,12 @@ fn unwrap_scalars(text: &str) -> Cow<'_, str> {
 /// Nested lists are no vector: flattened, `((1, 2), (3,))` would be `((1,), (2, 3))`.
 fn parse_vector(text: &str) -> Option<Vec<f64>> {
     let wrappers = ["array(", "np.array(", "Array(", "tensor("];
-    let unwrapped = wrappers.iter().find_map(|it| text.strip_prefix(it)?.strip_suffix(')'));
+    let unwrapped = wrappers.iter().find_map(|it| text.strip_circumfix(it, ')'));
     let inside = unwrapped.unwrap_or(text);
     // What follows an array's numbers is options, such as `dtype=float32`.
     let first_option = unwrapped.and_then(|inside| inside[..inside.find('=')?].rfind(','));
     let mut inside = inside[..first_option.unwrap_or(inside.len())].trim();
-    while let Some(inner) =
-        inside.strip_prefix(['(', '[']).and_then(|it| it.strip_suffix([')', ']']))
-    {
+    while let Some(inner) = inside.strip_circumfix(['(', '['], [')', ']']) {
         inside = inner.trim();
     }
     // Accountants write a negative number so, and Python would write a comma.

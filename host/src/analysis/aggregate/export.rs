@@ -63,6 +63,6 @@ fn strategy_row(standing: &Standing) -> Row {
 }
 
 fn score_cells(Score { rank, mean, interval, verdict }: Score) -> [String; 5] {
-    let rank = rank.map(|rank| rank.to_string()).unwrap_or_default();
+    let rank = rank.map_or_default(|rank| rank.to_string());
     [rank, exact(mean), exact(interval.low), exact(interval.high), verdict.to_string()]
 }

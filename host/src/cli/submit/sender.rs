@@ -52,7 +52,7 @@ impl<'a> Sender<'a> {
     ) -> Result<Job> {
         // The count is written out: an array that is resubmitted in part has a smaller one.
         let command = format!("run {} --shard \"$SLURM_ARRAY_TASK_ID\"/{count}", self.arguments);
-        let throttle = at_once.map(|most| format!("%{most}")).unwrap_or_default();
+        let throttle = at_once.map_or_default(|most| format!("%{most}"));
         let mut options = vec![format!("--array={}{throttle}", as_ranges(shards))];
         options.extend_from_slice(&self.options.passed_on);
         options.extend(earlier.and_then(Job::cluster_option));

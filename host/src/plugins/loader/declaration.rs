@@ -1,7 +1,7 @@
 //! Checks on what a plugin says of itself.
 
 use anyhow::{Result, bail, ensure};
-use itertools::Itertools;
+use itertools::{AllEqualValueError, Itertools};
 use tdlab_plugin_api::abi::{self, Parameter, Plugin};
 
 use super::plugin::Kind;
@@ -16,8 +16,12 @@ pub(super) fn check(plugin: &Plugin, extension_kinds: &[Kind]) -> Result<Kind> {
     let mut kinds = check_table(plugin)?.into_iter().chain(extension_kinds.iter().copied());
     let kind = match kinds.all_equal_value() {
         Ok(kind) => kind,
-        Err(None) => bail!("it has no table, and no extension that gives it a kind in this tdlab"),
-        Err(Some((first, second))) => bail!("it is of two kinds, {first} and {second}"),
+        Err(AllEqualValueError(None)) => {
+            bail!("it has no table, and no extension that gives it a kind in this tdlab")
+        }
+        Err(AllEqualValueError(Some([first, second]))) => {
+            bail!("it is of two kinds, {first} and {second}")
+        }
     };
     check_parameters(plugin.parameters.get())?;
     Ok(kind)
