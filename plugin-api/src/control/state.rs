@@ -201,9 +201,10 @@ impl<S: Shape> Action<S> {
 
     #[inline(always)]
     pub(super) fn write(self, out: &mut [u32]) {
+        // Adding this leaves a whole number in the low bits, sooner than most CPUs convert it.
+        const LOW_BITS_COUNT_ONES: f64 = (1_u64 << 52) as f64;
         for (out, number) in out[..S::LANES].iter_mut().zip(self.0.as_slice()) {
-            // SAFETY: the number is in the range of a `u32`. Unlike `as`, this is one instruction.
-            *out = unsafe { number.to_int_unchecked() };
+            *out = (number + LOW_BITS_COUNT_ONES).to_bits() as u32;
         }
     }
 }

@@ -37,6 +37,8 @@ pub trait Vector: Copy + Send + 'static {
 
 pub trait InstructionSet: Copy + Send + 'static {
     type Token: Simd;
+    /// Whether one register holds a vector of [`VECTOR_LANES`].
+    const HOLDS_A_VECTOR: bool = <Self::Token as Simd>::f64s::LEN >= VECTOR_LANES;
     fn token() -> Self::Token;
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::lanes::vector::{InstructionSet, Vector};
 use crate::lanes::{Lanes, Number, Shape};
 
 /// x · vector
@@ -67,6 +68,10 @@ fn sum_of_terms<S: Shape, T: Number<S>, A, B>(
     match const { size_of::<T>() / size_of::<f64>() } {
         1 => sum_in_parts::<S, T, A, B, 16>(columns, term),
         ..=8 => sum_in_parts::<S, T, A, B, 4>(columns, term),
+        // Shorter registers are parts already, and there are too few of them for more.
+        _ if !<S::Vector as Vector>::Set::HOLDS_A_VECTOR => {
+            sum_in_parts::<S, T, A, B, 1>(columns, term)
+        }
         _ => sum_in_parts::<S, T, A, B, 2>(columns, term),
     }
 }
