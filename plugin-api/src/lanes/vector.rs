@@ -219,8 +219,8 @@ impl<I: InstructionSet, const N: usize> Vector for Pack<I, N> {
     #[inline(always)]
     fn greatest(self) -> f64 {
         let mut greatest = self.0[0];
-        for part in 1..N {
-            greatest = greatest.max(self.0[part]);
+        for &part in &self.0[1..] {
+            greatest = greatest.max(part);
         }
         greatest.reduce_max()
     }

@@ -24,7 +24,7 @@ pub(super) fn candidates(text: &str) -> impl Iterator<Item = Heading<'_>> {
 impl<'a> Heading<'a> {
     fn new(text: &'a str, lines_skipped: usize) -> Self {
         let line = text.split(['\n', '\r']).next().unwrap_or("");
-        let delimiter = [b';', b'\t'].into_iter().find(|it| line.as_bytes().contains(it));
+        let delimiter = b";\t".iter().copied().find(|it| line.as_bytes().contains(it));
         // NumPy's savetxt divides numbers by spaces, and starts a header with a hash.
         let is_spaced = line.contains(' ') && line.split(' ').all(|it| it.parse::<f64>().is_ok());
         // So does R's write.table, which quotes the names.
