@@ -131,42 +131,21 @@ impl FeatureSource {
             &settings[position.expect("the kind declares it")]
         };
         let number = |name: &str| setting(name).number().expect("it has a default") as u32;
-        let description = environment.description();
-        let states = description.states;
-        let dimensions = (environment.dimensions() as u32).max(description.dimensions).max(1);
-        let encoded = |encoding: Encoding| -> Result<_> {
-            Ok(if environment.is_continuous() {
-                (
-                    encoding.table(&vec![ORDINARY_COORDINATE; dimensions as usize])?,
-                    Making::Encoded(encoding),
-                )
-            } else {
-                (encoding.table(&points(environment, encoding)?)?, Making::Table)
-            })
-        };
+        let states = environment.description().states;
+        let dimensions = dimensions(environment);
         let (features, making) = match kind {
             FeatureKind::Aggregation => {
-                encoded(Encoding::aggregation(dimensions, number("groups"))?)?
+                encoded(environment, Encoding::aggregation(dimensions, number("groups"))?)?
             }
             FeatureKind::Tiles => {
-                encoded(Encoding::tiles(dimensions, number("tilings"), number("tiles"))?)?
+                let tiles = Encoding::tiles(dimensions, number("tilings"), number("tiles"))?;
+                encoded(environment, tiles)?
             }
-            FeatureKind::Fourier => encoded(Encoding::fourier(dimensions, number("count"))?)?,
-            _ if environment.is_continuous() => {
-                let name = environment.plugin.name;
-                refuse!(
-                    "{kind} features need numbered states, and {name} is observed continuously; use \
-                     tiles, fourier or aggregation, or see whether `tdlab plugin show {name}` has a \
-                     parameter that numbers them"
-                )
+            FeatureKind::Fourier => {
+                encoded(environment, Encoding::fourier(dimensions, number("count"))?)?
             }
-            _ if let Some(place) = environment.first_observation()
-                && environment.has_unique_observations() =>
-            {
-                refuse!(
-                    "{kind} features need discrete states, but from {place} the log has real-valued \
-                     observations that seldom repeat; use tiles, fourier or aggregation"
-                )
+            _ if let Some(need) = unmet_need(environment) => {
+                refuse!("{kind} features need {need}")
             }
             FeatureKind::Tabular => {
                 (Features::new(states, (0..states).map(|state| [(state, 1.0)])), Making::Tabular)
@@ -210,6 +189,39 @@ impl FeatureSource {
             _ => Ok(self.example.clone()),
         }
     }
+}
+
+/// States that have no coordinates lie along a line.
+fn dimensions(environment: &Environment) -> u32 {
+    let observed = environment.dimensions() as u32;
+    observed.max(environment.description().dimensions).max(1)
+}
+
+/// Continuous observations have no table, so one ordinary point stands for them.
+fn encoded(environment: &Environment, encoding: Encoding) -> Result<(Features, Making)> {
+    if environment.is_continuous() {
+        let point = vec![ORDINARY_COORDINATE; dimensions(environment) as usize];
+        return Ok((encoding.table(&point)?, Making::Encoded(encoding)));
+    }
+    let points = points(environment, encoding)?;
+    Ok((encoding.table(&points)?, Making::Table))
+}
+
+/// What features with a row for each state need, if the environment lacks it.
+fn unmet_need(environment: &Environment) -> Option<String> {
+    let name = environment.plugin.name;
+    if environment.is_continuous() {
+        return Some(format!(
+            "numbered states, and {name} is observed continuously; use tiles, fourier or \
+             aggregation, or see whether `tdlab plugin show {name}` has a parameter that numbers them"
+        ));
+    }
+    let place =
+        environment.first_observation().filter(|_| environment.has_unique_observations())?;
+    Some(format!(
+        "discrete states, but from {place} the log has real-valued observations that seldom \
+         repeat; use tiles, fourier or aggregation"
+    ))
 }
 
 /// Where numbered states lie: at their coordinates, or else along a line.

@@ -240,15 +240,15 @@ export class Drawing {
     const marks = [];
     const meanings = new Set();
     let freeFrom = -Infinity;
-    for (const { key, items } of stretches(
-      points.filter(({ x }) => this.view.x.holds(x)),
-      meaningOf,
-    )) {
-      for (const place of key ? [items[0], items.at(-1)].map((point) => this.placeInView(point)) : []) {
-        if (place[0] < freeFrom && meanings.has(key)) continue;
-        marks.push(mark(key, place));
-        meanings.add(key);
-        this.marks.add(key);
+    const withinX = points.filter(({ x }) => this.view.x.holds(x));
+    for (const { key: meaning, items } of stretches(withinX, meaningOf)) {
+      if (!meaning) continue;
+      for (const end of [items[0], items.at(-1)]) {
+        const place = this.placeInView(end);
+        if (place[0] < freeFrom && meanings.has(meaning)) continue;
+        marks.push(mark(meaning, place));
+        meanings.add(meaning);
+        this.marks.add(meaning);
         freeFrom = place[0] + MARK_PITCH;
       }
     }
