@@ -78,6 +78,13 @@ pub fn uniform(bits: u64) -> f64 {
     f64::from_bits(1_f64.to_bits() | bits >> (u64::BITS - FRACTION_BITS)) - 1.0
 }
 
+/// A whole number in the range of a `u32`, as one. On vectors this is quicker than `as`.
+#[inline(always)]
+pub fn whole_to_u32(number: f64) -> u32 {
+    // The sum has the number in its low bits.
+    (number + (1_u64 << FRACTION_BITS) as f64).to_bits() as u32
+}
+
 /// The index that a draw from 0 up to 1 falls on. Never one of probability 0, whatever the rounding.
 #[inline]
 pub fn sample_index(probabilities: &[f64], mut draw: f64) -> usize {

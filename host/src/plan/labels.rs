@@ -102,24 +102,18 @@ fn feature_assignments(entries: &[Entry<FeatureKind>]) -> Vec<String> {
 
 /// Adds to each label the plugins and settings that not all of its namesakes have.
 fn distinct(drafts: &[Draft]) -> Vec<Arc<str>> {
-    let mut by_label = HashMap::<_, usize>::new();
-    let mut by_plugin = HashMap::<_, usize>::new();
-    let mut by_all_plugins = HashMap::<_, usize>::new();
-    let mut by_setting = HashMap::<_, usize>::new();
-    for Draft { label, plugins, settings } in drafts {
-        *by_label.entry(label).or_default() += 1;
-        *by_all_plugins.entry((label, plugins)).or_default() += 1;
-        for (position, plugin) in plugins.iter().enumerate() {
-            *by_plugin.entry((label, position, plugin)).or_default() += 1;
-        }
-        for setting in settings.iter().unique() {
-            *by_setting.entry((label, plugins, setting)).or_default() += 1;
-        }
-    }
+    let by_label = drafts.iter().counts_by(|draft| &draft.label);
+    let by_all_plugins = drafts.iter().counts_by(|draft| (&draft.label, &draft.plugins));
+    let by_plugin = [0, 1]
+        .map(|position| drafts.iter().counts_by(|draft| (&draft.label, &draft.plugins[position])));
+    let all_settings = drafts.iter().flat_map(|Draft { label, plugins, settings }| {
+        settings.iter().unique().map(move |setting| (label, plugins, setting))
+    });
+    let by_setting = all_settings.counts();
     let extended = |Draft { label, plugins, settings }: &Draft| {
         let mut words = vec![label];
         for (position, plugin) in plugins.iter().enumerate() {
-            if by_plugin[&(label, position, plugin)] < by_label[label] {
+            if by_plugin[position][&(label, plugin)] < by_label[label] {
                 words.push(plugin);
             }
         }

@@ -200,8 +200,8 @@ impl Tiles {
                 let cell = (coordinate * cells).floor();
                 let cell = if cell < cells { cell } else { cells - 1.0 };
                 let tile = ((cell + 0.5) * (1.0 / f64::from(tilings))).floor();
-                digits[lane] = whole(tile * f64::from(place));
-                within[lane] = whole(cell - tile * f64::from(tilings));
+                digits[lane] = math::whole_to_u32(tile * f64::from(place));
+                within[lane] = math::whole_to_u32(cell - tile * f64::from(tilings));
             }
             let stride = (2 * dimension + 1) % tilings;
             let mut offset = 0;
@@ -216,12 +216,6 @@ impl Tiles {
             }
         }
     }
-}
-
-/// Quicker than `as`, on vectors: the sum has a whole number in its low bits.
-#[inline(always)]
-fn whole(number: f64) -> u32 {
-    (number + (1_u64 << 52) as f64).to_bits() as u32
 }
 
 /// `N` lanes, out of rows of `lanes`.

@@ -4,6 +4,7 @@ use super::direction::Pair;
 use super::values::Spares;
 use crate::abi::{self, LaneStates};
 use crate::lanes::{Lanes, Shape};
+use crate::math;
 
 /// A larger action value has diverged.
 const LARGEST_SOUND: f64 = 1e100;
@@ -201,10 +202,8 @@ impl<S: Shape> Action<S> {
 
     #[inline(always)]
     pub(super) fn write(self, out: &mut [u32]) {
-        // Adding this leaves a whole number in the low bits, sooner than most CPUs convert it.
-        const LOW_BITS_COUNT_ONES: f64 = (1_u64 << 52) as f64;
-        for (out, number) in out[..S::LANES].iter_mut().zip(self.0.as_slice()) {
-            *out = (number + LOW_BITS_COUNT_ONES).to_bits() as u32;
+        for (out, &number) in out[..S::LANES].iter_mut().zip(self.0.as_slice()) {
+            *out = math::whole_to_u32(number);
         }
     }
 }
